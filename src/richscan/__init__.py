@@ -1,0 +1,50 @@
+"""Read the directives in AI assistants' output: attachments, reply tags and canvases."""
+
+from richscan._backend import BACKEND
+from richscan._backend import core as _core
+from richscan._canvas import Canvas
+from richscan._policy.options import Policy
+from richscan._results import Attachment, Directive, Kind, Reason, Rejection, Reply
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from richscan._stream import Stream
+    from richscan._turn import Turn
+
+scan = _core.scan
+parse = _core.parse
+
+# These load on first use, so that a program pays at start-up only for what it needs.
+_LAZY = {
+    "Stream": "richscan._stream",
+    "Turn": "richscan._turn",
+}
+
+__all__ = [
+    "BACKEND",
+    "Attachment",
+    "Canvas",
+    "Directive",
+    "Kind",
+    "Policy",
+    "Reason",
+    "Rejection",
+    "Reply",
+    "Stream",
+    "Turn",
+    "parse",
+    "scan",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'richscan' has no attribute {name!r}")
+    from importlib import import_module
+
+    value = globals()[name] = getattr(import_module(_LAZY[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What may be delivered. These rules are written once, for both backends."""

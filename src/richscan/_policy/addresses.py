@@ -1,0 +1,34 @@
+"""Which IP addresses are global unicast.
+
+The tables are our own because `ipaddress.is_global` changes between Python patch releases.
+"""
+
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
+
+_SPECIAL_V4 = tuple(
+    map(
+        IPv4Network,
+        (
+            "0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16",
+            "172.16.0.0/12", "192.0.0.0/24", "192.0.2.0/24", "192.88.99.0/24", "192.168.0.0/16",
+            "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "224.0.0.0/4", "240.0.0.0/4",
+        ),
+    )
+)  # fmt: skip
+_UNICAST_V6 = IPv6Network("2000::/3")
+_SPECIAL_V6 = tuple(map(IPv6Network, ("2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20")))
+# An ISATAP interface ID is 0000:5efe and an IPv4 address; its u and g bits may be set.
+_ISATAP_MASK, _ISATAP = 0xFCFFFFFF, 0x5EFE
+
+
+def is_global_v4(host: str | int) -> bool:
+    address = IPv4Address(host)
+    return not any(address in network for network in _SPECIAL_V4)
+
+
+def is_global_v6(host: str) -> bool:
+    address = IPv6Address(host)
+    if address not in _UNICAST_V6 or any(address in network for network in _SPECIAL_V6):
+        return False
+    bits = int(address)
+    return (bits >> 32) & _ISATAP_MASK != _ISATAP or is_global_v4(bits & 0xFFFFFFFF)

@@ -1,0 +1,14 @@
+"""The scanner in pure Python: the grammar's reference, and the fallback without a compiler.
+
+It mirrors `ext/` file for file and gives the same results. It works on UTF-8 alone, so a `str`
+is encoded first, and it has none of the extension's shortcuts.
+"""
+
+from richscan._twin.reader import Reader, parse
+from richscan._twin.results import candidates, maker, scan
+
+__all__ = ["Reader", "candidates", "kernel", "maker", "parse", "scan"]
+
+
+def kernel() -> str:
+    return "none"

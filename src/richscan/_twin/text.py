@@ -1,0 +1,113 @@
+"""The text under the scanner, and the character classes that every part of it shares."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+Data = bytes | memoryview
+
+# No decision looks further ahead than this many bytes, which bounds a stream's memory.
+LIMIT = 16 * 1024
+
+BOM = b"\xef\xbb\xbf"
+BLANK_CHARACTERS = " \t\xa0\u3000"
+WIDE_PUNCTUATION = "（），。；：！？、"
+
+
+def any_of(characters: str) -> bytes:
+    """A pattern for one of `characters` in UTF-8."""
+    return b"(?:%b)" % b"|".join(re.escape(character.encode()) for character in characters)
+
+
+BLANK = any_of(BLANK_CHARACTERS)
+BLANKS = rb"(?>(?:[ \t]++|\xc2\xa0|\xe3\x80\x80)*)"
+WHITESPACE = rb"(?>(?:[ \t\n]++|\r\n|\xc2\xa0|\xe3\x80\x80)*)"
+
+_BLANKS = re.compile(BLANKS)
+_NEWLINE = re.compile(rb"\n")
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+
+
+def utf8_of(data: str | Buffer) -> Data:
+    if isinstance(data, str):
+        return data.encode("utf-8", "surrogatepass")
+    if type(data) is bytes:
+        return data
+    try:
+        view = memoryview(data)
+    except TypeError:
+        raise TypeError(f"expected str or a bytes-like object, not {type(data).__name__}") from None
+    if view.itemsize != 1 or not view.c_contiguous:
+        raise TypeError("expected a contiguous buffer of single bytes")
+    return view.cast("B") if view.nbytes else b""
+
+
+def decode(data: Data, from_str: bool) -> str:
+    return str(data, "utf-8", "surrogatepass" if from_str else "replace")
+
+
+def count_characters(data: Data) -> int:
+    return len(bytes(data).translate(None, _CONTINUATION_BYTES))
+
+
+def skip(pattern: re.Pattern[bytes], data: Data, start: int, end: int) -> int:
+    """The end of `pattern` at `start`, or `start` if it is not there."""
+    match = pattern.match(data, start, end)
+    return match.end() if match else start
+
+
+def skip_blanks(data: Data, start: int, end: int) -> int:
+    return skip(_BLANKS, data, start, end)
+
+
+def skip_blanks_back(data: Data, floor: int, position: int) -> int:
+    while position > floor:
+        if data[position - 1] in b" \t":
+            position -= 1
+        elif position - 2 >= floor and data[position - 2 : position] == b"\xc2\xa0":
+            position -= 2
+        elif position - 3 >= floor and data[position - 3 : position] == b"\xe3\x80\x80":
+            position -= 3
+        else:
+            break
+    return position
+
+
+def is_escaped(data: Data, position: int) -> bool:
+    start = position
+    while start and data[start - 1] == ord("\\"):
+        start -= 1
+    return (position - start) % 2 == 1
+
+
+def find_line_end(data: Data, start: int, end: int) -> int | None:
+    """Where the line's content ends, if its line ending lies before `end`."""
+    newline = _NEWLINE.search(data, start, end)
+    if newline is None:
+        return None
+    position = newline.start()
+    return position - (position > start and data[position - 1] == ord("\r"))
+
+
+class Text:
+    """The bytes at hand. Unless `final`, more may follow `end`."""
+
+    __slots__ = ("data", "end", "final")
+
+    def __init__(self, data: Data, end: int, final: bool) -> None:
+        self.data = data
+        self.end = end
+        self.final = final
+
+    def window(self, start: int) -> tuple[int, bool]:
+        """How far a decision at `start` may look, and whether more text could widen that."""
+        if self.end - start <= LIMIT:
+            return self.end, not self.final
+        end = start + LIMIT
+        while end > start + LIMIT - 3 and self.data[end] & 0xC0 == 0x80:
+            end -= 1
+        return end, False
