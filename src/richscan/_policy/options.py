@@ -88,8 +88,9 @@ class Policy(Frozen):
         """A channel's preset: only `web` shows embeds, only `telegram` takes Markdown images."""
         if channel not in CHANNELS:
             raise ValueError(f"unknown channel {channel!r}; choose one of {', '.join(CHANNELS)}")
-        preset = {"embeds": channel == "web", "markdown_images": channel == "telegram"}
-        return cls(**preset | overrides)
+        overrides.setdefault("embeds", channel == "web")
+        overrides.setdefault("markdown_images", channel == "telegram")
+        return cls(**overrides)
 
 
 DEFAULT_POLICY = Policy()

@@ -29,7 +29,7 @@ class Cutter:
     def __init__(self) -> None:
         self.segments: list[Segment] = []
         self.pieces: list[str] = []
-        # In `held`, the last line with text ends at `text_end`, and this one starts at `line_start`.
+        # In `held`, the last line with text ends at `text_end`; this one starts at `line_start`.
         self.held = bytearray()
         self.line_start = self.text_end = 0
         self.fresh = self.first_line = True

@@ -147,7 +147,7 @@ def match_tag(data: Data, start: int, end: int, tool: bool, first: bool = False)
     match = _TAG.match(data, start, end)
     if match is None:
         return None
-    voice, current, reply_id, closers = match.groups()
+    voice, _, reply_id, closers = match.groups()
     if (tool and not voice) or (closers != b"]]" and (voice or not first)):
         return None
     if reply_id is not None:

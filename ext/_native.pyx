@@ -1,0 +1,30 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""The native scanner. `richscan._twin` is its reference, file for file.
+
+The parts are included rather than imported, so that the C compiler can inline across them.
+"""
+
+cimport cython
+from cpython.object cimport PyObject, PyTypeObject
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport free, realloc
+from libc.string cimport memcpy, memmove, memset
+
+from search cimport (
+    RS_FENCE, RS_MARKER, RS_MARKER_OR_IMAGE, RS_NEWLINE, RS_NEWLINE_OR_BACKTICK,
+    rs_kernel, rs_kernel_count, rs_kernels, rs_pattern,
+)
+
+include "kernels.pxi"
+include "array.pxi"
+include "text.pxi"
+include "blocks.pxi"
+include "markdown.pxi"
+include "inline.pxi"
+include "media.pxi"
+include "scanner.pxi"
+include "objects.pxi"
+include "results.pxi"
+include "cutter.pxi"
+include "reader.pxi"
+include "stream.pxi"

@@ -1,0 +1,46 @@
+# A growable array that works without the GIL. All zeros is an empty one.
+
+cdef struct Array:
+    char *items
+    int64_t count
+    int64_t capacity
+    # Code without the GIL cannot raise, so it goes on without the item and its caller checks this.
+    bint failed
+
+
+cdef bint grow(Array *array, int64_t needed, size_t item_size) noexcept nogil:
+    cdef int64_t capacity = max(needed + needed // 2, 8)
+    cdef char *items = <char *>realloc(array.items, capacity * item_size)
+    if items == NULL:
+        array.failed = True
+        return False
+    array.items, array.capacity = items, capacity
+    return True
+
+
+cdef inline void append(
+    Array *array, const void *items, int64_t count, size_t item_size
+) noexcept nogil:
+    cdef int64_t needed = array.count + count
+    if count and (needed <= array.capacity or grow(array, needed, item_size)):
+        memcpy(array.items + array.count * item_size, items, count * item_size)
+        array.count = needed
+
+
+cdef inline void drop_front(Array *array, int64_t count, size_t item_size) noexcept nogil:
+    array.count -= count
+    if count and array.count:
+        memmove(array.items, array.items + count * item_size, array.count * item_size)
+
+
+cdef inline void shrink_bytes(Array *array) noexcept nogil:
+    """Give back the room that one large chunk took."""
+    if array.capacity > 4 * array.count + 512:
+        grow(array, array.count, 1)
+
+
+cdef inline void release(Array *array) noexcept nogil:
+    if array.items != NULL:
+        free(array.items)
+        array.items = NULL
+    array.count = array.capacity = 0

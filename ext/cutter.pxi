@@ -1,0 +1,187 @@
+# The visible text: what is left when directives are cut out.
+#
+# The output is built in the input's own encoding. Up to `kept` it is certain; the whitespace after
+# that is held until the next text, cut or end shows how much of it stays.
+
+cdef struct Cutter:
+    Array output
+    # How to read `output`.
+    int width
+    bint utf8
+    # The output up to here has been handed out.
+    int64_t taken
+    int64_t kept
+    # The size of what is held, in UTF-8.
+    int64_t held_size
+    # The last line with text ends at `text_end`, and this one starts at `line_start`.
+    int64_t text_end
+    int64_t line_start
+    bint started
+    # All that is kept is a BOM, which goes if a directive comes first.
+    bint only_bom
+    bint past_first_line
+    bint seen_text
+    bint line_has_text
+    bint after_empty_line
+    # Since the last text: a cut on this line; empty lines are going; a line was left empty.
+    bint cutting
+    bint swallowing
+    bint lost_line
+
+
+cdef inline void open_cutter(Cutter *cutter, int width, bint utf8) noexcept nogil:
+    memset(cutter, 0, sizeof(Cutter))
+    cutter.width, cutter.utf8 = width, utf8
+
+
+cdef inline Text output_of(const Cutter *cutter) noexcept nogil:
+    return Text(cutter.output.items, cutter.width, cutter.utf8, cutter.output.count, True)
+
+
+cdef inline void write(
+    Cutter *cutter, const Text *text, int64_t start, int64_t end
+) noexcept nogil:
+    append(&cutter.output, text.data + start * text.width, end - start, text.width)
+
+
+cdef inline void keep_all(Cutter *cutter) noexcept nogil:
+    cutter.kept = cutter.output.count
+    cutter.held_size = 0
+    cutter.only_bom = False
+
+
+cdef inline void drop_held(Cutter *cutter, int64_t start) noexcept nogil:
+    cdef Text output = output_of(cutter)
+    start = max(start, cutter.kept)
+    if start < output.end:
+        cutter.held_size -= utf8_size(&output, start, output.end)
+        cutter.output.count = start
+
+
+cdef inline void hold(Cutter *cutter, const Text *text, int64_t start, int64_t end) noexcept nogil:
+    write(cutter, text, start, end)
+    cutter.held_size += utf8_size(text, start, end)
+    if cutter.held_size > LIMIT:
+        keep_excess(cutter)
+
+
+cdef void keep_excess(Cutter *cutter) noexcept nogil:
+    """The oldest whitespace stays, in whole characters and line endings."""
+    cdef Text output = output_of(cutter)
+    cdef Cursor cursor = Cursor(&output, output.end, False)
+    cdef int size
+    cutter.only_bom = False
+    while cutter.held_size > LIMIT and cutter.kept < output.end:
+        if peek_character(&cursor, cutter.kept, &size) == c'\r':
+            size = 2
+        cutter.held_size -= utf8_size(&output, cutter.kept, cutter.kept + size)
+        cutter.kept += size
+
+
+cdef void end_line(Cutter *cutter, const Text *text, int64_t start, int64_t end) noexcept nogil:
+    if cutter.line_has_text or not (cutter.cutting or cutter.swallowing):
+        if cutter.line_has_text:
+            cutter.text_end = cutter.output.count
+        cutter.after_empty_line = not cutter.line_has_text
+        hold(cutter, text, start, end)
+    else:
+        drop_held(cutter, cutter.line_start if cutter.seen_text else 0)
+        cutter.lost_line = True
+        cutter.swallowing = cutter.after_empty_line or not cutter.seen_text
+    cutter.line_start = cutter.output.count
+    cutter.cutting = cutter.line_has_text = False
+    cutter.past_first_line = True
+
+
+cdef inline int64_t add_whitespace(Cutter *cutter, Cursor *cursor, int64_t start) noexcept nogil:
+    """Take the whitespace at `start` and return its end."""
+    cdef int64_t blanks_end
+    while True:
+        blanks_end = skip_blanks(cursor, start)
+        if blanks_end > start and not cutter.cutting:
+            hold(cutter, cursor.text, start, blanks_end)
+        start = skip_line_ending(cursor, blanks_end)
+        if start == blanks_end:
+            return start
+        end_line(cutter, cursor.text, blanks_end, start)
+
+
+cdef inline int64_t skip_whitespace_back(
+    const Text *text, int64_t floor, int64_t position
+) noexcept nogil:
+    position = skip_blanks_back(text, floor, position)
+    while position > floor and unit(text, position - 1) == c'\n':
+        position = skip_blanks_back(text, floor, before_line_ending(text, floor, position - 1))
+    return position
+
+
+cdef void write_space(Cutter *cutter) noexcept nogil:
+    cdef uint8_t narrow = c' '
+    cdef uint16_t medium = c' '
+    cdef uint32_t wide = c' '
+    cdef const void *space = <const void *>&narrow if cutter.width == 1 \
+        else <const void *>&medium if cutter.width == 2 else <const void *>&wide
+    append(&cutter.output, space, 1, cutter.width)
+
+
+cdef void add_text(Cutter *cutter, const Text *text, int64_t start, int64_t end) noexcept nogil:
+    cdef Cursor cursor = Cursor(text, end, False)
+    cdef int size
+    if start >= end:
+        return
+    if not cutter.started:
+        cutter.started = True
+        if peek_character(&cursor, start, &size) == BOM:
+            write(cutter, text, start, start + size)
+            keep_all(cutter)
+            cutter.only_bom = True
+            start += size
+    start = add_whitespace(cutter, &cursor, start)
+    if start == end:
+        return
+    cdef uint32_t first
+    if cutter.cutting and cutter.line_has_text:
+        first = peek_character(&cursor, start, &size)
+        if not (is_one_of(first, b".,;:!?") or is_wide_punctuation(first)):
+            write_space(cutter)
+    cdef int64_t text_end = skip_whitespace_back(text, start, end)
+    write(cutter, text, start, text_end)
+    keep_all(cutter)
+    cutter.line_start = cutter.text_end = cutter.kept
+    cutter.seen_text = cutter.line_has_text = True
+    cutter.cutting = cutter.swallowing = cutter.lost_line = False
+    if text_end < end:
+        add_whitespace(cutter, &cursor, text_end)
+
+
+cdef inline void add_cut(Cutter *cutter) noexcept nogil:
+    if cutter.line_has_text or not cutter.past_first_line:
+        drop_held(cutter, cutter.line_start)
+    if cutter.only_bom:
+        cutter.only_bom = False
+        cutter.taken = cutter.kept
+    cutter.started = cutter.cutting = True
+
+
+cdef inline void add_end(Cutter *cutter) noexcept nogil:
+    if cutter.lost_line or (cutter.cutting and not cutter.line_has_text):
+        drop_held(cutter, cutter.text_end)
+    keep_all(cutter)
+
+
+cdef inline str take_string(Cutter *cutter, bint from_str):
+    """The text that has become certain since the last call, or `None`."""
+    if cutter.output.failed:
+        raise MemoryError
+    if cutter.kept == cutter.taken or cutter.only_bom:
+        return None
+    cdef Text output = output_of(cutter)
+    cdef str string = substring(&output, cutter.taken, cutter.kept, from_str)
+    cutter.taken = cutter.kept
+    # Moving what is held must not cost more than what was written.
+    if cutter.kept >= output.end - cutter.kept:
+        drop_front(&cutter.output, cutter.kept, cutter.width)
+        cutter.line_start -= cutter.kept
+        cutter.text_end -= cutter.kept
+        cutter.taken = cutter.kept = 0
+    return string

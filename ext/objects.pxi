@@ -1,0 +1,115 @@
+# The boundary with Python: viewing the caller's text, and building strings and result objects.
+
+from cpython.buffer cimport (
+    PyBUF_FULL_RO, PyBuffer_IsContiguous, PyBuffer_Release, PyObject_CheckBuffer,
+    PyObject_GetBuffer,
+)
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_GET_ITEM
+
+
+cdef extern from "Python.h":
+    """
+    #include <structmember.h>
+    #define rs_slot_offset(descriptor) (((PyMemberDescrObject *)(descriptor))->d_member->offset)
+    #if PY_VERSION_HEX >= 0x030C0000
+    #define rs_make_ready(string) 0
+    #else
+    #define rs_make_ready(string) PyUnicode_READY(string)
+    #endif
+    """
+    Py_ssize_t rs_slot_offset(object)
+    int rs_make_ready(object) except -1
+    bint PyUnicode_IS_ASCII(object)
+    int PyUnicode_KIND(object)
+    void *PyUnicode_DATA(object)
+    Py_ssize_t PyUnicode_GET_LENGTH(object)
+    str PyUnicode_FromKindAndData(int, const void *, Py_ssize_t)
+    str PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *)
+    object PyType_GenericAlloc(PyTypeObject *, Py_ssize_t)
+    void PyObject_GC_UnTrack(void *)
+
+cdef enum:
+    MAX_FIELDS = 16
+
+
+cdef inline int view_text(object data, Text *text, Py_buffer *view) except -1:
+    """See `data` in place. The caller ends with `release_text`, unless this raises."""
+    view.itemsize = 0
+    if isinstance(data, str):
+        rs_make_ready(data)
+        text[0] = Text(
+            <const char *>PyUnicode_DATA(data), PyUnicode_KIND(data), PyUnicode_IS_ASCII(data),
+            PyUnicode_GET_LENGTH(data), True,
+        )
+    elif type(data) is bytes:
+        text[0] = Text(PyBytes_AS_STRING(data), 1, True, PyBytes_GET_SIZE(data), True)
+    else:
+        view_buffer(data, view)
+        text[0] = Text(<const char *>view.buf, 1, True, view.len, True)
+    return 0
+
+
+cdef int view_buffer(object data, Py_buffer *view) except -1:
+    if not PyObject_CheckBuffer(data):
+        raise TypeError(f"expected str or a bytes-like object, not {type(data).__name__}")
+    PyObject_GetBuffer(data, view, PyBUF_FULL_RO)
+    if view.itemsize != 1 or not PyBuffer_IsContiguous(view, c'C'):
+        PyBuffer_Release(view)
+        raise TypeError("expected a contiguous buffer of single bytes")
+    return 0
+
+
+cdef inline void release_text(Py_buffer *view) noexcept:
+    if view.itemsize:
+        PyBuffer_Release(view)
+
+
+cdef inline str substring(const Text *text, int64_t start, int64_t end, bint from_str):
+    if not text.utf8:
+        return PyUnicode_FromKindAndData(text.width, text.data + start * text.width, end - start)
+    if from_str:
+        return PyUnicode_DecodeUTF8(text.data + start, end - start, b"surrogatepass")
+    return PyUnicode_DecodeUTF8(text.data + start, end - start, b"replace")
+
+
+@cython.final
+cdef class maker:
+    """The quickest way to build a result from all of its fields, in order."""
+
+    cdef type cls
+    cdef Py_ssize_t field_count
+    cdef Py_ssize_t offsets[MAX_FIELDS]
+
+    def __cinit__(self, type cls not None):
+        from types import MemberDescriptorType
+
+        slots = [vars(cls)[name] for name in cls.__slots__]
+        if len(slots) > MAX_FIELDS or not all(
+            type(slot) is MemberDescriptorType and slot.__objclass__ is cls for slot in slots
+        ):
+            raise TypeError(f"{cls.__name__} is not a small slotted class")
+        self.cls = cls
+        self.field_count = len(slots)
+        for index, slot in enumerate(slots):
+            self.offsets[index] = rs_slot_offset(slot)
+
+    def __call__(self, *values):
+        cdef Py_ssize_t index
+        if len(values) != self.field_count:
+            raise TypeError(f"{self.cls.__name__} has {self.field_count} fields")
+        result = self.blank()
+        for index in range(self.field_count):
+            self.fill(result, index, <object>PyTuple_GET_ITEM(values, index))
+        return result
+
+    cdef inline object blank(self):
+        result = PyType_GenericAlloc(<PyTypeObject *>self.cls, 0)
+        # Results are immutable and hold nothing that could lead back to them.
+        PyObject_GC_UnTrack(<void *>result)
+        return result
+
+    cdef inline void fill(self, object result, Py_ssize_t index, object value) noexcept:
+        Py_INCREF(value)
+        (<PyObject **>(<char *><void *>result + self.offsets[index]))[0] = <PyObject *>value

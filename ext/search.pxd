@@ -1,0 +1,18 @@
+from libc.stdint cimport int64_t
+
+
+cdef extern from "search.h" nogil:
+    ctypedef enum rs_pattern:
+        RS_MARKER
+        RS_MARKER_OR_IMAGE
+        RS_FENCE
+        RS_NEWLINE
+        RS_NEWLINE_OR_BACKTICK
+
+    ctypedef struct rs_kernel:
+        const char *name
+        int64_t (*find)(rs_pattern, const char *, int, int64_t, int64_t) noexcept nogil
+        int64_t (*line_start)(const char *, int, int64_t, int64_t) noexcept nogil
+
+    const rs_kernel rs_kernels[]
+    int rs_kernel_count()

@@ -1,0 +1,191 @@
+# A message that arrives in pieces. What is not yet decided is kept as UTF-8, whatever the chunks.
+
+cdef enum:
+    # A stream drops what it has read each time it has grown by this much.
+    FORGET_EVERY = 192
+    # Past this size, an unfinished directive is not read again for every small chunk.
+    LONG_WAIT = 1024
+
+
+cdef inline void append_utf8(Array *data, const Text *chunk) noexcept nogil:
+    """Lone surrogates take three bytes, like their neighbours."""
+    if chunk.utf8:
+        append(data, chunk.data, chunk.end, 1)
+        return
+    cdef int64_t position, room = data.count + chunk.end * min(chunk.width + 1, 4)
+    if not chunk.end or (room > data.capacity and not grow(data, room, 1)):
+        return
+    cdef Text source = chunk[0]
+    cdef uint8_t *output = <uint8_t *>data.items + data.count
+    cdef uint32_t character
+    cdef int index, length
+    for position in range(source.end):
+        character = unit(&source, position)
+        length = 1
+        if character >= 0x80:
+            length = utf8_length(character)
+            for index in range(length - 1, 0, -1):
+                output[index] = 0x80 | character & 0x3F
+                character >>= 6
+            character |= 0xF00 >> length
+        output[0] = <uint8_t>character
+        output += length
+    data.count = output - <uint8_t *>data.items
+
+
+cdef inline int64_t finished_end(const Array *data) noexcept nogil:
+    """The end of the data, less a character or a CRLF that has only begun."""
+    cdef int64_t start = data.count - 1
+    if start < 0:
+        return 0
+    cdef uint8_t byte = data.items[start]
+    if byte < 0x80:
+        return data.count - (byte == c'\r')
+    while is_continuation(byte) and start > max(data.count - 3, 0):
+        start -= 1
+        byte = data.items[start]
+    cdef int length = 1 + (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0)
+    return start if start + length > data.count else data.count
+
+
+cdef class Reader:
+    """Reads a message in chunks, or else in blocks."""
+
+    cdef object judge
+    cdef Scanner scanner
+    cdef Editor editor
+    cdef Array data
+    # The length of the data when it was last scanned, and when its start was last dropped.
+    cdef int64_t tried
+    cdef int64_t kept
+    cdef bint started
+    cdef bint closed
+    # The judge is Python code and long scans release the GIL, so another thread can get in.
+    cdef bint busy
+    # The judge holds an attachment back.
+    cdef bint waiting
+
+    def __init__(self, judge, bint images, bint tool):
+        if self.judge is not None:
+            raise RuntimeError("a stream cannot be started twice")
+        self.judge = judge
+        self.scanner.images, self.scanner.tool = images, tool
+
+    def __cinit__(self):
+        open_scanner(&self.scanner, False, False)
+
+    def __dealloc__(self):
+        self.release_memory()
+
+    def feed(self, chunk):
+        """Take the next chunk and return the segments that are now certain."""
+        cdef Text text
+        cdef Py_buffer view
+        cdef bint is_str = isinstance(chunk, str)
+        self.enter()
+        try:
+            view_text(chunk, &text, &view)
+            try:
+                self.accept(is_str)
+                append_utf8(&self.data, &text)
+            finally:
+                release_text(&view)
+            return self.read(False) if self.worth_reading() else []
+        finally:
+            self.busy = False
+
+    def close(self):
+        """End the message and return what was still held back."""
+        self.enter()
+        try:
+            return self.read(True) if self.started and not self.closed else []
+        finally:
+            self.closed = True
+            self.release_memory()
+            self.busy = False
+
+    def _read_block(self, judge, text):
+        """Read a whole text in the Markdown context that the previous block left."""
+        cdef Text viewed
+        cdef Py_buffer view
+        if self.started:
+            raise RuntimeError("a reader takes either chunks or blocks")
+        view_text(text, &viewed, &view)
+        try:
+            return self.read_block(judge, &viewed, isinstance(text, str))
+        finally:
+            release_text(&view)
+
+    @cython.final
+    cdef list read_block(self, object judge, const Text *text, bint from_str):
+        self.enter()
+        try:
+            run_scanner(&self.scanner, text)
+            return edit_whole(&self.scanner, text, from_str, judge)
+        finally:
+            start_block(&self.scanner, text)
+            self.busy = False
+
+    @cython.final
+    cdef inline int enter(self) except -1:
+        if self.busy:
+            raise RuntimeError("the stream is in use by another thread")
+        self.busy = True
+        return 0
+
+    @cython.final
+    cdef inline int accept(self, bint is_str) except -1:
+        if self.closed:
+            raise ValueError("the stream is closed")
+        if not self.started:
+            self.started = True
+            open_editor(&self.editor, 1, True, is_str)
+            self.editor.counts = is_str
+        elif is_str != self.editor.from_str:
+            raise TypeError("a stream takes either str or bytes, not both")
+        return 0
+
+    @cython.final
+    cdef inline bint worth_reading(self) noexcept:
+        cdef int64_t position, waiting = self.data.count - self.scanner.position
+        if not LONG_WAIT < waiting <= LIMIT or self.data.count - self.tried > waiting // 16:
+            return True
+        for position in range(max(self.tried - 1, 0), self.data.count):
+            if self.data.items[position] in (c'\n', c']', c')', c'`'):
+                return True
+        return False
+
+    @cython.final
+    cdef inline object read(self, bint final):
+        if self.data.failed:
+            raise MemoryError
+        cdef Text text = Text(
+            self.data.items, 1, True, self.data.count if final else finished_end(&self.data), final
+        )
+        run_scanner(&self.scanner, &text)
+        segments = edit(&self.editor, &self.scanner, &text, self.scanner.position, self.judge)
+        if self.scanner.hits.count or self.waiting:
+            segments = self.judge.release(segments, final)
+            self.waiting = self.judge.waiting
+        if not final and self.data.count - self.kept >= FORGET_EVERY:
+            self.drop_read_text(&text)
+        self.tried = self.data.count
+        return segments
+
+    @cython.final
+    cdef void drop_read_text(self, const Text *text) noexcept:
+        cdef int64_t count = forget(&self.scanner, text)
+        caller_index(&self.editor, text, self.editor.done)
+        self.editor.counted -= count
+        self.editor.done -= count
+        drop_front(&self.data, count, 1)
+        self.kept = self.data.count
+        release(&self.scanner.hits)
+        shrink_bytes(&self.data)
+        shrink_bytes(&self.editor.cutter.output)
+
+    @cython.final
+    cdef void release_memory(self) noexcept:
+        close_scanner(&self.scanner)
+        release(&self.editor.cutter.output)
+        release(&self.data)

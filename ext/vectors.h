@@ -1,0 +1,104 @@
+/* The small vector interface that the search algorithms are written over, once per instruction set.
+ *
+ *   t               a vector of code units, each `width` (1, 2 or 4) bytes wide
+ *   lanes(width)    how many units it holds
+ *   load, splat     from unaligned memory; from one value
+ *   eq, or, and     lane by lane
+ *   mask(v)         the result of comparisons as an integer, with `bits(width)` bits for each lane
+ *
+ * `width` is a constant wherever these are inlined, so the choices on it cost nothing.
+ */
+#ifndef RICHSCAN_VECTORS_H
+#define RICHSCAN_VECTORS_H
+
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define RS_INLINE static inline __attribute__((always_inline))
+#define rs_lowest_bit(mask) __builtin_ctzll(mask)
+#define rs_highest_bit(mask) (63 - __builtin_clzll(mask))
+#else
+/* Other compilers get the portable kernel alone, whose masks have one bit. */
+#define RS_INLINE static inline
+#define rs_lowest_bit(mask) 0
+#define rs_highest_bit(mask) 0
+#endif
+
+/* Portable: one lane. It also serves the other kernels on text shorter than a vector. */
+#define portable_TARGET
+typedef uint32_t portable_t;
+RS_INLINE int portable_lanes(int width) { (void)width; return 1; }
+RS_INLINE int portable_bits(int width) { (void)width; return 1; }
+RS_INLINE portable_t portable_load(const void *p, int width) {
+    return width == 1 ? *(const uint8_t *)p : width == 2 ? *(const uint16_t *)p : *(const uint32_t *)p;
+}
+RS_INLINE portable_t portable_splat(int c, int width) { (void)width; return (portable_t)c; }
+RS_INLINE portable_t portable_eq(portable_t a, portable_t b, int width) { (void)width; return a == b; }
+RS_INLINE portable_t portable_or(portable_t a, portable_t b) { return a | b; }
+RS_INLINE portable_t portable_and(portable_t a, portable_t b) { return a & b; }
+RS_INLINE uint64_t portable_mask(portable_t v) { return v; }
+
+#if defined(__GNUC__) && defined(__x86_64__)
+#define RS_X86 1
+#include <immintrin.h>
+
+#define sse2_TARGET
+typedef __m128i sse2_t;
+RS_INLINE int sse2_lanes(int width) { return 16 / width; }
+RS_INLINE int sse2_bits(int width) { return width; }
+RS_INLINE sse2_t sse2_load(const void *p, int width) { (void)width; return _mm_loadu_si128((const sse2_t *)p); }
+RS_INLINE sse2_t sse2_splat(int c, int width) {
+    return width == 1 ? _mm_set1_epi8((char)c) : width == 2 ? _mm_set1_epi16((short)c) : _mm_set1_epi32(c);
+}
+RS_INLINE sse2_t sse2_eq(sse2_t a, sse2_t b, int width) {
+    return width == 1 ? _mm_cmpeq_epi8(a, b) : width == 2 ? _mm_cmpeq_epi16(a, b) : _mm_cmpeq_epi32(a, b);
+}
+RS_INLINE sse2_t sse2_or(sse2_t a, sse2_t b) { return _mm_or_si128(a, b); }
+RS_INLINE sse2_t sse2_and(sse2_t a, sse2_t b) { return _mm_and_si128(a, b); }
+RS_INLINE uint64_t sse2_mask(sse2_t v) { return (uint32_t)_mm_movemask_epi8(v); }
+
+/* Only these functions are compiled for AVX2, so the module loads on any x86-64. */
+#define avx2_TARGET __attribute__((target("avx2")))
+#define RS_AVX2 RS_INLINE avx2_TARGET
+typedef __m256i avx2_t;
+RS_AVX2 int avx2_lanes(int width) { return 32 / width; }
+RS_AVX2 int avx2_bits(int width) { return width; }
+RS_AVX2 avx2_t avx2_load(const void *p, int width) { (void)width; return _mm256_loadu_si256((const avx2_t *)p); }
+RS_AVX2 avx2_t avx2_splat(int c, int width) {
+    return width == 1 ? _mm256_set1_epi8((char)c) : width == 2 ? _mm256_set1_epi16((short)c) : _mm256_set1_epi32(c);
+}
+RS_AVX2 avx2_t avx2_eq(avx2_t a, avx2_t b, int width) {
+    return width == 1 ? _mm256_cmpeq_epi8(a, b) : width == 2 ? _mm256_cmpeq_epi16(a, b) : _mm256_cmpeq_epi32(a, b);
+}
+RS_AVX2 avx2_t avx2_or(avx2_t a, avx2_t b) { return _mm256_or_si256(a, b); }
+RS_AVX2 avx2_t avx2_and(avx2_t a, avx2_t b) { return _mm256_and_si256(a, b); }
+RS_AVX2 uint64_t avx2_mask(avx2_t v) { return (uint32_t)_mm256_movemask_epi8(v); }
+
+#elif defined(__GNUC__) && defined(__aarch64__) && !defined(__AARCH64EB__)
+#define RS_NEON 1
+#include <arm_neon.h>
+
+#define neon_TARGET
+typedef uint8x16_t neon_t;
+RS_INLINE int neon_lanes(int width) { return 16 / width; }
+RS_INLINE int neon_bits(int width) { return 4 * width; }
+RS_INLINE neon_t neon_load(const void *p, int width) { (void)width; return vld1q_u8((const uint8_t *)p); }
+RS_INLINE neon_t neon_splat(int c, int width) {
+    if (width == 1) return vdupq_n_u8((uint8_t)c);
+    if (width == 2) return vreinterpretq_u8_u16(vdupq_n_u16((uint16_t)c));
+    return vreinterpretq_u8_u32(vdupq_n_u32((uint32_t)c));
+}
+RS_INLINE neon_t neon_eq(neon_t a, neon_t b, int width) {
+    if (width == 1) return vceqq_u8(a, b);
+    if (width == 2) return vreinterpretq_u8_u16(vceqq_u16(vreinterpretq_u16_u8(a), vreinterpretq_u16_u8(b)));
+    return vreinterpretq_u8_u32(vceqq_u32(vreinterpretq_u32_u8(a), vreinterpretq_u32_u8(b)));
+}
+RS_INLINE neon_t neon_or(neon_t a, neon_t b) { return vorrq_u8(a, b); }
+RS_INLINE neon_t neon_and(neon_t a, neon_t b) { return vandq_u8(a, b); }
+/* NEON has no movemask; a narrowing shift leaves four bits of each byte. */
+RS_INLINE uint64_t neon_mask(neon_t v) {
+    return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(vreinterpretq_u16_u8(v), 4)), 0);
+}
+#endif
+
+#endif
