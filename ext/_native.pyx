@@ -5,9 +5,9 @@ The parts are included rather than imported, so that the C compiler can inline a
 """
 
 cimport cython
+from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
 from cpython.object cimport PyObject, PyTypeObject
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy, memmove, memset
 
 from search cimport (

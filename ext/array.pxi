@@ -10,7 +10,7 @@ cdef struct Array:
 
 cdef bint grow(Array *array, int64_t needed, size_t item_size) noexcept nogil:
     cdef int64_t capacity = max(needed + needed // 2, 8)
-    cdef char *items = <char *>realloc(array.items, capacity * item_size)
+    cdef char *items = <char *>PyMem_RawRealloc(array.items, capacity * item_size)
     if items == NULL:
         array.failed = True
         return False
@@ -41,6 +41,6 @@ cdef inline void shrink_bytes(Array *array) noexcept nogil:
 
 cdef inline void release(Array *array) noexcept nogil:
     if array.items != NULL:
-        free(array.items)
+        PyMem_RawFree(array.items)
         array.items = NULL
     array.count = array.capacity = 0

@@ -114,7 +114,6 @@ cdef bint match_embed(Cursor *cursor, int64_t start, Hit *hit) noexcept nogil:
         hit.value_end = end
         position = skip_gap(cursor, end)
         end = skip_attribute(cursor, position) if position > end else NOWHERE
-    position = skip_gap(cursor, hit.value_end)
     if has_word(cursor, position, b"/]"):
         return found(hit, EMBED, start, position + 2)
     if peek(cursor, position) != c']':

@@ -326,7 +326,9 @@ cdef int64_t cut_end(Cursor *cursor, int64_t start, bint tool) noexcept nogil:
 
 
 cdef inline void add_source(Array *hits, int64_t start, const Source *source) noexcept nogil:
-    cdef Hit hit = Hit(MEDIA, 0, source.end, start, source.end, source.value_start, source.value_end)
+    cdef Hit hit
+    found(&hit, MEDIA, start, source.end)
+    hit.value_start, hit.value_end = source.value_start, source.value_end
     append(hits, &hit, 1, sizeof(Hit))
 
 

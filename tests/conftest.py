@@ -8,6 +8,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+pytest.register_assert_rewrite("invariants")
 
 
 @pytest.fixture(scope="session")

@@ -90,7 +90,8 @@ _NAME = rb"[a-z_][a-z0-9_:.\-]*+"
 _ATTRIBUTE = rb"""%b=(?:"[^"\n]*+"|'[^'\n]*+')""" % _NAME
 _ATTRIBUTES = rb"(?>(?:%b(?>(?:%b%b)*))?)" % (_ATTRIBUTE, _SOME_GAP, _ATTRIBUTE)
 _EMBED = _compile(
-    rb"\[embed%b(%b)%b(?:/\]|\]%b\[/embed\])" % (_SOME_GAP, _ATTRIBUTES, _GAP, WHITESPACE)
+    rb"""\[embed%b(%b)(?:(?<=["'])%b)?(?:/\]|\]%b\[/embed\])"""
+    % (_SOME_GAP, _ATTRIBUTES, _GAP, WHITESPACE)
 )
 _EMBED_SO_FAR = _compile(
     rb"""%b(?=%b|\r?\n|\Z)(?>(?:%b%b)*)"""

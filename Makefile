@@ -1,0 +1,73 @@
+# Every target sets up what it needs in $(VENV). `make test PYTHON=python3.13 VENV=.venv-3.13`
+# runs on another Python.
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+export PATH := $(abspath $(BIN)):$(PATH)
+SOURCES = pyproject.toml CMakeLists.txt $(shell find src ext -not -path '*__pycache__*')
+PIP = $(BIN)/python -m pip install --quiet
+BUILD = $(PIP) --no-build-isolation
+# A build with other switches goes into its own folder, which PYTHONPATH then puts first.
+BUILD_INTO = $(BUILD) --no-deps --upgrade --target $(1) -Cbuild-dir=$(1)-cmake -Cinstall.strip=false
+SANITIZED = build/sanitized
+FUZZED = build/fuzzed
+SANITIZER_OPTIONS = ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc RICHSCAN_BACKEND=native
+
+.PHONY: demo test lint sanitize fuzz bench peers package-check
+
+demo: $(VENV)/.richscan
+	$(BIN)/richscan scan examples/archive --format table
+
+# The tests in tests/core and tests/fuzz take both backends themselves.
+test: $(VENV)/.richscan $(VENV)/.tools
+	$(BIN)/python -m pytest -q
+	RICHSCAN_BACKEND=python $(BIN)/python -m pytest -q --ignore tests/core --ignore tests/fuzz
+
+lint: $(VENV)/.richscan $(VENV)/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/cython-lint ext/*.pyx ext/*.pxd ext/*.pxi
+
+# The twin has no C to check, so its cases are left out.
+sanitize: $(VENV)/.richscan $(VENV)/.tools
+	CC=gcc RICHSCAN_REQUIRE_NATIVE=1 $(call BUILD_INTO,$(SANITIZED)) -Ccmake.define.RICHSCAN_SANITIZE=ON .
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+	  PYTHONPATH=$(SANITIZED) $(SANITIZER_OPTIONS) \
+	  $(BIN)/python -m pytest -q --capture=sys tests/core tests/fuzz -k 'not python and not million'
+
+TARGET ?= backends
+SECONDS ?= 600
+fuzz: $(FUZZED)/.built
+	LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
+	  PYTHONPATH=$(FUZZED) $(SANITIZER_OPTIONS) \
+	  $(BIN)/python tests/fuzz/run_fuzzer.py $(TARGET) build/corpus -max_total_time=$(SECONDS)
+
+bench: $(VENV)/.richscan $(VENV)/.tools
+	$(BIN)/python -m pytest bench $(ARGS)
+
+peers: $(VENV)/.tools
+	$(BIN)/python bench/install_peers.py
+
+package-check: $(VENV)/.tools
+	$(BIN)/python -m pytest -q tests/packaging/check_installs.py
+
+$(VENV)/.created: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) 'pip>=25.1'
+	$(PIP) --group build
+	@touch $@
+
+$(VENV)/.richscan: $(VENV)/.created $(SOURCES)
+	$(BUILD) '-Cbuild-dir=$(VENV)/cmake' .
+	@touch $@
+
+$(VENV)/.tools: $(VENV)/.created
+	$(PIP) --group test --group lint
+	@touch $@
+
+$(FUZZED)/.built: $(VENV)/.richscan $(VENV)/.tools
+	$(PIP) atheris
+	CC=clang RICHSCAN_REQUIRE_NATIVE=1 $(call BUILD_INTO,$(FUZZED)) \
+	  -Ccmake.define.RICHSCAN_SANITIZE=ON -Ccmake.define.RICHSCAN_FUZZ=ON .
+	@touch $@

@@ -1,0 +1,107 @@
+"""Seeded text for property tests: dense in everything that the grammar gives a meaning to."""
+
+LIMIT = 16 * 1024
+
+TAGS = [
+    "[[reply_to_current]]", "[[audio_as_voice]]", "[[reply_to:7]]", "[[ Reply_To : é 1 ]]",
+    "[[reply_to_current]", "[[reply_to_current", "[[reply_to:9]", "[[reply_to:", "[[", "]]", "[", "]",
+]  # fmt: skip
+EMBEDS = [
+    '[embed ref="a" /]', "[EMBED url='https://example.com/b'/]", '[embed ref="b"][/embed]', "[embed ",
+    ' title="t `"', 'ref="c"', "/]", "[/embed]", '[embed title="x" /]', '[embed ref="d"\n title="', "=",
+]  # fmt: skip
+IMAGES = [
+    "![a](https://example.com/i.png)", "![b](https://10.0.0.1/i.png)", "![", "](", ")", "(", "!",
+    "[![c](https://example.com/j.png)", '![d](<https://example.com/k> "t")', "![e](/l.png)",
+]  # fmt: skip
+SOURCES = [
+    "MEDIA:", "media:", "Media: ", "MED", "/s/a.png", "/s/v.ogg", "b.pdf", "out/m.stl", "~/x", "~bo/",
+    "../", "C:\\", "https://example.com/a.png", "http://example.com/", "https://u:p@example.com/",
+    "file:///s/%41.mp3", ".png", ".bak", '"', "'", "“", "”", "<", ">", "**", "</final>", '\\"', '"}]',
+    ",", ", ", ";", "，", "、", "。", "（", ".", ":", "{", "}", "/", "[r](/s/r (1).pdf)",
+]  # fmt: skip
+MARKDOWN = [
+    "`", "`", "``", "```", "````", "~~~", "\\", "> ", ">", "- ", "* ", "1. ", "2) ", "# ", "---", "===",
+    "    ", "  ", "\t",
+]  # fmt: skip
+PLAIN = [
+    "a", "word", "two words", "é", "字", "😀", "\x00", "\x85", "\r", "\ufeff", "\ud83d", "_", "7",
+    "a sentence that is long enough for the native scanner to hop over it",
+]  # fmt: skip
+SPACE = [" ", " ", "\xa0", "\u3000", "\n", "\n", "\n", "\n\n", "\r\n", "\r\n\r\n"]
+LINES = ["\nMEDIA:/s/a.png\n", "\nMEDIA:", "\nMEDIA:/s/v.ogg", "\n```\n", "\n\n    "]
+FAMILIES = [TAGS, EMBEDS, IMAGES, SOURCES, MARKDOWN, PLAIN, SPACE, LINES]
+INVALID_UTF8 = [b"\xff", b"\x80", b"\xc2", b"\xe3\x80", b"\xf0\x9f", b"\xed\xa0\x80", b"\xc0\xa0"]
+
+
+def fragments(rng, most=40):
+    """Each text has its own mix, so that some are all Markdown and some all sources."""
+    weights = [rng.random() ** 3 for _ in FAMILIES]
+    families = rng.choices(FAMILIES, weights, k=rng.randint(1, most))
+    return [rng.choice(family) for family in families]
+
+
+def message(rng):
+    """A `str` of any width, or bytes that may be invalid."""
+    parts = fragments(rng, rng.choice([6, 40, 150]))
+    if rng.random() < 0.3:
+        return b"".join(
+            rng.choice(INVALID_UTF8) if rng.random() < 0.05 else to_bytes(part) for part in parts
+        )
+    widest = rng.choice(["\x7f", "\xff", "\uffff", "\U0010ffff"])
+    return "".join(part for part in parts if max(part) <= widest)
+
+
+def message_near_the_limit(rng):
+    """One fragment is repeated until the text around it is about 16 KiB of UTF-8."""
+    parts = fragments(rng, 8)
+    before, after = rng.choice(
+        [
+            ("", ""), ("`", "[[audio_as_voice]]`"), ("a `[[audio_as_voice]]", "`"), ("[[", TAGS[0][2:]),
+            ('[embed ref="', '" /]'), ("\nMEDIA:/", ".png\r\n"), ("\n```", "`\nMEDIA:/a.png"),
+            ("![", "](https://example.com/a.png)"), ("a", TAGS[1]), ("\n", "\nMEDIA:/a.png\n"),
+        ]
+    )  # fmt: skip
+    filler = rng.choice(["a", "é", "字", "😀", " ", "\u3000", "\n", "\r\n", " \n", "`", "\\", "-"])
+    size = LIMIT - rng.choice([0, len(before), len(before + after)]) + rng.randint(-4, 4)
+    parts.insert(
+        rng.randint(0, len(parts)), before + filler * (size // len(filler.encode())) + after
+    )
+    return "".join(parts)
+
+
+def markdown(rng):
+    """A document of nested blocks. Its tags and `MEDIA:` lines are numbered."""
+    prefixes = ["> ", ">", "- ", "-", "1. ", "10) ", "+\t", "*    ", " ", "  ", "   ", "    ", "\t"]
+    leaves = ["```", "````", "~~~", "``` py", "---", "===", "* * *", "# ", "####### ", "", "", ""]
+    inlines = ["`", "`", "``", "```", "\\", " ", "word", "a rather long stretch of plain words"]
+    lines = ["Start.", ""]
+    for number in range(rng.randint(1, 25)):
+        line = "".join(rng.choices(prefixes, k=rng.choice([0, 0, 0, 1, 1, 2, 3])))
+        choice = rng.random()
+        if choice < 0.4:
+            line += rng.choice(leaves)
+        elif choice < 0.5:
+            line = " " * rng.randint(0, 7) + f"MEDIA:/{number}.png"
+        else:
+            words = rng.choices(inlines, k=rng.randint(0, 4))
+            if rng.random() < 0.5:
+                words.insert(rng.randint(0, len(words)), f"[[reply_to:{number}]]")
+            line += rng.choice(["", "", "", "# "]) + "".join(words)
+        lines.append(line)
+    return rng.choice(["\n", "\n", "\r\n"]).join(lines)
+
+
+def cut(rng, data):
+    """`data` in chunks, some of them empty."""
+    longest = rng.choice([1, 4, 30, 400]) if len(data) < 2000 else rng.choice([150, 3000])
+    chunks, start = [], 0
+    while start < len(data):
+        end = start + rng.randint(0, longest)
+        chunks.append(data[start:end])
+        start = end
+    return chunks
+
+
+def to_bytes(text):
+    return text.encode("utf-8", "surrogatepass")

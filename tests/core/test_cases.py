@@ -1,0 +1,30 @@
+"""The protocol's examples. The expected values in protocol.jsonl are model-labelled."""
+
+import json
+from pathlib import Path
+
+import pytest
+from invariants import check_stream_equals_parse
+
+from richscan import Policy
+
+LINES = (Path(__file__).parents[1] / "protocol.jsonl").read_bytes().splitlines()
+
+
+@pytest.mark.parametrize(
+    "case", [json.loads(line) for line in LINES], ids=lambda case: ascii(case["id"])[1:-1]
+)
+def test_case(core, case):
+    text, policy = case["input"], Policy(**case.get("policy", {}))
+    forms = [text] if "\ud83d" in text else [text, text.encode()]
+    for data in forms:
+        reply = core.parse(data, policy)
+        assert reply.text == case.get("text", text)
+        assert [item.source for item in reply.media] == case.get("media", [])
+        assert reply.audio_as_voice is case.get("voice", False)
+        assert reply.reply_to_current is case.get("current", False)
+        assert reply.reply_to_id == case.get("reply_to")
+        assert [item.to_dict()["preview"] for item in reply.canvases] == case.get("canvases", [])
+        assert [item.reason for item in reply.rejected] == case.get("rejected", [])
+        assert len(reply.duplicates) == case.get("duplicates", 0)
+        check_stream_equals_parse(core, [data[i : i + 1] for i in range(len(data))], policy)

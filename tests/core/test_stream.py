@@ -1,0 +1,139 @@
+"""When things leave a stream. That they are the right things is in test_properties.py."""
+
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from generated import LIMIT
+from invariants import merged, open_stream
+
+from richscan import Policy, Stream, parse
+
+VOICE = "[[audio_as_voice]]"
+
+
+@pytest.mark.parametrize(
+    ("text", "held"),
+    [
+        ("Plain words", ""), ("a \n", " \n"), ("a [", " ["), ("a [x", ""), ("a [[Wiki", ""),
+        ("a [[ repl", " [[ repl"), ("a [embedded", ""), ("a\nMed", "\nMed"), ("a\nMeet", ""),
+        ("a Med", ""), ("a\nMedia: TV and", ""), ("a\nMEDIA: x", "\nMEDIA: x"), ("Hi!", ""),
+        ("a `b c", ""), (f"a `b {VOICE} c", f" {VOICE} c"), (f"`{VOICE}` c", ""), ("a \\[", ""),
+        ("```\nx = [", ""), ("```\nMEDIA:/a", ""), ("```py", ""), ("- 1. ---", ""),
+        ("[[reply_to:" + "7" * 257, ""), ("MEDIA:/" + "a" * LIMIT, ""),
+    ],
+    ids=lambda value: value[:20],
+)  # fmt: skip
+def test_only_a_possible_directive_waits(core, text, held):
+    for chunks in ([text], text):
+        reader, _ = open_stream(core)
+        sent = "".join(segment for chunk in chunks for segment in reader.feed(chunk))
+        assert sent + held == text
+
+
+def test_a_tag_after_a_backtick_waits_for_the_paragraph(core):
+    reader, judge = open_stream(core)
+    assert reader.feed(f"a ` {VOICE} b\n") == ["a `"]
+    assert not judge.marks.voice
+    assert reader.feed("\n") == [" b"]
+    assert judge.marks.voice
+
+
+def test_a_long_directive_leaves_as_soon_as_it_ends(core):
+    reader, _ = open_stream(core, Policy(markdown_images=True))
+    text = f"![a](https://example.com/{'a' * 3000}.png)"
+    assert [bool(reader.feed(character)) for character in text].index(True) == len(text) - 1
+
+
+def test_audio_waits_for_the_next_segment(core):
+    reader, _ = open_stream(core)
+    assert [item.source for item in reader.feed("MEDIA:/a.png\nMEDIA:/b.ogg\n")] == ["/a.png"]
+    assert [(item.source, item.voice) for item in reader.feed(VOICE)] == [("/b.ogg", True)]
+
+
+def test_a_late_voice_tag_cannot_change_what_has_left(core):
+    reader, judge = open_stream(core)
+    audio, text = reader.feed("MEDIA:/b.ogg\nhi")
+    assert (audio.voice, text) == (False, "hi")
+    assert reader.feed(VOICE) + reader.close() == []
+    assert judge.reply([]).audio_as_voice
+    assert judge.reply([]).media == (audio,)
+
+
+def test_the_target_is_known_before_the_first_text():
+    stream = Stream()
+    assert stream.feed("[[reply_to:4") == []
+    assert stream.reply.reply_to_id is None
+    assert stream.feed("2]]") == []
+    assert stream.reply.reply_to_id == "42"
+    assert stream.feed(" Hi") == ["Hi"]
+    assert (stream.reply.text, stream.reply.segments) == ("", ())
+
+
+def test_misuse_raises_and_loses_nothing(core):
+    reader, _ = open_stream(core)
+    assert reader.feed("a [") == ["a"]
+    with pytest.raises(TypeError, match="either str or bytes"):
+        reader.feed(b"b")
+    with pytest.raises(TypeError, match="expected str"):
+        reader.feed(None)
+    assert reader.close() == [" ["]
+    assert reader.close() == []
+    with pytest.raises(ValueError, match="closed"):
+        reader.feed("c")
+
+
+def test_a_stream_needs_a_policy():
+    with pytest.raises(TypeError, match="must be a Policy"):
+        Stream("telegram")
+
+
+@pytest.fixture
+def eager_threads():
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    yield
+    sys.setswitchinterval(interval)
+
+
+@pytest.mark.usefixtures("eager_threads")
+def test_two_threads_on_one_stream(core):
+    reader, _ = open_stream(core)
+    chunk = f"{'word ' * 20000}\nMEDIA:/a.png\n"
+    barrier = threading.Barrier(2)
+
+    def work(_):
+        barrier.wait()
+        texts = []
+        for _ in range(50):
+            try:
+                texts.append("".join(s for s in reader.feed(chunk) if isinstance(s, str)))
+            except RuntimeError as error:
+                texts.append(str(error))
+        return texts
+
+    with ThreadPoolExecutor(2) as pool:
+        outcomes = {text.strip() for texts in pool.map(work, range(2)) for text in texts}
+    assert outcomes - {"the stream is in use by another thread"} == {("word " * 20000).strip()}
+
+
+@pytest.mark.usefixtures("eager_threads")
+def test_parse_and_policies_are_shared_between_threads():
+    policy = Policy(deny_hosts=["*.example.org"])
+    texts = [
+        f"{'a ' * 40000}\nMEDIA:https://h{n}.example.{('com', 'org')[n % 2]}/" for n in range(40)
+    ]
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(lambda text: parse(text, policy), texts))
+    assert replies == [parse(text, policy) for text in texts]
+
+
+def test_offsets_count_from_the_start_of_the_stream(core):
+    text = "字😀 words\n" * 500 + "MEDIA:../a.png\n"
+    for data in (text, text.encode()):
+        reader, judge = open_stream(core)
+        sent = [s for start in range(0, len(data), 7) for s in reader.feed(data[start : start + 7])]
+        (rejection,) = judge.rejected
+        assert data[rejection.start : rejection.end] == data[-15:-1]
+        assert merged(sent) == [text[:-16]]

@@ -1,0 +1,64 @@
+"""Each way to install, in a new environment outside the checkout. `make package-check` runs it.
+
+These tests need a package index and take minutes, so the file is named to stay out of `make test`.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+CLEAN = {
+    name: value for name, value in os.environ.items() if not name.startswith(("RICHSCAN", "PYTHON"))
+}
+
+
+def run(*command, cwd, **environment):
+    return subprocess.run(
+        command, cwd=cwd, env=CLEAN | environment, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    # The wheel is built from the sdist.
+    run(sys.executable, "-m", "build", "--outdir", folder, cwd=ROOT, RICHSCAN_REQUIRE_NATIVE="1")
+    return {
+        "sdist": next(folder.glob("*.tar.gz")),
+        "wheel": next(folder.glob("*.whl")),
+        "git": f"git+{ROOT.as_uri()}",
+    }
+
+
+def install(folder, source, **environment):
+    venv.create(folder / "venv", with_pip=True)
+    programs = folder / "venv" / "bin"
+    run(programs / "pip", "install", "-q", "--no-cache-dir", source, cwd=folder, **environment)
+    return programs / "richscan"
+
+
+@pytest.mark.parametrize(
+    ("source", "environment", "backend"),
+    [
+        ("sdist", {}, "native"),
+        ("wheel", {}, "native"),
+        ("git", {}, "native"),
+        ("sdist", {"CC": "/no/compiler"}, "python"),
+    ],
+)
+def test_install(tmp_path, sources, source, environment, backend):
+    richscan = install(tmp_path, sources[source], **environment)
+    (tmp_path / "reply.md").write_text("[[reply_to:7]] Hi.")
+    assert json.loads(run(richscan, "scan", "reply.md", cwd=tmp_path))["value"] == "7"
+    assert backend in run(richscan, "--version", cwd=tmp_path)
+
+
+def test_packagers_see_a_failed_compile(tmp_path, sources):
+    with pytest.raises(subprocess.CalledProcessError):
+        install(tmp_path, sources["sdist"], CC="/no/compiler", RICHSCAN_REQUIRE_NATIVE="1")
