@@ -8,6 +8,7 @@ from richscan._results import Attachment, Directive, Kind, Reason, Rejection, Re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from richscan._archive import ArchiveError, Problem, Record, scan_archive
     from richscan._stream import Stream
     from richscan._turn import Turn
 
@@ -16,24 +17,32 @@ parse = _core.parse
 
 # These load on first use, so that a program pays at start-up only for what it needs.
 _LAZY = {
+    "ArchiveError": "richscan._archive",
+    "Problem": "richscan._archive",
+    "Record": "richscan._archive",
+    "scan_archive": "richscan._archive",
     "Stream": "richscan._stream",
     "Turn": "richscan._turn",
 }
 
 __all__ = [
     "BACKEND",
+    "ArchiveError",
     "Attachment",
     "Canvas",
     "Directive",
     "Kind",
     "Policy",
+    "Problem",
     "Reason",
+    "Record",
     "Rejection",
     "Reply",
     "Stream",
     "Turn",
     "parse",
     "scan",
+    "scan_archive",
 ]
 
 

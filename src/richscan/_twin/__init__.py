@@ -4,10 +4,21 @@ It mirrors `ext/` file for file and gives the same results. It works on UTF-8 al
 is encoded first, and it has none of the extension's shortcuts.
 """
 
+from richscan._twin.archive_filter import candidate_lines, value_end, value_start
 from richscan._twin.reader import Reader, parse
 from richscan._twin.results import candidates, maker, scan
 
-__all__ = ["Reader", "candidates", "kernel", "maker", "parse", "scan"]
+__all__ = [
+    "Reader",
+    "candidate_lines",
+    "candidates",
+    "kernel",
+    "maker",
+    "parse",
+    "scan",
+    "value_end",
+    "value_start",
+]
 
 
 def kernel() -> str:

@@ -1,0 +1,5 @@
+import sys
+
+from richscan._cli import main
+
+sys.exit(main())

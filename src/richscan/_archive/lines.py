@@ -1,0 +1,190 @@
+"""JSON Lines: cut the content into blocks of whole lines, and pick the lines worth decoding.
+
+A piece of a file owns the lines that start inside it, and numbers them from 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from richscan._archive.entries import Entry, Raw
+from richscan._archive.messages import Message
+from richscan._archive.results import BadInput
+from richscan._archive.shapes import Transcript
+from richscan._archive.window import BOM, MAX_ENTRY, MIB, Window, too_long
+from richscan._backend import core
+
+# (data, start, end, the offset of data[0], whether the file ends here). Valid until the next.
+Block = tuple[Raw, int, int, int, bool]
+# What every format's reader yields. `None` only shows that the reading goes on.
+Found = Message | BadInput | None
+
+# A longer line waits on disk until its length is known.
+_HELD_LINE = 8 * MIB
+# A block stops this far from the window's end, so that the last line is in the last block.
+_MARGIN = 256
+# A file whose first entries are all strange is taken for no transcript.
+SHAPE_PROBES = 100
+_SPACE = b" \t\r\n"
+
+
+def unknown_shape() -> BadInput:
+    message = "This JSON is in no known transcript shape: no message with a role and content."
+    return BadInput("unknown_shape", message)
+
+
+def blocks(
+    window: Window, start: int, stop: int | None, spill: Callable[[Raw], object] | None = None
+) -> Iterator[Block | None]:
+    """The lines from `start` in the window that begin before the offset `stop`.
+
+    `None` stands for a line over the limit, whose bytes go to `spill`.
+    """
+    while stop is None or window.offset + start < stop:
+        data, filled, offset = window.data, window.filled, window.offset
+        if stop is not None and (end := data.find(b"\n", stop - 1 - offset, filled) + 1):
+            yield data, start, end, offset, window.ended and not data[end:filled].strip(_SPACE)
+            return
+        if window.ended:
+            yield data, start, filled, offset, True
+            return
+        if end := data.rfind(b"\n", start, max(filled - _MARGIN, 0)) + 1:
+            yield data, start, end, offset, False
+        elif filled - start > _HELD_LINE:
+            line, end = _take_long_line(window, start, spill)
+            last = window.ended and end == window.filled
+            yield None if line is None else (line, 0, len(line), offset + start, last)
+            del line
+        else:
+            end = start
+        window.advance(end, stop)
+        start = 0
+
+
+def _take_long_line(
+    window: Window, start: int, spill: Callable[[Raw], object] | None
+) -> tuple[bytes | None, int]:
+    """The line at `start` unless it is too long, and where the next starts in the window."""
+    from tempfile import TemporaryFile
+
+    with TemporaryFile() as spool:
+        length = 0
+        while True:
+            newline = window.data.find(b"\n", start, window.filled)
+            end = window.filled if newline < 0 else newline + 1
+            length += end - start - (newline >= 0)
+            if length <= MAX_ENTRY or spill:
+                spool.write(window.data[start:end])
+            if newline >= 0 or window.ended:
+                break
+            window.advance(end)
+            start = 0
+        spool.seek(0)
+        if length <= MAX_ENTRY:
+            return spool.read(), end
+        while spill and (chunk := spool.read(MIB)):
+            spill(chunk)
+    return None, end
+
+
+def entry_at(data: Raw, start: int, end: int, line: int, offset: int) -> Entry | None:
+    """The entry on a line, or `None` if the line is empty."""
+    if data.startswith(BOM, start, end):  # Files that were joined have one in mid-file.
+        start += len(BOM)
+    raw = data[start:end]
+    return Entry(raw, line, offset + start) if raw and not raw.isspace() else None
+
+
+class LineReader:
+    """Decodes the filter's candidates, and a file's first and last lines; or else every line."""
+
+    __slots__ = ("transcript", "images", "every_line", "lines", "_probes")
+
+    def __init__(self, transcript: Transcript, images: bool, every_line: bool) -> None:
+        self.transcript = transcript
+        self.images = images
+        self.every_line = every_line
+        # The line feeds passed so far.
+        self.lines = 0
+        # The entries that may yet be decoded in search of a known shape.
+        self._probes = 0 if transcript.resumed else SHAPE_PROBES
+
+    def read(self, window: Window, offset: int, stop: int | None) -> Iterator[Found]:
+        start = _first_line(window, offset, stop) if offset else 0
+        if start is None:
+            return
+        strange = False
+        for block in blocks(window, start, stop):
+            if block is None:
+                self.lines += 1
+                yield too_long("The line", self.lines)
+                continue
+            data, _, end, base, last = block
+            for line, line_start, line_end in self._pick(block):
+                if (entry := entry_at(data, line_start, line_end, line, base)) is None:
+                    continue
+                try:
+                    yield from self.transcript.read(entry)
+                    strange |= self._probes > 0
+                except BadInput as error:
+                    # A read that failed is reported by itself, and explains its last line.
+                    open_ended = last and line_end == end and data[end - 1] != ord("\n")
+                    if not open_ended or window.failure is None:
+                        yield decoding_problem(error, entry, open_ended)
+                if self._probes:
+                    self._probes = 0 if self.transcript.known else self._probes - 1
+                    strange &= not self.transcript.known
+            if not last:
+                yield None
+        if strange:
+            yield unknown_shape()
+
+    def _pick(self, block: Block) -> Iterator[tuple[int, int, int]]:
+        """The number, start and end of each line to decode."""
+        data, start, end, _, last = block
+        while (self.every_line or self._probes) and start < end:
+            newline = data.find(b"\n", start, end)
+            if newline < 0:
+                yield self.lines + 1, start, end
+                return
+            self.lines += 1
+            yield self.lines, start, newline
+            start = newline + 1
+        first = self.lines + 1
+        tools = bool(self.transcript.trusted)
+        picked, count = core.candidate_lines(data, start, end, self.images, tools)
+        self.lines += count
+        done = start
+        for index, line_start, done in picked:
+            yield first + index, line_start, done
+        if last:
+            tail, floor = end, max(done, end - _MARGIN)
+            while tail > floor and data[tail - 1] in _SPACE:
+                tail -= 1
+            if tail > done:
+                line = self.lines + 1 - data.count(b"\n", tail, end)
+                yield line, data.rfind(b"\n", start, tail) + 1 or start, _line_end(data, tail, end)
+
+
+def _line_end(data: Raw, position: int, end: int) -> int:
+    newline = data.find(b"\n", position, end)
+    return end if newline < 0 else newline
+
+
+def _first_line(window: Window, offset: int, stop: int | None) -> int | None:
+    """Move the window to the first line that starts at `offset` or later, if one does."""
+    window.seek(offset - 1)
+    while (newline := window.data.find(b"\n", 0, window.filled)) < 0:
+        if window.ended or (stop is not None and window.offset + window.filled >= stop):
+            return None
+        window.advance(window.filled)
+    return newline + 1
+
+
+def decoding_problem(error: BadInput, entry: Entry, open_ended: bool) -> BadInput:
+    """An object that is still open where the file ends may yet be finished by its writer."""
+    raw = entry.raw
+    unfinished = open_ended and raw.startswith(b"{") and core.value_end(raw, 0, len(raw)) < 0
+    if unfinished and error.reason == "invalid_json":
+        return BadInput("unfinished_line", "The last line is cut off.", entry.line)
+    return BadInput(error.reason, error.message, entry.line)

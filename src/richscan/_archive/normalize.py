@@ -1,0 +1,166 @@
+"""Copies of JSON Lines transcripts in which only the assistant's messages have changed."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
+from typing import IO, Any
+
+import richscan
+from richscan._archive import workers
+from richscan._archive.entries import Entry, Raw
+from richscan._archive.inputs import STDIN, Inputs
+from richscan._archive.lines import blocks, decoding_problem, entry_at, unknown_shape
+from richscan._archive.outputs import refuse_inputs, whole_file
+from richscan._archive.results import BadInput, Problem, problem_from
+from richscan._archive.scan import Results
+from richscan._archive.shapes import Transcript
+from richscan._archive.window import Window, open_raw, too_long, zstd
+from richscan._backend import core
+from richscan._policy.options import Policy
+
+# The input's name and size, whether it was named, and the copy's path.
+Copy = tuple[str, int, bool, str]
+
+_BLOCKS_A_BATCH = 32
+
+
+def normalize_files(
+    inputs: Inputs, folder: str, policy: Policy, jobs: int | None, start: workers.Start
+) -> Results:
+    """Each row is (the input, its copy, how many messages changed)."""
+    copies = _plan(inputs, folder)
+    yield [], inputs.problems, 0
+    work = partial(_normalize_file, policy)
+    with closing(workers.run_locally(work, copies, jobs or workers.default_jobs(), start)) as done:
+        yield from done
+
+
+def _plan(inputs: Inputs, folder: str) -> list[Copy]:
+    copies: dict[str, Copy] = {}
+    for name, size, root in inputs.files:
+        below = os.path.relpath(name, root) if root else os.path.basename(name)
+        target = os.path.join(folder, "stdin.jsonl" if name == STDIN else below)
+        if target in copies:
+            raise FileExistsError(
+                f"{copies[target][0]} and {name} would both be copied to {target}; "
+                "name a folder that holds both"
+            )
+        copies[target] = (name, size, root is None, target)
+    refuse_inputs(copies, inputs)
+    return list(copies.values())
+
+
+def _normalize_file(policy: Policy, copy: Copy) -> Results:
+    name, size, named, target = copy
+    window, rewriter = Window(), _Rewriter(policy, name)
+    rows, reported = [], 0
+    try:
+        with open_raw(name) as raw:
+            window.open(raw)
+            if window.format(name) != "lines":
+                reason = "unsupported" if named else "not_copied"
+                raise BadInput(reason, "Only JSON Lines transcripts are normalized.")
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            with whole_file(target) as file, _packer(file, window.compression) as output:
+                for _ in rewriter.copy(window, output.write):
+                    yield [], rewriter.take_problems(), window.consumed - reported
+                    reported = window.consumed
+                if window.failure is not None:
+                    cause = problem_from(window.failure, name)
+                    raise BadInput(cause.reason, f"{cause.message} No copy was made.")
+                if window.consumed < size:
+                    raise BadInput(
+                        "changed", "The file shrank while it was read. No copy was made."
+                    )
+        rows.append((name, target, rewriter.changed))
+    except BadInput as error:
+        rewriter.problems.append(problem_from(error, name))
+    except OSError as error:
+        problem = problem_from(error, name)
+        if error.filename != name:
+            problem = Problem(name, None, "not_written", f"{target}: {problem.message}")
+        rewriter.problems.append(problem)
+    yield rows, rewriter.take_problems(), max(size - reported, 0)
+
+
+def _packer(file: IO[bytes], compression: str | None) -> AbstractContextManager[Any]:
+    if compression == "gzip":
+        from gzip import GzipFile
+
+        # Without a name and a time, equal content gives equal bytes.
+        return GzipFile("", "wb", 6, file, mtime=0)
+    return zstd().ZstdFile(file, "wb") if compression else nullcontext(file)
+
+
+class _Rewriter:
+    def __init__(self, policy: Policy, name: str) -> None:
+        self._policy = policy
+        self._name = name
+        self._transcript = Transcript(frozenset())
+        self._decoded = self._nested = False
+        self.problems: list[Problem] = []
+        self.changed = 0
+
+    def take_problems(self) -> list[Problem]:
+        problems, self.problems = self.problems, []
+        return problems
+
+    def copy(self, window: Window, write: Callable[[Raw], object]) -> Iterator[None]:
+        """Write the copy, with a pause now and then. What cannot be read is copied as it is."""
+        line = 0
+        for count, block in enumerate(blocks(window, 0, None, write), 1):
+            if block is None:
+                line += 1
+                self._note(too_long("The line", line))
+                continue
+            data, start, end, _, _ = block
+            pieces: list[Raw] = []
+            copied = start
+            while start < end:
+                line += 1
+                stop = data.find(b"\n", start, end) + 1 or end
+                if entry := entry_at(data, start, stop, line, 0):
+                    for first, last, replacement in self._edits(entry):
+                        pieces += (data[copied:first], replacement)
+                        copied = last
+                start = stop
+            for piece in (*pieces, data[copied:end]):
+                write(piece)
+            if count % _BLOCKS_A_BATCH == 0:
+                yield
+        if self._decoded and not self._transcript.known:
+            self._note(unknown_shape())
+        if self._nested:
+            self._note(BadInput("not_copied", "A cold archive's entries are left as they are."))
+
+    def _edits(self, entry: Entry) -> Iterator[tuple[int, int, Raw]]:
+        try:
+            messages = self._transcript.read(entry)
+        except BadInput as error:
+            self._note(decoding_problem(error, entry, not entry.raw.endswith(b"\n")))
+            return
+        self._decoded = True
+        for message in messages:
+            if message.entry is not entry:
+                self._nested = True
+                continue
+            try:
+                body = richscan.normalize_message(message.body, self._policy)
+                if body == message.body:
+                    continue
+                written = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+            except RecursionError:
+                self._note(BadInput("too_deep", "The JSON is nested too deeply.", entry.line))
+                continue
+            self.changed += 1
+            start, base = message.position(), entry.offset or 0
+            end = core.value_end(entry.raw, start, len(entry.raw))
+            # This spells a lone surrogate as JSON does.
+            yield base + start, base + end, written.encode(errors="backslashreplace")
+
+    def _note(self, error: BadInput) -> None:
+        self.problems.append(problem_from(error, self._name))

@@ -1,0 +1,68 @@
+"""A text file is one message. A large one is read in sections that cannot affect each other."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from richscan._archive.entries import Entry
+from richscan._archive.lines import Found
+from richscan._archive.messages import PlainMessage
+from richscan._archive.results import BadInput, Problem, problem_from
+from richscan._archive.window import MAX_ENTRY, MIB, Window, open_raw, too_long
+from richscan._backend import core
+
+_SECTION = 2 * MIB
+# Outside a fence, an unindented line after an empty one closes everything. A bracket there could
+# close an embed, and other blanks could be part of one.
+_LAST_BREAK = re.compile(rb"(?s).*\n\r?\n(?=[^\[\s\xc2\xe3])")
+_PROBE = b"[[audio_as_voice]]"
+# A later section starts with a paragraph of its own, since a message's opening has its own rules.
+_LEAD = b".\n\n"
+
+
+def read_text(window: Window) -> Iterator[Found]:
+    lead, line = b"", 1
+    while True:
+        if window.ended:
+            end = window.filled
+        else:
+            end = _section_end(window, lead) if window.filled >= _SECTION else 0
+        if (end or window.filled) > MAX_ENTRY:
+            yield too_long("A stretch of text with no paragraph break", line)
+            return
+        if end:
+            raw = lead + window.data[:end]
+            entry = Entry(raw, line - lead.count(b"\n"), window.offset - len(lead))
+            yield PlainMessage(entry, continues=bool(lead))
+            lead, line = _LEAD, entry.line_at(len(raw))
+        if window.ended:
+            return
+        window.advance(end)
+        yield None
+
+
+def read_message(name: str) -> bytes | Problem:
+    """All of a file, for `parse`."""
+    window = Window()
+    try:
+        with open_raw(name) as raw:
+            window.open(raw)
+            window.format(name)
+            while not window.ended and window.filled <= MAX_ENTRY:
+                window.advance(0)
+    except (OSError, BadInput) as error:
+        return problem_from(error, name)
+    if window.failure or window.filled > MAX_ENTRY:
+        return problem_from(window.failure or too_long("The message"), name)
+    return bytes(window.data[window.after_bom() : window.filled])
+
+
+def _section_end(window: Window, lead: bytes) -> int:
+    """The last break in the window, if a tag there would count, so that no fence is open."""
+    found = _LAST_BREAK.match(window.data, 0, window.filled)
+    if found is None:
+        return 0
+    probed = lead + window.data[: found.end()] + _PROBE
+    directives = core.scan(probed)
+    return found.end() if directives and directives[-1].end == len(probed) else 0

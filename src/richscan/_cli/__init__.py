@@ -1,0 +1,50 @@
+"""The `richscan` command. Start-up counts in every run, so what is heavy loads on use."""
+
+from __future__ import annotations
+
+import io
+import os
+import signal
+import sys
+
+from richscan._cli.arguments import UsageError, read_arguments
+
+_INTERRUPTED = 128 + signal.SIGINT
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Exit status: 0 done, 1 `lint` has findings, 2 wrong usage or unreadable input."""
+    arguments = read_arguments(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Like Ctrl-C, so that a draft of the output is removed.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        from richscan._cli import commands
+
+        status: int = getattr(commands, arguments.command)(arguments)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        _drop_output()
+        return 0
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except (UsageError, ImportError, OSError) as error:
+        from richscan._archive.writers import printable
+
+        cause = getattr(error, "strerror", None) or str(error)
+        place = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
+        print(printable(f"richscan: {place}{cause}"), file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        return 2
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _drop_output() -> None:
+    """Python flushes once more at exit, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,160 @@
+"""The command line's grammar, and the policy that its options describe."""
+
+from __future__ import annotations
+
+from argparse import (
+    Action,
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    Namespace,
+)
+
+import richscan
+from richscan._backend import BACKEND, core
+from richscan._policy.options import CHANNELS, Policy
+from richscan._results import Kind
+
+FORMATS = ("table", "jsonl", "csv", "parquet")
+_STAT_KEYS = (
+    "kind",
+    "status",
+    "reason",
+    "host",
+    "day",
+    "origin",
+    "role",
+    "tool",
+    "session",
+    "file",
+)
+_COMMANDS = {
+    "scan": "List every directive, with its place in the file.",
+    "stats": "Count directives by kind, reason, host and day.",
+    "parse": "Turn one message into its payload and its rejections, as JSON.",
+    "lint": "Say why an attachment, a tag or an embed would not arrive.",
+    "normalize": "Copy JSON Lines transcripts with directives moved out of the text.",
+    "bench": "Time the native scanner against the pure-Python one.",
+}
+
+
+class UsageError(Exception):
+    pass
+
+
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import PackageNotFoundError, version
+
+        try:
+            release = version("richscan")
+        except PackageNotFoundError:
+            release = "(not installed)"
+        print(f"richscan {release}, backend {BACKEND}, SIMD kernel {core.kernel()}")
+        parser.exit()
+
+
+def read_arguments(argv: list[str] | None) -> Namespace:
+    parser = ArgumentParser(
+        "richscan",
+        description=richscan.__doc__,
+        epilog="Exit status: 0 done, 1 lint has findings, 2 wrong usage or unreadable input.",
+    )
+    parser.add_argument(
+        "--version", action=_Version, nargs=0, help="show the version, backend and SIMD kernel"
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        _add_options(name, command)
+    arguments, rest = parser.parse_known_args(argv)
+    # argparse takes only the first run of paths.
+    if rest and ("paths" not in arguments or any(r.startswith("-") and r != "-" for r in rest)):
+        commands.choices[arguments.command].error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        arguments.paths += rest
+    return arguments
+
+
+def _add_options(name: str, command: ArgumentParser) -> None:
+    add = command.add_argument
+    if name == "bench":
+        add("paths", nargs="*", metavar="PATH", help="your own transcripts; else generated text")
+        return
+    _add_policy_options(command)
+    if name == "parse":
+        add("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
+        return
+    add("paths", nargs="+", metavar="PATH", help="a file, a folder, a glob, an fsspec URL, or -")
+    if name == "scan":
+        add("-f", "--format", choices=FORMATS, help="default: by the output's name; a table on a "
+            "terminal; else jsonl")  # fmt: skip
+    if name == "stats":
+        add("-f", "--format", choices=("table", "json"), default="table")
+        add("--by", action="append", type=_stat_keys, metavar="KEY,...", help="count by these "
+            f"keys together; repeatable: {', '.join(_STAT_KEYS)}")  # fmt: skip
+    if name in ("scan", "stats"):
+        add("-o", "--output", metavar="FILE", help="write here, whole or not at all")
+        add("--kind", action="extend", type=_kinds, metavar="KIND,...", help=", ".join(Kind))
+        add("--rejected", action="store_true", help="only what the policy refuses")
+        add("--strict", action="store_true", help="decode every line, to find all broken ones")
+    if name == "normalize":
+        add("-o", "--output", required=True, metavar="DIR", help="the folder for the copies")
+    else:
+        add("--scheduler", metavar="ADDRESS", help="read on this Dask cluster")
+    add("-j", "--jobs", type=_positive, metavar="N", help="workers; default: one for each core")
+    add("-q", "--quiet", action="store_true", help="no progress bar and no summary")
+
+
+def _add_policy_options(command: ArgumentParser) -> None:
+    add = command.add_argument_group("policy").add_argument
+    add("--channel", choices=CHANNELS, help="start from this channel's preset")
+    add("--markdown-images", action=BooleanOptionalAction, help="attach ![alt](https://...)")
+    add("--embeds", action=BooleanOptionalAction, help="show embeds")
+    add("--external-embeds", action=BooleanOptionalAction, help="show embeds of other sites")
+    add("--embed-height", type=_positive, metavar="PIXELS", help="for an embed that gives none")
+    for option, field, value, summary in (
+        ("--allow-private-host", "allow_private_hosts", "HOST", "admit this host or *.suffix"),
+        ("--deny-host", "deny_hosts", "HOST", "refuse this host or *.suffix"),
+        ("--trusted-tool", "trusted_tools", "NAME", "read this tool's results too"),
+        ("--root", "roots", "DIR", "also allow local files under this folder"),
+    ):
+        add(option, action="append", dest=field, metavar=value, help=f"{summary}; repeatable")
+    add("--workspace", metavar="DIR", help="check local files, relative to this folder")
+
+
+def policy_from(arguments: Namespace) -> Policy:
+    given = vars(arguments)
+    fields = {name: given[name] for name in Policy.__slots__ if given.get(name) is not None}
+    if arguments.roots and arguments.workspace is None:
+        raise UsageError("--root needs --workspace")
+    try:
+        if arguments.workspace is not None:
+            fields["files"] = richscan.FilePolicy(arguments.workspace, roots=arguments.roots or ())
+        if arguments.channel:
+            return Policy.for_channel(arguments.channel, **fields)
+        return Policy(**fields)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
+    return int(text)
+
+
+def _kinds(text: str) -> tuple[str, ...]:
+    return _some_of(tuple(Kind), text)
+
+
+def _stat_keys(text: str) -> tuple[str, ...]:
+    return _some_of(_STAT_KEYS, text)
+
+
+def _some_of(choices: tuple[str, ...], text: str) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(name.strip() for name in text.split(",")))
+    for name in names:
+        if name not in choices:
+            raise ArgumentTypeError(f"{name!r} is none of {', '.join(choices)}")
+    return names

@@ -1,0 +1,111 @@
+"""What goes to standard error during a run: problems, a progress bar and the summary."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from richscan._archive.inputs import Inputs
+from richscan._archive.results import Row
+from richscan._archive.scan import Results
+from richscan._archive.writers import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+# A short run needs no bar, and saves loading the library that draws it.
+_SECONDS_BEFORE_BAR = 0.5
+_SECONDS_A_FRAME = 0.1
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _size(count: float) -> str:
+    for unit in ("bytes", "kB", "MB"):
+        if count < 1000:
+            return f"{count:.{unit != 'bytes':d}f} {unit}"
+        count /= 1000
+    return f"{count:,.1f} GB"
+
+
+class Report:
+    def __init__(self, inputs: Inputs, quiet: bool, shares_terminal: bool) -> None:
+        self.rows = 0
+        self._inputs = inputs
+        self._quiet = quiet
+        self._shares_terminal = shares_terminal
+        self._bytes = self._errors = self._warnings = 0
+        self._started = time.monotonic()
+        self._next_frame = self._started + _SECONDS_BEFORE_BAR
+        self._wants_bar = not quiet and sys.stderr.isatty()
+        self._bar: Progress | None = None
+
+    def follow(self, results: Results) -> Iterator[list[Row]]:
+        """Pass the rows on, and show the rest."""
+        for rows, problems, size in results:
+            self.rows += len(rows)
+            self._bytes += size
+            if problems or (rows and self._shares_terminal):
+                self.close()
+            if rows:
+                yield rows
+            for problem in problems:
+                self._warnings += problem.warning
+                self._errors += not problem.warning
+                severity = "warning" if problem.warning else "error"
+                print(printable(f"{severity}: {problem}"), file=sys.stderr)
+            if self._wants_bar and time.monotonic() >= self._next_frame:
+                self._draw()
+        self.close()
+
+    def close(self) -> None:
+        """Take the bar off the screen."""
+        if self._bar is not None:
+            self._bar.stop()
+
+    def summarize(self, found: str) -> int:
+        """Print the closing line, and return the exit status."""
+        inputs, seconds = self._inputs, time.monotonic() - self._started
+        files = counted(len(inputs.files), "file")
+        parts = [f"{found} in {files} ({_size(self._bytes)}, {seconds:.2f} s)"]
+        if self._errors:
+            parts.append(counted(self._errors, "error"))
+        if self._warnings:
+            parts.append(counted(self._warnings, "warning"))
+        if inputs.left_out:
+            parts.append(f"left out {counted(inputs.left_out, 'other file')}")
+        if not self._quiet:
+            print("; ".join(parts), file=sys.stderr)
+        return 2 if self._errors else 0
+
+    def _draw(self) -> None:
+        if self._bar is None:
+            self._bar = _make_bar()
+            sizes = [size for _, size, _ in self._inputs.files]
+            self._bar.add_task("", total=sum(sizes) or None, completed=self._bytes)
+        self._bar.update(self._bar.task_ids[0], completed=self._bytes)
+        self._bar.start()
+        self._bar.refresh()
+        self._next_frame = time.monotonic() + _SECONDS_A_FRAME
+
+
+def _make_bar() -> Progress:
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.BarColumn(bar_width=None),
+        progress.DownloadColumn(),
+        progress.TransferSpeedColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        expand=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
