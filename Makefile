@@ -11,7 +11,7 @@ BUILD = $(PIP) --no-build-isolation
 BUILD_INTO = $(BUILD) --no-deps --upgrade --target $(1) -Cbuild-dir=$(1)-cmake -Cinstall.strip=false
 SANITIZED = build/sanitized
 FUZZED = build/fuzzed
-SANITIZER_OPTIONS = ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc RICHSCAN_BACKEND=native
+SANITIZER_OPTIONS = ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 PYTHONMALLOC=malloc RICHSCAN_BACKEND=native
 
 .PHONY: demo test lint sanitize fuzz bench peers package-check
 

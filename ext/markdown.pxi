@@ -1,8 +1,6 @@
 # Whether a position is in code. The context walks forward only, and only as far as a question
-# needs; the twin's markdown.py explains how it finds code spans without looking ahead.
-#
-# Unlike the twin it hops: over a long stretch it goes from one fence marker to the next, and reads
-# only the lines since the last point at which every block was closed.
+# needs. The twin's markdown.py explains how it finds code spans without looking ahead, and how it
+# hops over long stretches.
 
 cdef enum:
     # Walking a shorter stretch is as quick as hopping it.

@@ -167,6 +167,10 @@ def parse(text, policy=DEFAULT_POLICY):
         images = (policy if type(policy) is policy_type else require_policy(policy)).markdown_images
     cdef bint from_str = isinstance(text, str)
     view_text(text, &viewed, &view)
+    # The common message has no marker, and is done before a scanner could be set up.
+    if type(text) is str and viewed.end < LONG_SCAN \
+            and find(&viewed, marker_pattern(images), 0, viewed.end) == viewed.end:
+        return text_reply(text, False, False, None)
     open_scanner(&scanner, images, False)
     try:
         run_scanner(&scanner, &viewed)

@@ -89,14 +89,11 @@ cdef inline bint match_inline(
 
 cdef Outcome take_inline(Scanner *scanner, const Text *text, int64_t start) noexcept nogil:
     cdef Hit hit
-    # Measuring the window in a `str` takes a pass over it, so try a safe part of it first.
-    cdef Cursor cursor = Cursor(
-        text, window_end(text, start) if text.utf8 else min(text.end, start + SURELY_WITHIN_LIMIT),
-        False,
-    )
+    # Measuring the window reads far ahead, so try a safe part of it first.
+    cdef Cursor cursor = Cursor(text, min(text.end, start + SURELY_WITHIN_LIMIT), False)
     cdef bint matched = match_inline(scanner, &cursor, start, &hit)
-    if cursor.starved and not text.utf8:
-        cursor.end = window_end(text, start)
+    if cursor.starved and cursor.end < text.end:
+        cursor = Cursor(text, window_end(text, start), False)
         matched = match_inline(scanner, &cursor, start, &hit)
     cdef bint unsure = cursor.starved and window_may_grow(text, start)
     if not (matched or unsure) or is_escaped(text, start):
@@ -160,8 +157,12 @@ cdef inline int64_t unfinished_marker(const Text *text, int64_t floor) noexcept 
     return text.end
 
 
+cdef inline rs_pattern marker_pattern(bint images) noexcept nogil:
+    return RS_MARKER_OR_IMAGE if images else RS_MARKER
+
+
 cdef inline int64_t next_marker(const Scanner *scanner, const Text *text) noexcept nogil:
-    cdef rs_pattern pattern = RS_MARKER_OR_IMAGE if scanner.images else RS_MARKER
+    cdef rs_pattern pattern = marker_pattern(scanner.images)
     cdef Cursor cursor = Cursor(text, text.end, False)
     cdef int64_t marker = find(text, pattern, scanner.position, text.end)
     while marker < text.end:

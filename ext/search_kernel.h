@@ -28,6 +28,8 @@ RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const char *data, int
     int64_t index = from;
     uint64_t mask;
     for (; index + 2 * lanes <= stop; index += 2 * lanes) {
+        /* The processor's own prefetcher stops at the end of each page. */
+        if (pattern <= RS_MARKER_OR_IMAGE && (stop - index) * width > 4096) rs_prefetch(data + index * width + 4096);
         V(t) low = V(match)(pattern, data, width, index);
         V(t) high = V(match)(pattern, data, width, index + lanes);
         if (V(mask)(V(or)(low, high))) {

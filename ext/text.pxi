@@ -115,10 +115,10 @@ cdef uint32_t decode_character(Cursor *cursor, int64_t position, int *size) noex
     cdef uint32_t first = unit(cursor.text, position)
     cdef int index, length = 2 if first < 0xE0 else 3
     cdef uint32_t byte, character = first & (0x1F if length == 2 else 0x0F)
-    if first == 0xE0 or position + length > cursor.end:
+    if first == 0xE0:
         return 0xFFFD
     for index in range(1, length):
-        byte = unit(cursor.text, position + index)
+        byte = peek(cursor, position + index)
         if not is_continuation(byte):
             return 0xFFFD
         character = character << 6 | byte & 0x3F

@@ -15,11 +15,13 @@
 
 #if defined(__GNUC__)
 #define RS_INLINE static inline __attribute__((always_inline))
+#define rs_prefetch(address) __builtin_prefetch(address)
 #define rs_lowest_bit(mask) __builtin_ctzll(mask)
 #define rs_highest_bit(mask) (63 - __builtin_clzll(mask))
 #else
 /* Other compilers get the portable kernel alone, whose masks have one bit. */
 #define RS_INLINE static inline
+#define rs_prefetch(address) ((void)0)
 #define rs_lowest_bit(mask) 0
 #define rs_highest_bit(mask) 0
 #endif

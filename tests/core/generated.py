@@ -4,25 +4,28 @@ LIMIT = 16 * 1024
 
 TAGS = [
     "[[reply_to_current]]", "[[audio_as_voice]]", "[[reply_to:7]]", "[[ Reply_To : é 1 ]]",
-    "[[reply_to_current]", "[[reply_to_current", "[[reply_to:9]", "[[reply_to:", "[[", "]]", "[", "]",
+    "[[reply_to_current]", "[[reply_to_current", "[[reply_to:9]", "[[reply_to:", "[[", "]]",
+    "[", "]",
 ]  # fmt: skip
 EMBEDS = [
-    '[embed ref="a" /]', "[EMBED url='https://example.com/b'/]", '[embed ref="b"][/embed]', "[embed ",
-    ' title="t `"', 'ref="c"', "/]", "[/embed]", '[embed title="x" /]', '[embed ref="d"\n title="', "=",
+    '[embed ref="a" /]', "[EMBED url='https://example.com/b'/]", '[embed ref="b"][/embed]',
+    "[embed ", ' title="t `"', 'ref="c"', "/]", "[/embed]", '[embed title="x" /]',
+    '[embed ref="d"\n title="', "=",
 ]  # fmt: skip
 IMAGES = [
     "![a](https://example.com/i.png)", "![b](https://10.0.0.1/i.png)", "![", "](", ")", "(", "!",
     "[![c](https://example.com/j.png)", '![d](<https://example.com/k> "t")', "![e](/l.png)",
 ]  # fmt: skip
 SOURCES = [
-    "MEDIA:", "media:", "Media: ", "MED", "/s/a.png", "/s/v.ogg", "b.pdf", "out/m.stl", "~/x", "~bo/",
+    "MEDIA:", "media:", "Media: ", "MED", "/s/a.png", "/s/v.ogg", "b.pdf", "out/m.stl", "~/x",
+    "~bo/",
     "../", "C:\\", "https://example.com/a.png", "http://example.com/", "https://u:p@example.com/",
-    "file:///s/%41.mp3", ".png", ".bak", '"', "'", "“", "”", "<", ">", "**", "</final>", '\\"', '"}]',
-    ",", ", ", ";", "，", "、", "。", "（", ".", ":", "{", "}", "/", "[r](/s/r (1).pdf)",
+    "file:///s/%41.mp3", ".png", ".bak", '"', "'", "“", "”", "<", ">", "**", "</final>", '\\"',
+    '"}]', ",", ", ", ";", "，", "、", "。", "（", ".", ":", "{", "}", "/", "[r](/s/r (1).pdf)",
 ]  # fmt: skip
 MARKDOWN = [
-    "`", "`", "``", "```", "````", "~~~", "\\", "> ", ">", "- ", "* ", "1. ", "2) ", "# ", "---", "===",
-    "    ", "  ", "\t",
+    "`", "`", "``", "```", "````", "~~~", "\\", "> ", ">", "- ", "* ", "1. ", "2) ", "# ", "---",
+    "===", "    ", "  ", "\t",
 ]  # fmt: skip
 PLAIN = [
     "a", "word", "two words", "é", "字", "😀", "\x00", "\x85", "\r", "\ufeff", "\ud83d", "_", "7",
@@ -57,7 +60,8 @@ def message_near_the_limit(rng):
     parts = fragments(rng, 8)
     before, after = rng.choice(
         [
-            ("", ""), ("`", "[[audio_as_voice]]`"), ("a `[[audio_as_voice]]", "`"), ("[[", TAGS[0][2:]),
+            ("", ""), ("`", "[[audio_as_voice]]`"), ("a `[[audio_as_voice]]", "`"),
+            ("[[", TAGS[0][2:]),
             ('[embed ref="', '" /]'), ("\nMEDIA:/", ".png\r\n"), ("\n```", "`\nMEDIA:/a.png"),
             ("![", "](https://example.com/a.png)"), ("a", TAGS[1]), ("\n", "\nMEDIA:/a.png\n"),
         ]

@@ -84,7 +84,8 @@ def test_the_backend_can_be_forced(native, backend):
 
 
 def test_a_missing_extension():
-    code = "import sys; sys.modules['richscan._native'] = None; import richscan; print(richscan.BACKEND)"
+    code = "import sys; sys.modules['richscan._native'] = None\n"
+    code += "import richscan; print(richscan.BACKEND)"
     assert run_python(code, RICHSCAN_BACKEND="").stdout.split() == ["python"]
     assert "did not load" in run_python(code, RICHSCAN_BACKEND="native").stderr
     assert "must be 'native' or 'python'" in run_python(code, RICHSCAN_BACKEND="c").stderr

@@ -1,5 +1,6 @@
 """One answer: native or pure Python, `str` or bytes, whole or streamed."""
 
+import math
 import os
 import random
 import re
@@ -8,8 +9,9 @@ import generated
 import pytest
 from invariants import POLICIES, check_backends_agree, check_stream_equals_parse
 
-from richscan import Kind
+from richscan import Kind, _twin
 from richscan._policy.judge import Judge
+from richscan._twin import markdown
 
 # Raise this for a longer search.
 ROUNDS = int(os.environ.get("RICHSCAN_TEST_ROUNDS", "1"))
@@ -30,6 +32,14 @@ def seeded(make, count):
 def test_native_equals_twin(native, make, count):
     for _, data in seeded(make, count):
         check_backends_agree(native, data)
+
+
+@SOURCES
+def test_hopping_equals_reading_every_line(core, monkeypatch, make, count):
+    texts = [data for _, data in seeded(make, count // 2)]
+    hopped = [core.scan(data) for data in texts]
+    monkeypatch.setattr(markdown, "SHORTEST_HOP", math.inf)
+    assert hopped == [_twin.scan(data) for data in texts]
 
 
 @SOURCES
@@ -93,8 +103,6 @@ def test_only_directives_and_whitespace_go(core):
 
 
 def test_blocks_agree(native):
-    from richscan import _twin
-
     for rng, data in seeded(generated.message, 500):
         blocks = generated.cut(rng, data)[:20]
         replies = []

@@ -1,7 +1,7 @@
 """The scanner in pure Python: the grammar's reference, and the fallback without a compiler.
 
 It mirrors `ext/` file for file and gives the same results. It works on UTF-8 alone, so a `str`
-is encoded first, and it has none of the extension's shortcuts.
+is encoded first.
 """
 
 from richscan._twin.archive_filter import candidate_lines, value_end, value_start

@@ -7,6 +7,9 @@ Code spans need no lookahead. Every run that closes nothing waits as an opener. 
 a waiting opener makes a span, and the openers after that one are void. A position is in a span
 exactly if an opener before it is closed after it, so a question stays open only while such an
 opener waits.
+
+Over a long stretch the context hops from one fence marker to the next, and reads only the lines
+since the last point at which every block was closed: an unindented line after an empty one.
 """
 
 from __future__ import annotations
@@ -14,10 +17,21 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 
-from richscan._twin.text import LIMIT, Data, Text, find_line_end, is_escaped, skip, skip_blanks
+from richscan._twin.text import (
+    LIMIT,
+    Data,
+    Text,
+    find,
+    find_line_end,
+    is_escaped,
+    skip,
+    skip_blanks,
+)
 
 # Deeper containers are paragraph text, which keeps the state small and each line cheap.
 MAX_DEPTH = 64
+# Walking a shorter stretch is as quick as hopping it.
+SHORTEST_HOP = 48
 _CODE_INDENT = 4
 # In the stack of containers; any other number is the indentation of a list item's content.
 _QUOTE = 0
@@ -30,6 +44,10 @@ _CLOSING_FENCE = re.compile(rb"(`++|~++)[ \t]*+\Z")
 _UNDERLINE = re.compile(rb"(?:=++|-++)[ \t]*+\Z")
 _RULE = re.compile(rb"([-*_])(?:[ \t]*+\1){2,}[ \t]*+\Z")
 _LIST_MARKER = re.compile(rb"(?:[-+*]|([0-9]{1,9})[.)])(?=[ \t]|\Z)")
+_BACKTICK_FENCE = re.compile(rb"```")
+_TILDE_FENCE = re.compile(rb"~~~")
+_LAST_LINE_START = re.compile(rb".*\n", re.DOTALL)
+_LAST_FRESH_START = re.compile(rb".*\n\r?\n(?=[^ \t\r\n])", re.DOTALL)
 _BACKTICK = re.compile(rb"`")
 _BACKTICKS = re.compile(rb"`*")
 _NEWLINE = re.compile(rb"\n")
@@ -138,11 +156,10 @@ class Context:
         self.leaf = _Leaf.NONE
         self.skips_blanks = True
 
-    def start_block(self) -> None:
-        """Go on in a new text. Blocks carry over; spans do not."""
+    def start_without_spans(self, position: int) -> None:
         self.openers.clear()
         self.spans.clear()
-        self.start_line(0)
+        self.start_line(position)
 
     def shift(self, count: int) -> None:
         """The first `count` bytes of the text were dropped."""
@@ -178,10 +195,31 @@ class Context:
 
     def advance(self, text: Text, target: int) -> bool:
         """Walk up to `target` and classify its line, unless that takes more text."""
+        goal = backticks = tildes = -1
         while self.position < target or (self.position == target and not self.classified):
+            if goal < self.position < target - SHORTEST_HOP and self.run is None:
+                if backticks < self.position:
+                    backticks = find(_BACKTICK_FENCE, text.data, self.position, target)
+                if tildes < self.position:
+                    tildes = find(_TILDE_FENCE, text.data, self.position, target)
+                goal = min(backticks, tildes)
+                self._hop(text, goal)
             if not self._step(text, target, target):
                 return False
         return True
+
+    def _hop(self, text: Text, goal: int) -> None:
+        """Skip lines before `goal`. No fence marker lies on the way."""
+        # Only a marker ends a fence that is in no container.
+        if self.fence and not self.containers:
+            start = skip(_LAST_LINE_START, text.data, self.position, goal)
+        else:
+            start = skip(_LAST_FRESH_START, text.data, self.position, min(goal + 1, text.end))
+            if start > self.position:
+                self.containers, self.empty_item = (), False
+                self.leaf, self.fence = _Leaf.NONE, b""
+        if start > self.position:
+            self.start_without_spans(start)
 
     def _step(self, text: Text, stop: int, target: int) -> bool:
         """Take one line start or one backtick run, or move to `stop`. False if none is left."""

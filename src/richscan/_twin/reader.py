@@ -26,14 +26,18 @@ _LONG_WAIT = 1024
 _UNFINISHED_CHARACTER = re.compile(
     rb"(?:\r|[\xc0-\xff]|[\xe0-\xff][\x80-\xbf]|[\xf0-\xff][\x80-\xbf]{2})\Z"
 )
+_KEYWORD_END = re.compile(r":(?<=[iI][aA]:)")
 _MAY_END_A_WAIT = re.compile(rb"[\n\])`]")
 
 
 def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
     """Read one message: its visible text, attachments, canvases and reply target."""
-    scanner = Scanner(require_policy(policy).markdown_images, False)
+    images = require_policy(policy).markdown_images
+    # The common message has no marker, and need not be encoded.
+    if isinstance(text, str) and "[" not in text and not _KEYWORD_END.search(text):
+        return Reply(text, (text,) if text else ())
     data = utf8_of(text)
-    hits = scanner.run(Text(data, len(data), True))
+    hits = Scanner(images, False).run(Text(data, len(data), True))
     if not hits:
         plain = text if isinstance(text, str) else decode(data, False)
         return Reply(plain, (plain,) if plain else ())

@@ -46,9 +46,9 @@ class Scanner:
         self.fresh = True
 
     def start_block(self, previous: Text) -> None:
-        """Go on with the same message in a new text."""
+        """Go on with the same message in a new text. Blocks carry over; spans do not."""
         self.context.advance(previous, previous.end)
-        self.context.start_block()
+        self.context.start_without_spans(0)
         self.opening = 0 if self.opening == previous.end else -1
         self.position = self.lead = 0
         self.fresh = True

@@ -60,6 +60,12 @@ def skip(pattern: re.Pattern[bytes], data: Data, start: int, end: int) -> int:
     return match.end() if match else start
 
 
+def find(pattern: re.Pattern[bytes], data: Data, start: int, end: int) -> int:
+    """The start of the first `pattern` from `start` on, or `end`."""
+    match = pattern.search(data, start, end)
+    return match.start() if match else end
+
+
 def skip_blanks(data: Data, start: int, end: int) -> int:
     return skip(_BLANKS, data, start, end)
 
