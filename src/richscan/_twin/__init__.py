@@ -5,8 +5,9 @@ is encoded first.
 """
 
 from richscan._twin.archive_filter import candidate_lines, value_end, value_start
-from richscan._twin.reader import Reader, parse
+from richscan._twin.reader import parse
 from richscan._twin.results import candidates, maker, scan
+from richscan._twin.stream import Reader
 
 __all__ = [
     "Reader",

@@ -17,38 +17,22 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 
+from richscan._twin.blocks import Blocks, Leaf, frame_line
 from richscan._twin.text import (
     LIMIT,
-    Data,
     Text,
     find,
-    find_line_end,
     is_escaped,
     skip,
     skip_blanks,
 )
 
-# Deeper containers are paragraph text, which keeps the state small and each line cheap.
-MAX_DEPTH = 64
 # Walking a shorter stretch is as quick as hopping it.
 SHORTEST_HOP = 48
-_CODE_INDENT = 4
-# In the stack of containers; any other number is the indentation of a list item's content.
-_QUOTE = 0
-
-_STRUCTURE = re.compile(rb"[ \t>\-+*_=#`~0-9.)]*")
-_SPACES = re.compile(rb"[ \t]*")
-_HEADING = re.compile(rb"#{1,6}(?:[ \t]|\Z)")
-_FENCE = re.compile(rb"`{3,}+(?=[^`]*+\Z)|~{3,}+")
-_CLOSING_FENCE = re.compile(rb"(`++|~++)[ \t]*+\Z")
-_UNDERLINE = re.compile(rb"(?:=++|-++)[ \t]*+\Z")
-_RULE = re.compile(rb"([-*_])(?:[ \t]*+\1){2,}[ \t]*+\Z")
-_LIST_MARKER = re.compile(rb"(?:[-+*]|([0-9]{1,9})[.)])(?=[ \t]|\Z)")
 _BACKTICK_FENCE = re.compile(rb"```")
 _TILDE_FENCE = re.compile(rb"~~~")
 _LAST_LINE_START = re.compile(rb".*\n", re.DOTALL)
 _LAST_FRESH_START = re.compile(rb".*\n\r?\n(?=[^ \t\r\n])", re.DOTALL)
-_BACKTICK = re.compile(rb"`")
 _BACKTICKS = re.compile(rb"`*")
 _NEWLINE = re.compile(rb"\n")
 _NEWLINE_OR_BACKTICK = re.compile(rb"[\n`]")
@@ -60,84 +44,13 @@ class Place(Enum):
     UNDECIDED = auto()
 
 
-class _Leaf(Enum):
-    NONE = auto()
-    PARAGRAPH = auto()
-    HEADING = auto()
-    CODE = auto()
-
-
-class _Line:
-    """A cursor on a line's next non-space byte. Containers have used `margin` of its columns."""
-
-    __slots__ = ("data", "position", "end", "whole", "column", "margin")
-
-    def __init__(self, data: Data, start: int, end: int, whole: bool) -> None:
-        self.data = data
-        self.position = start
-        self.end = end
-        self.whole = whole
-        self.column = self.margin = 0
-        self.step(0)
-
-    @property
-    def indent(self) -> int:
-        return self.column - self.margin
-
-    @property
-    def blank(self) -> bool:
-        return self.whole and self.position == self.end
-
-    def match(self, pattern: re.Pattern[bytes]) -> re.Match[bytes] | None:
-        return pattern.match(self.data, self.position, self.end)
-
-    def step(self, length: int) -> None:
-        """Pass a marker and the spaces after it."""
-        start = self.position + length
-        self.position = skip(_SPACES, self.data, start, self.end)
-        self.column += length
-        if self.position > start:
-            phase = self.column % 4
-            spaces = b" " * phase + bytes(self.data[start : self.position])
-            self.column += len(spaces.expandtabs(4)) - phase
-
-    def take_quote(self) -> bool:
-        if self.indent >= _CODE_INDENT or self.position == self.end:
-            return False
-        if self.data[self.position] != ord(">"):
-            return False
-        after_marker = self.column + 1
-        self.step(1)
-        self.margin = min(after_marker + 1, self.column)
-        return True
-
-    def take_item(self, interrupts: bool) -> int:
-        """Pass a list marker and give the indentation of the item's content, or 0."""
-        marker = self.match(_LIST_MARKER)
-        if marker is None:
-            return 0
-        if interrupts:
-            empty = self.whole and skip(_SPACES, self.data, marker.end(), self.end) == self.end
-            if empty or int(marker[1] or 1) != 1:
-                return 0
-        outer, after_marker = self.margin, self.column + len(marker[0])
-        self.step(len(marker[0]))
-        starts_late = self.position == self.end or self.column - after_marker > _CODE_INDENT
-        self.margin = after_marker + 1 if starts_late else self.column
-        return self.margin - outer
-
-
 class Context:
     __slots__ = (
-        "position", "line_start", "classified", "skips_blanks", "containers", "empty_item",
-        "leaf", "fence", "run", "openers", "spans",
+        "position", "line_start", "classified", "skips_blanks", "blocks", "run", "openers", "spans"
     )  # fmt: skip
 
     def __init__(self) -> None:
-        self.containers: tuple[int, ...] = ()
-        self.empty_item = False
-        self.leaf = _Leaf.NONE
-        self.fence = b""
+        self.blocks = Blocks()
         # A backtick run that the text ended in: its start, and whether it is escaped.
         self.run: tuple[int, bool] | None = None
         # The start of each waiting opener, by length, oldest first.
@@ -153,7 +66,7 @@ class Context:
     def start_after_tag(self, position: int) -> None:
         """The Markdown begins after a tag that opens the message, and the blanks after it."""
         self.start_line(position)
-        self.leaf = _Leaf.NONE
+        self.blocks.leaf = Leaf.NONE
         self.skips_blanks = True
 
     def start_without_spans(self, position: int) -> None:
@@ -173,7 +86,11 @@ class Context:
         """Whether `target` is in a code block. Targets never go back."""
         if not self.advance(text, target):
             return Place.UNDECIDED
-        return Place.CODE if self.leaf is _Leaf.CODE and target >= self.line_start else Place.TEXT
+        return (
+            Place.CODE
+            if self.blocks.leaf is Leaf.CODE and target >= self.line_start
+            else Place.TEXT
+        )
 
     def inline_place(self, text: Text, target: int) -> Place:
         """Whether `target` is in a code block or a code span."""
@@ -211,13 +128,12 @@ class Context:
     def _hop(self, text: Text, goal: int) -> None:
         """Skip lines before `goal`. No fence marker lies on the way."""
         # Only a marker ends a fence that is in no container.
-        if self.fence and not self.containers:
+        if self.blocks.fence and not self.blocks.containers:
             start = skip(_LAST_LINE_START, text.data, self.position, goal)
         else:
             start = skip(_LAST_FRESH_START, text.data, self.position, min(goal + 1, text.end))
             if start > self.position:
-                self.containers, self.empty_item = (), False
-                self.leaf, self.fence = _Leaf.NONE, b""
+                self.blocks = Blocks()
         if start > self.position:
             self.start_without_spans(start)
 
@@ -228,7 +144,7 @@ class Context:
         if self.run is None:
             if self.position >= stop:
                 return False
-            inline = self.leaf in (_Leaf.PARAGRAPH, _Leaf.HEADING)
+            inline = self.blocks.leaf in (Leaf.PARAGRAPH, Leaf.HEADING)
             event = (_NEWLINE_OR_BACKTICK if inline else _NEWLINE).search(
                 text.data, self.position, stop
             )
@@ -278,81 +194,10 @@ class Context:
         if self.skips_blanks:
             self.position = self.line_start = skip_blanks(data, self.position, text.end)
         start = self.position
-        if start == text.end:
+        line = frame_line(text, start) if start < text.end else None
+        if line is None:
             return False
-        window, may_grow = text.window(start)
-        end = find_line_end(data, start, window)
-        if end is None and may_grow and not _shows_its_kind(data, start, window):
-            return False
-        whole = end is not None or window == text.end
-        if not self._classify(_Line(data, start, window if end is None else end, whole)):
+        if not self.blocks.classify(line):
             self.openers.clear()
         self.classified = True
         return True
-
-    def _classify(self, line: _Line) -> bool:
-        """Open and close blocks for a line. True if it continues a paragraph."""
-        depth = self._match_containers(line)
-        inside_all = depth == len(self.containers)
-        if self.fence and inside_all:
-            closer = line.match(_CLOSING_FENCE)
-            if closer and line.indent < _CODE_INDENT and closer[1].startswith(self.fence):
-                self.fence = b""
-            return False
-        self.fence = b""
-        containers = self.containers[:depth]
-        after_paragraph = self.leaf is _Leaf.PARAGRAPH
-        self.empty_item = False
-        while (leaf := self._open_leaf(line, after_paragraph, inside_all)) is None:
-            has_room = len(containers) < MAX_DEPTH
-            if has_room and line.take_quote():
-                containers += (_QUOTE,)
-            elif has_room and (indent := line.take_item(after_paragraph and inside_all)):
-                containers += (indent,)
-                self.empty_item = line.blank
-            else:
-                leaf = _Leaf.PARAGRAPH
-                break
-            after_paragraph = False
-        if leaf is _Leaf.PARAGRAPH and after_paragraph:
-            return True  # Containers that did not match stay open: the line is lazy.
-        self.containers, self.leaf = containers, leaf
-        return False
-
-    def _match_containers(self, line: _Line) -> int:
-        for depth, indent in enumerate(self.containers):
-            if indent == _QUOTE:
-                if not line.take_quote():
-                    return depth
-            elif line.blank:
-                if self.empty_item and depth == len(self.containers) - 1:
-                    return depth
-            elif line.indent >= indent:
-                line.margin += indent
-            else:
-                return depth
-        return len(self.containers)
-
-    def _open_leaf(self, line: _Line, after_paragraph: bool, inside_all: bool) -> _Leaf | None:
-        """The leaf block that starts here; `None` for a container or a paragraph."""
-        if line.blank:
-            return _Leaf.NONE
-        if line.indent >= _CODE_INDENT:
-            return _Leaf.PARAGRAPH if after_paragraph else _Leaf.CODE
-        if line.match(_HEADING):
-            return _Leaf.HEADING
-        if fence := line.match(_FENCE):
-            self.fence = fence[0]
-            return _Leaf.CODE
-        if (after_paragraph and inside_all and line.match(_UNDERLINE)) or line.match(_RULE):
-            return _Leaf.NONE
-        return None
-
-
-def _shows_its_kind(data: Data, start: int, end: int) -> bool:
-    """Whether nothing that follows on this unfinished line could change its kind."""
-    content = skip(_STRUCTURE, data, start, end)
-    if content == end:
-        return False
-    # A backtick further on would turn a fence into a code span.
-    return b"```" not in bytes(data[start:content]) or bool(_BACKTICK.search(data, content, end))
