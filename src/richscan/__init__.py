@@ -9,6 +9,10 @@ from richscan._results import Attachment, Directive, Kind, Reason, Rejection, Re
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from richscan._archive import ArchiveError, Problem, Record, scan_archive
+    from richscan._lint import Finding, lint
+    from richscan._neutralize import neutralize
+    from richscan._normalize import normalize_message
+    from richscan._policy.files import FilePolicy
     from richscan._stream import Stream
     from richscan._turn import Turn
 
@@ -21,8 +25,13 @@ _LAZY = {
     "Problem": "richscan._archive",
     "Record": "richscan._archive",
     "scan_archive": "richscan._archive",
+    "FilePolicy": "richscan._policy.files",
+    "Finding": "richscan._lint",
     "Stream": "richscan._stream",
     "Turn": "richscan._turn",
+    "lint": "richscan._lint",
+    "neutralize": "richscan._neutralize",
+    "normalize_message": "richscan._normalize",
 }
 
 __all__ = [
@@ -31,6 +40,8 @@ __all__ = [
     "Attachment",
     "Canvas",
     "Directive",
+    "FilePolicy",
+    "Finding",
     "Kind",
     "Policy",
     "Problem",
@@ -40,6 +51,9 @@ __all__ = [
     "Reply",
     "Stream",
     "Turn",
+    "lint",
+    "neutralize",
+    "normalize_message",
     "parse",
     "scan",
     "scan_archive",

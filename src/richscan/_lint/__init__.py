@@ -1,0 +1,73 @@
+"""Why something was not delivered: each rejection and each near miss, with its place and mend."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from richscan._backend import core
+from richscan._frozen import Frozen
+from richscan._lint.mends import MENDS
+from richscan._lint.near_misses import near_misses
+from richscan._policy.options import DEFAULT_POLICY, Policy
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+_Unplaced = tuple[int, int, str, str]
+
+
+class Finding(Frozen):
+    """`start` and `end` index what was linted. `line` and `column` count characters, from 1."""
+
+    __slots__ = ("reason", "message", "start", "end", "line", "column")
+    reason: str
+    message: str
+    start: int
+    end: int
+    line: int
+    column: int
+
+    def __init__(
+        self, reason: str, message: str, start: int, end: int, line: int, column: int
+    ) -> None:
+        self._fill(reason, message, start, end, line, column)
+
+
+def lint(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> list[Finding]:
+    """Explain what a message seems to ask for and will not get, in written order."""
+    found = [
+        (item.start, item.end, item.reason.value, f"{item.message} {MENDS[item.reason]}")
+        for item in core.parse(text, policy).rejected
+    ]
+    if isinstance(text, str):
+        data = text.encode("utf-8", "surrogatepass")
+        found += _by_character(data, list(near_misses(data)))
+    else:
+        text = bytes(text)
+        found += near_misses(text)
+    return list(_placed(text, sorted(found)))
+
+
+def _by_character(data: bytes, found: list[_Unplaced]) -> list[_Unplaced]:
+    indices = {}
+    passed = index = 0
+    for offset in sorted({offset for item in found for offset in item[:2]}):
+        index += len(data[passed:offset].decode("utf-8", "surrogatepass"))
+        indices[offset], passed = index, offset
+    return [(indices[start], indices[end], reason, why) for start, end, reason, why in found]
+
+
+def _placed(text: str | bytes, found: list[_Unplaced]) -> Iterator[Finding]:
+    line = column = 1
+    passed = 0
+    for start, end, reason, message in found:
+        gap = text[passed:start]
+        if isinstance(gap, bytes):
+            gap = gap.decode("utf-8", "replace")
+        if passed == 0:
+            gap = gap.removeprefix("\ufeff")
+        line += gap.count("\n")
+        column = len(gap) - gap.rindex("\n") if "\n" in gap else column + len(gap)
+        passed = start
+        yield Finding(reason, message, start, end, line, column)

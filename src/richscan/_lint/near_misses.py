@@ -1,0 +1,208 @@
+"""Text that looks like a directive and is none.
+
+The patterns here only pick suspects. What is a directive, a source or code is always asked of the
+scanner, on the text itself or on a probe. Each suspect is read only as far as the next one, which
+keeps the time linear.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from difflib import get_close_matches
+from itertools import pairwise
+from typing import NamedTuple
+
+from richscan._backend import core
+from richscan._lint.mends import NEAR_MISSES
+from richscan._policy.sources import type_by_name
+from richscan._results import Directive, Kind
+
+_KEYWORD = b"MEDIA:"
+_PROBE = b"[[reply_to:probe]]"
+_LINE_LIMIT = 16 * 1024
+
+_BLANK = rb"(?:[ \t]|\xc2\xa0|\xe3\x80\x80)"
+_MEDIA = re.compile(
+    rb"(?:(?<![a-z0-9_])|(?<=\\n))(media)[*_`]{0,2} ?(?::|\xef\xbc\x9a)"
+    rb"|(?<=_)(?<![a-z0-9]_)(?-i:MEDIA):",
+    re.IGNORECASE,
+)
+_LEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:%b|\[\[[^\[\]]*+\]\])*+" % _BLANK)
+_FORMATTING = re.compile(rb"""(?:%b|[-+*_~`<>#"'(\[|]|[0-9]+[.)]|\xe2\x80[\x9c\xa2])*+""" % _BLANK)
+_AFTER_CAPITALS = re.compile(rb"[A-Z]{2} \Z")
+_LIKE_A_FILE = re.compile(r"://\w|\w\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
+_LIKE_A_VALUE = re.compile(rb"data:|[^\s<{]*[\w\x80-\xff][./\\_]\w[^\s]*\Z|.*\w\.[a-z]\w{1,4}\b")
+
+_TAG = re.compile(
+    rb"\[(\[?)%b{0,8}([a-z][a-z_ \-]{2,24}+)(?:[:=0-9\xef][^\[\]\n]{0,512}+)?(\]{0,2})" % _BLANK,
+    re.IGNORECASE,
+)
+_TAG_NAMES = (b"reply_to_current", b"reply_to", b"audio_as_voice")
+_SQUASHED_NAMES = ("replytocurrent", "audioasvoice")
+_SHORTCODE = re.compile(
+    rb"\[(embed|view)(?:\s++[\w-]++\s*+=[^\[\]\n]*+\]?|\](?=[^\[]*+\[/embed\]))", re.IGNORECASE
+)
+_EMBED_END = re.compile(rb"\[/embed\]", re.IGNORECASE)
+
+
+class _Suspect(NamedTuple):
+    start: int
+    end: int
+    reason: str
+    # What it is instead if it stands in code; mostly an example, and no finding.
+    reason_in_code: str | None = None
+    # How far before `start` to ask, so that backticks right around it do not count as code.
+    ticks: int = 0
+
+
+def near_misses(data: bytes) -> Iterator[tuple[int, int, str, str]]:
+    """The start, end, reason and message of each, in bytes."""
+    directives = core.scan(data)
+    starts = [directive.start for directive in directives]
+    suspects = [
+        suspect
+        for suspect in sorted((*_media(data), *_tags(data), *_shortcodes(data)), key=lambda s: s[0])
+        if not (before := bisect_right(starts, suspect.start))
+        or directives[before - 1].end <= suspect.start
+    ]
+    for suspect, in_text in zip(suspects, _outside_code(data, suspects), strict=True):
+        if reason := suspect.reason if in_text else suspect.reason_in_code:
+            yield suspect.start, suspect.end, reason, NEAR_MISSES[reason]
+    for start, end in _left_overs(data, directives):
+        yield start, end, "media_left_over", NEAR_MISSES["media_left_over"]
+
+
+def _outside_code(data: bytes, suspects: list[_Suspect]) -> list[bool]:
+    """Put a tag before each suspect and see which of them the scanner finds."""
+    if not suspects:
+        return []
+    places = [suspect.start - suspect.ticks for suspect in suspects]
+    probe = _PROBE.join(data[start:end] for start, end in pairwise((0, *places, len(data))))
+    found = {directive.start for directive in core.scan(probe)}
+    return [place + index * len(_PROBE) in found for index, place in enumerate(places)]
+
+
+def _media(data: bytes) -> Iterator[_Suspect]:
+    keywords = list(_MEDIA.finditer(data))
+    previous = 0
+    for index, keyword in enumerate(keywords):
+        start = keyword.start()
+        stop = keywords[index + 1].start() if index + 1 < len(keywords) else len(data)
+        newline = data.find(b"\n", start, stop)
+        rest = data[keyword.end() : stop if newline < 0 else newline].rstrip(b" \t\r")
+        line_start = data.rfind(b"\n", previous, start) + 1
+        before = data[max(line_start, previous) : start]
+        lead = _LEAD.match(before) if line_start or not index else None
+        previous = keyword.end()
+        end = keyword.end() + len(rest)
+        if lead and lead.end() == len(before):
+            suspect = _leading_media(keyword, rest, end, data)
+        else:
+            formatted = bool(lead and _FORMATTING.fullmatch(before, lead.end()))
+            suspect = _buried_media(keyword, rest, end, before, formatted)
+        if suspect:
+            yield suspect
+
+
+def _leading_media(keyword: re.Match[bytes], rest: bytes, end: int, data: bytes) -> _Suspect | None:
+    start = keyword.start()
+    if _source(keyword[0] + rest):
+        # The line is sound as far as it was read, so it is in code or goes on for too long.
+        return _Suspect(start, end, "media_too_long", "media_in_code")
+    source = _source(_KEYWORD + rest)
+    if keyword[0] != _KEYWORD:
+        # In another case it is mostly prose: only a lone file name gives it away.
+        meant = source and (keyword[1] == b"MEDIA" or " " not in source)
+        return _Suspect(start, end, "media_keyword") if meant else None
+    if len(_KEYWORD + rest) > _LINE_LIMIT:
+        return _Suspect(start, end, "media_too_long")
+    if rest:
+        meant = _LIKE_A_VALUE.match(rest.lstrip()[:256]) or len(rest.split(b" ", 1)[0]) == len(rest)
+    else:
+        next_line = data[end : end + 512].lstrip().partition(b"\n")[0].rstrip()
+        meant = _is_file(_source(_KEYWORD + next_line))
+    return _Suspect(start, end, "media_no_source") if meant else None
+
+
+def _buried_media(
+    keyword: re.Match[bytes], rest: bytes, end: int, before: bytes, formatted: bool
+) -> _Suspect | None:
+    if not keyword[0].startswith(b"MEDIA"):
+        return None
+    ticks = len(before) - len(before.rstrip(b"`"))
+    value = rest.partition(b"`")[0] if ticks and not rest.startswith(b" `") else rest
+    source = _source(_KEYWORD + value.strip(b" \t*_~|"))
+    start = keyword.start()
+    if formatted and source:
+        in_code = "media_wrapped" if b"`" in before else "media_in_code"
+        return _Suspect(start, end, "media_wrapped", in_code)
+    heading = rest.startswith(b" ") and _AFTER_CAPITALS.search(before[-3:])
+    if heading or not _is_file(source):
+        return None
+    # Three backticks may be a fence, which a probe must not break.
+    return _Suspect(start, end, "media_mid_line", None, ticks if ticks < 3 else 0)
+
+
+def _left_overs(data: bytes, directives: list[Directive]) -> Iterator[tuple[int, int]]:
+    """File names after a line's last source, as in `MEDIA:a.png b.png`."""
+    for index, directive in enumerate(directives):
+        if directive.kind is Kind.MEDIA:
+            stop = directives[index + 1].start if index + 1 < len(directives) else len(data)
+            rest = data[directive.end : stop].partition(b"\n")[0].rstrip()
+            name = _source(_KEYWORD + rest)
+            if name and type_by_name(name)[0]:
+                end = directive.end + len(rest)
+                yield end - len(rest.lstrip()), end
+
+
+def _source(line: bytes) -> str | None:
+    """The first source on `line`, were it a message of its own."""
+    found = core.scan(line)
+    return found[0].value if found and found[0].kind is Kind.MEDIA else None
+
+
+def _is_file(source: str | None) -> bool:
+    """Whether a source is more than a placeholder or a sentence that ends in a file name."""
+    if source is None or not _LIKE_A_FILE.search(source):
+        return False
+    return " " not in source or "/" in source.partition(" ")[0]
+
+
+def _tags(data: bytes) -> Iterator[_Suspect]:
+    for tag in _TAG.finditer(data):
+        doubled, name, closers = tag[1], tag[2].lower().rstrip(), tag[3]
+        word = name.partition(b" ")[0]
+        if closers == b"]" and data[tag.end() : tag.end() + 1] in (b"(", b"["):
+            continue  # A link, or an index.
+        if word in _TAG_NAMES:
+            # In single brackets a bare `reply_to` is a variable's name.
+            if doubled or word != b"reply_to" or (closers and b"reply_to:" in tag[0].lower()):
+                yield _Suspect(*tag.span(), "broken_tag")
+        elif doubled and _resembles_a_tag(name, tag[0]):
+            yield _Suspect(*tag.span(), "unknown_tag")
+
+
+def _resembles_a_tag(name: bytes, whole: bytes) -> bool:
+    squashed = name.translate(None, b"_- ").decode()
+    return (
+        name.startswith((b"reply_", b"audio_as", b"as_voice"))
+        or (squashed in ("reply", "replyto", "tts") and b":" in whole)
+        or bool(get_close_matches(squashed, _SQUASHED_NAMES, 1, 0.85))
+    )
+
+
+def _shortcodes(data: bytes) -> Iterator[_Suspect]:
+    codes = list(_SHORTCODE.finditer(data))
+    for index, code in enumerate(codes):
+        stop = codes[index + 1].start() if index + 1 < len(codes) else len(data)
+        if code[1].lower() == b"view":
+            yield _Suspect(*code.span(), "retired_view")
+        elif closer := _EMBED_END.search(data, code.end(), stop):
+            has_body = data[code.end() : closer.start()].strip()
+            yield _Suspect(
+                code.start(), closer.end(), "block_embed" if has_body else "broken_embed"
+            )
+        else:
+            yield _Suspect(*code.span(), "broken_embed")

@@ -1,0 +1,192 @@
+"""What a file is, by its content.
+
+puremagic lists every signature that fits, however short and wherever it stands. Here only a
+file's opening counts, text is ruled out first, and containers are looked into.
+"""
+
+from __future__ import annotations
+
+import codecs
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import puremagic
+
+from richscan._extensions import KNOWN, media_type_of
+
+_HEAD_SIZE = 4096
+_CHUNK_SIZE = 1 << 20
+
+
+def mimes(extensions: str) -> tuple[str, ...]:
+    return tuple(KNOWN[extension][1] for extension in extensions.split())
+
+
+PLAIN_TEXT = mimes("txt md csv tsv")
+_HTML, _SVG, _PDF, _RTF, _DOC, _ZIP = mimes("html svg pdf rtf doc zip")
+_TEXT_APPLICATIONS = frozenset(mimes("srt json jsonl xml yaml toml sql"))
+_MP4 = mimes("mp4 mov 3gp m4a")
+_WEBM = (*mimes("webm mkv"), "audio/webm")
+
+# By the extension that puremagic gives a signature: the types that open so, likeliest first.
+_SIGNED = {
+    ".png": mimes("png apng"),
+    ".ogg": mimes("ogg ogv"),
+    ".webm": _WEBM,
+    ".wmv": mimes("wmv wma"),
+    ".mpga": mimes("mp3"),
+    ".sqlite": mimes("sqlite"),
+} | {
+    f".{extension}": mimes(extension)
+    for extension in (
+        "jpg", "gif", "webp", "bmp", "tiff", "ico", "mp3", "wav", "flac", "aac", "amr", "aiff",
+        "caf", "avi", "mpg", "flv", "gz", "bz2", "xz", "zst", "7z", "rar", "tar", "db",
+    )
+}  # fmt: skip
+# The form of a RIFF or IFF file is named further on, and tar's signature is in its header's middle.
+_LATE_SIGNATURES = {".webp": 8, ".wav": 8, ".avi": 8, ".aiff": 8, ".tar": 257}
+_TOO_COMMON = (b"RIFF", b"FORM", b"CI", b"IC", b"I I")
+_BITMAP = re.compile(rb"BM.{12}[\x0c\x10\x28\x34\x38\x40\x6c\x7c]\0\0\0", re.DOTALL)
+# Openings that puremagic knows in some of their forms only.
+_UNLISTED = (
+    (re.compile(rb"....ftyp(?:avi[fs]|mif1.{4,20}avif)", re.DOTALL), mimes("avif")),
+    (re.compile(rb"....ftyp(?:he[iv].|m[is]f1)", re.DOTALL), mimes("heic heif")),
+    (re.compile(rb"....ftypM4[AB] ", re.DOTALL), mimes("m4a mp4")),
+    (re.compile(rb"\0...(?:ftyp|moov|mdat|wide)", re.DOTALL), _MP4),
+    (re.compile(rb"ID3[\x02-\x04]\0"), mimes("mp3 aac flac")),
+    (re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]"), mimes("mp3")),
+    (re.compile(rb"RF64....WAVE", re.DOTALL), mimes("wav")),
+    (re.compile(rb"FORM....AIFC", re.DOTALL), mimes("aiff")),
+    (re.compile(rb"PAR1"), mimes("parquet")),
+)
+
+# Text may hold bells, backspaces, escapes, separators and DOS's end mark, but none of these.
+_BINARY = re.compile(r"[\x00-\x06\x0e-\x19]")
+_PROLOGUE = r"\s*+(?:(?:<\?xml[^>]*+>|<!--(?>.*?-->)|<!doctype svg[^>]*+>)\s*+)*+"
+_MARKED_TEXT = (
+    (re.compile(r"\s*%PDF-\d"), _PDF),
+    (re.compile(r"\{\\rtf\d"), _RTF),
+    (re.compile(_PROLOGUE + r"<(?:!doctype html|html[\s>])", re.IGNORECASE | re.DOTALL), _HTML),
+    (re.compile(_PROLOGUE + r"<svg[\s>]", re.IGNORECASE | re.DOTALL), _SVG),
+)
+
+_ZIP_OPENINGS = (b"PK\x03\x04", b"PK\x05\x06")
+_OFFICE_FOLDERS = dict(zip(("word", "xl", "ppt"), mimes("docx xlsx pptx"), strict=True))
+_SELF_NAMED = mimes("odt ods odp epub")
+# Installers share the old Office container; the name of the main stream tells them apart.
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_OFFICE_STREAMS = {
+    "WordDocument": mimes("doc"),
+    "Workbook": mimes("xls"),
+    "Book": mimes("xls"),
+    "PowerPoint Document": mimes("ppt"),
+    "EncryptedPackage": mimes("docx xlsx pptx"),
+}
+
+
+def guess_type(file: BinaryIO) -> str | None:
+    """The type of a file whose name says nothing. Plain text could be anything, so it has none."""
+    return next(iter(_possible_types(file)), None)
+
+
+def confirm_type(file: BinaryIO, named: str) -> str | None:
+    """The file's true type, if that is of the kind that its name says."""
+    possible = _possible_types(file)
+    if named in possible:
+        return named
+    if named.startswith("text/") or named in _TEXT_APPLICATIONS:
+        # Source code and XML may be markup; a web page must not pass as a note or a table.
+        fits = not possible or (named not in PLAIN_TEXT and possible[0] in (_HTML, _SVG))
+        return named if fits and _is_text(file) else None
+    if named == _DOC and _RTF in possible:
+        return _RTF
+    # Programs often save a JPEG as `.png`, or Opus as `.mp3`.
+    kind = media_type_of(named)
+    if kind == "document" or _SVG in (named, *possible):
+        return None
+    return next((mime for mime in possible if media_type_of(mime) == kind), None)
+
+
+def _possible_types(file: BinaryIO) -> tuple[str, ...]:
+    file.seek(0)
+    head = file.read(_HEAD_SIZE)
+    text = head.decode(_encoding(head), "replace").removeprefix("ï»¿")
+    for mark, mime in _MARKED_TEXT:
+        if mark.match(text):
+            return (mime,)
+    if not _BINARY.search(text):
+        return ()
+    if head.startswith(_ZIP_OPENINGS):
+        return _zip_types(file)
+    if head.startswith(_COMPOUND_FILE):
+        return _compound_types(file)
+    for opening, types in _UNLISTED:
+        if opening.match(head):
+            return types
+    return _signed_types(head)
+
+
+def _signed_types(head: bytes) -> tuple[str, ...]:
+    try:
+        # With no file name puremagic neither guesses from one nor opens anything.
+        matches = puremagic.magic_string(head)
+    except puremagic.PureError:  # Version 1 raises where version 2 finds nothing.
+        return ()
+    for match in matches:
+        if (
+            match.extension in _SIGNED
+            and match.offset == _LATE_SIGNATURES.get(match.extension, 0)
+            and (match.offset != 8 or head.startswith((b"RIFF", b"FORM")))
+            and match.byte_match not in _TOO_COMMON
+            and (match.extension != ".bmp" or _BITMAP.match(head))
+        ):
+            return _SIGNED[match.extension]
+    return ()
+
+
+def _zip_types(file: BinaryIO) -> tuple[str, ...]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            names = archive.namelist()
+            declared = ""
+            if "mimetype" in names:
+                with archive.open("mimetype") as member:
+                    declared = member.read(100).decode("latin-1")
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        return ()
+    if declared in _SELF_NAMED:
+        return (declared, _ZIP)
+    if "[Content_Types].xml" in names:
+        folders = {name.partition("/")[0] for name in names}
+        return (*(mime for folder, mime in _OFFICE_FOLDERS.items() if folder in folders), _ZIP)
+    return mimes("apk zip" if "AndroidManifest.xml" in names else "zip")
+
+
+def _compound_types(file: BinaryIO) -> tuple[str, ...]:
+    found: dict[str, None] = {}
+    # Directory entries are aligned, so no name is cut between two chunks.
+    for chunk in _chunks(file):
+        for stream, types in _OFFICE_STREAMS.items():
+            if f"{stream}\0".encode("utf-16-le") in chunk:
+                found |= dict.fromkeys(types)
+    return tuple(found)
+
+
+def _is_text(file: BinaryIO) -> bool:
+    file.seek(0)
+    pieces = codecs.iterdecode(_chunks(file), _encoding(file.read(2)), "replace")
+    return not any(map(_BINARY.search, pieces))
+
+
+def _encoding(head: bytes) -> str:
+    """Only control characters matter, and every other common encoding has them as Latin-1 does."""
+    return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "latin-1"
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    file.seek(0)
+    while chunk := file.read(_CHUNK_SIZE):
+        yield chunk
