@@ -18,7 +18,8 @@ if(RICHSCAN_SANITIZE)
   target_link_options(_native PRIVATE -fsanitize=address,undefined)
 endif()
 if(RICHSCAN_FUZZ)
-  target_compile_options(_native PRIVATE -fsanitize=fuzzer-no-link)
+  # Cython's argument handling adds zero to a null pointer, which clang alone reports.
+  target_compile_options(_native PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow)
 endif()
 
 install(TARGETS _native DESTINATION richscan)
