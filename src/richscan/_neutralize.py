@@ -31,7 +31,7 @@ _CLOSED_BLOCK = re.compile(
 # These could be completed by the text before or after.
 _OPEN_START = re.compile(rf"\[|[^\S\n]*+{_TAG_NAME}|{_EMBED}", re.IGNORECASE)
 _OPEN_END = re.compile(
-    r"(?:[\\!]|\[(?:\[[^\S\n]*+[a-z_]*+|e(?:m(?:be?)?)?)?"
+    r"(?:\\|\[(?:\[[^\S\n]*+[a-z_]*+|e(?:m(?:be?)?)?)?"
     r"|^(?:[^\S\n]|\ufeff)*+m(?:e(?:d(?:ia?)?)?)?)\Z",
     re.IGNORECASE,
 )
@@ -78,7 +78,8 @@ def _ending(tail: str) -> str:
     margin = _ONLY_MARGIN.match(last)
     if margin and _MAY_BE_INDENTED.search(margin[0]):
         return "\n"
-    return _JOINER if _OPEN_END.search(last) else ""
+    indent_may_grow = last.endswith(" ") and _ONLY_MARGIN.fullmatch(last)
+    return _JOINER if indent_may_grow or _OPEN_END.search(last) else ""
 
 
 def _may_open_a_span(line: str) -> bool:

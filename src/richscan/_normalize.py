@@ -100,12 +100,12 @@ class _Content:
         breaks = text[: len(text) - len(text.lstrip())].count("\n")
         if self._last_text is None or (follows_canvas and not breaks):
             return text
-        *earlier, text = text.split("\n", max(min(self._late_breaks + 1, breaks), 1))
-        if not earlier:
+        *earlier, own = text.split("\n", max(min(self._late_breaks + 1, breaks), 1))
+        if not earlier or not own.strip():
             self._last_text["text"] += text
             return ""
         self._last_text["text"] += "\n".join(earlier)
-        return text
+        return own
 
 
 def _runs(segments: list[Segment], stored: set[Canvas | None]) -> list[str | Canvas]:

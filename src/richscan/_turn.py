@@ -59,7 +59,7 @@ class Turn:
             raise TypeError(f"tool must be a str, not {type(tool).__name__}")
         sources = strings("media", media)
         if not isinstance(text, str):
-            memoryview(text).release()  # A wrong type must raise before the ledger changes.
+            core.scan(text)  # A wrong type must raise before the ledger changes.
         marks = self._marks
         judge = self._judge(Marks(marks.voice, marks.current, marks.reply_to_id))
         if tool not in self._policy.trusted_tools:

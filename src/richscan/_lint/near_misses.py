@@ -12,6 +12,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from richscan._backend import core
@@ -22,6 +23,7 @@ from richscan._results import Directive, Kind
 _KEYWORD = b"MEDIA:"
 _PROBE = b"[[reply_to:probe]]"
 _LINE_LIMIT = 16 * 1024
+_START = attrgetter("start")
 
 _BLANK = rb"(?:[ \t]|\xc2\xa0|\xe3\x80\x80)"
 _MEDIA = re.compile(
@@ -60,18 +62,22 @@ class _Suspect(NamedTuple):
 def near_misses(data: bytes) -> Iterator[tuple[int, int, str, str]]:
     """The start, end, reason and message of each, in bytes."""
     directives = core.scan(data)
-    starts = [directive.start for directive in directives]
-    suspects = [
-        suspect
-        for suspect in sorted((*_media(data), *_tags(data), *_shortcodes(data)), key=lambda s: s[0])
-        if not (before := bisect_right(starts, suspect.start))
-        or directives[before - 1].end <= suspect.start
-    ]
+    suspects = sorted((*_media(data), *_tags(data), *_shortcodes(data)), key=_START)
+    suspects = [suspect for suspect in suspects if not _was_read(suspect, directives)]
     for suspect, in_text in zip(suspects, _outside_code(data, suspects), strict=True):
         if reason := suspect.reason if in_text else suspect.reason_in_code:
             yield suspect.start, suspect.end, reason, NEAR_MISSES[reason]
     for start, end in _left_overs(data, directives):
         yield start, end, "media_left_over", NEAR_MISSES["media_left_over"]
+
+
+def _was_read(suspect: _Suspect, directives: list[Directive]) -> bool:
+    """Whether it is part of a directive, or the repeated keyword before a line's next source."""
+    index = bisect_right(directives, suspect.start, key=_START)
+    if index and directives[index - 1].end > suspect.start:
+        return True
+    following = directives[index : index + 1] if suspect.reason == "media_mid_line" else []
+    return any(item.kind is Kind.MEDIA and item.start < suspect.end for item in following)
 
 
 def _outside_code(data: bytes, suspects: list[_Suspect]) -> list[bool]:
@@ -108,16 +114,18 @@ def _media(data: bytes) -> Iterator[_Suspect]:
 
 def _leading_media(keyword: re.Match[bytes], rest: bytes, end: int, data: bytes) -> _Suspect | None:
     start = keyword.start()
-    if _source(keyword[0] + rest):
-        # The line is sound as far as it was read, so it is in code or goes on for too long.
-        return _Suspect(start, end, "media_too_long", "media_in_code")
+    line = data[start : start + _LINE_LIMIT + len(b"\r\n")].partition(b"\n")[0]
+    too_long = len(line.removesuffix(b"\r")) > _LINE_LIMIT
+    if too_long and (keyword[0] == _KEYWORD or _source(keyword[0] + rest[:512])):
+        return _Suspect(start, end, "media_too_long")
+    if not too_long and _source(line):
+        # It is sound on its own, so it is in code, or behind brackets that are no tag.
+        return _Suspect(start, end, "media_mid_line", "media_in_code")
     source = _source(_KEYWORD + rest)
     if keyword[0] != _KEYWORD:
         # In another case it is mostly prose: only a lone file name gives it away.
         meant = source and (keyword[1] == b"MEDIA" or " " not in source)
         return _Suspect(start, end, "media_keyword") if meant else None
-    if len(_KEYWORD + rest) > _LINE_LIMIT:
-        return _Suspect(start, end, "media_too_long")
     if rest:
         meant = _LIKE_A_VALUE.match(rest.lstrip()[:256]) or len(rest.split(b" ", 1)[0]) == len(rest)
     else:

@@ -50,7 +50,7 @@ _SIGNED = {
 _LATE_SIGNATURES = {".webp": 8, ".wav": 8, ".avi": 8, ".aiff": 8, ".tar": 257}
 _TOO_COMMON = (b"RIFF", b"FORM", b"CI", b"IC", b"I I")
 _BITMAP = re.compile(rb"BM.{12}[\x0c\x10\x28\x34\x38\x40\x6c\x7c]\0\0\0", re.DOTALL)
-# Openings that puremagic knows in some of their forms only.
+# Openings that puremagic knows in some of their forms only, or that its versions disagree on.
 _UNLISTED = (
     (re.compile(rb"....ftyp(?:avi[fs]|mif1.{4,20}avif)", re.DOTALL), mimes("avif")),
     (re.compile(rb"....ftyp(?:he[iv].|m[is]f1)", re.DOTALL), mimes("heic heif")),
@@ -58,6 +58,7 @@ _UNLISTED = (
     (re.compile(rb"\0...(?:ftyp|moov|mdat|wide)", re.DOTALL), _MP4),
     (re.compile(rb"ID3[\x02-\x04]\0"), mimes("mp3 aac flac")),
     (re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]"), mimes("mp3")),
+    (re.compile(rb"\xff[\xf0\xf1\xf8\xf9]"), mimes("aac")),
     (re.compile(rb"RF64....WAVE", re.DOTALL), mimes("wav")),
     (re.compile(rb"FORM....AIFC", re.DOTALL), mimes("aiff")),
     (re.compile(rb"PAR1"), mimes("parquet")),
@@ -74,6 +75,7 @@ _MARKED_TEXT = (
 )
 
 _ZIP_OPENINGS = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _OFFICE_FOLDERS = dict(zip(("word", "xl", "ppt"), mimes("docx xlsx pptx"), strict=True))
 _SELF_NAMED = mimes("odt ods odp epub")
 # Installers share the old Office container; the name of the main stream tells them apart.
@@ -152,7 +154,8 @@ def _zip_types(file: BinaryIO) -> tuple[str, ...]:
         with zipfile.ZipFile(file) as archive:
             names = archive.namelist()
             declared = ""
-            if "mimetype" in names:
+            # Other methods have no bound on what a short read unpacks.
+            if "mimetype" in names and archive.getinfo("mimetype").compress_type in _ZIP_METHODS:
                 with archive.open("mimetype") as member:
                     declared = member.read(100).decode("latin-1")
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):

@@ -1,0 +1,87 @@
+import random
+
+import pytest
+
+from richscan import Policy, lint, neutralize, parse
+
+IMAGES = Policy(markdown_images=True)
+PIECES = [
+    "MEDIA:/a.png", "media: https://example.com/a.png", "[[reply_to:1]]", "[[ audio_as_voice ]]",
+    "[[reply_to_current", '[embed ref="a" /]', "[EMBED\nref='a'/]", "![a](https://example.com/a)",
+    "```", "````", "~~~", "```py\n", "\n```\n", "\n~~~\n", "``", "- ", "1. ", "> ", "# ", "    ",
+    "  ", "\r\n", "\n\n", "word", "[[", "](", "![", "MED", "IA:/a.png", "embed ref='a'/]",
+    "reply_to:1]]", "(https://example.com/a)", *"\n\n\n``\\[]!\t\r \xa0\u3000\ufeff~\"",
+]  # fmt: skip
+LONG_PIECES = [" " * 17000, "a" * 16370, "`" * 17000, "> " * 70, "~" * 17000, "a\n" * 8190]
+# What stands before the quoted text, and before each of its further lines.
+PLACES = [
+    ("", ""), ("Quote: ", ""), ("Quote:\n", ""), ("> ", "> "), ("> ", ""), ("- ", "  "),
+    ("1. ", ""), ("- > ", "  > "), ("[[reply_to_current]] ", ""), ("See [", ""), ("Look!", ""),
+]  # fmt: skip
+FOLLOWERS = [
+    "[[reply_to:next]] ` `` ```",
+    " [[reply_to:next]] ` `` ```",
+    "\n[[reply_to:next]] ` `` ```",
+    "\nMEDIA:https://example.com/next",
+    "![a](https://example.com/next) ` ``",
+]
+
+
+def texts(pieces, count):
+    rng = random.Random(2)
+    for _ in range(count):
+        yield rng, "".join(rng.choices(pieces, k=rng.randint(1, 9)))
+
+
+def delivered(message):
+    reply = parse(message, IMAGES)
+    assert not any((reply.rejected, reply.canvases, reply.duplicates, reply.audio_as_voice))
+    assert reply.reply_to_current <= message.startswith("[[reply_to_current]] ")
+    return [item.source for item in reply.media] + [reply.reply_to_id] * bool(reply.reply_to_id)
+
+
+@pytest.mark.parametrize(("pieces", "count"), [(PIECES, 3000), (PIECES + LONG_PIECES * 2, 60)])
+def test_it_carries_no_directive_and_hides_none(pieces, count):
+    for rng, text in texts(pieces, count):
+        safe = neutralize(text)
+        assert safe.replace("\u2060", "").strip("\n") == text.strip("\n")
+        assert parse(safe, IMAGES).text == safe
+        before, margin = rng.choice(PLACES)
+        quoted = before + safe.replace("\n", "\n" + margin)
+        assert delivered(quoted) == [], quoted
+        for follower in FOLLOWERS:
+            expected = "next" if "reply_to" in follower else "https://example.com/next"
+            assert delivered(quoted + follower) == [expected], quoted + follower
+
+
+def test_two_halves_make_no_directive():
+    for directive in PIECES[:8]:
+        for cut in range(len(directive)):
+            assert delivered(neutralize(directive[:cut]) + neutralize(directive[cut:])) == []
+
+
+def test_a_second_pass_changes_nothing():
+    for _, text in texts(PIECES, 2000):
+        assert neutralize(neutralize(text)) == neutralize(text), text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "Hello there!",
+        "Social media: a `span`, a [[wiki link]] and a [link](https://example.com).",
+        "Code:\n```rust\nlet a = vec![1];\nif [[ -f a ]]; then `b\n```\nDone.",
+    ],
+)
+def test_harmless_text_is_unchanged(text):
+    assert neutralize(text) == text
+
+
+def test_lint_has_nothing_to_say_about_it():
+    assert lint(neutralize("\n".join(PIECES[:8]))) == []
+
+
+def test_wrong_type():
+    with pytest.raises(TypeError, match="bytes"):
+        neutralize(b"a")
