@@ -76,7 +76,9 @@ def _ending(tail: str) -> str:
         return "\n" if tail.endswith("\n") else "\n\n"
     last = lines[-1]
     margin = _ONLY_MARGIN.match(last)
-    if margin and _MAY_BE_INDENTED.search(margin[0]):
+    # The caller may indent each further line, and so add to an indentation that is too small.
+    indented = "\n" in tail and last.startswith(" ")
+    if indented or (margin and _MAY_BE_INDENTED.search(margin[0])):
         return "\n"
     indent_may_grow = last.endswith(" ") and _ONLY_MARGIN.fullmatch(last)
     return _JOINER if indent_may_grow or _OPEN_END.search(last) else ""

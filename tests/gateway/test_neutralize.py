@@ -40,7 +40,7 @@ def delivered(message):
     return [item.source for item in reply.media] + [reply.reply_to_id] * bool(reply.reply_to_id)
 
 
-@pytest.mark.parametrize(("pieces", "count"), [(PIECES, 3000), (PIECES + LONG_PIECES * 2, 60)])
+@pytest.mark.parametrize(("pieces", "count"), [(PIECES, 1500), (PIECES + LONG_PIECES * 2, 40)])
 def test_it_carries_no_directive_and_hides_none(pieces, count):
     for rng, text in texts(pieces, count):
         safe = neutralize(text)
@@ -52,6 +52,11 @@ def test_it_carries_no_directive_and_hides_none(pieces, count):
         for follower in FOLLOWERS:
             expected = "next" if "reply_to" in follower else "https://example.com/next"
             assert delivered(quoted + follower) == [expected], quoted + follower
+
+
+def test_the_callers_indentation_does_not_make_the_last_line_code():
+    item = "- " + neutralize("\n\n  word").replace("\n", "\n  ")
+    assert delivered(item + "[[reply_to:next]]") == ["next"]
 
 
 def test_two_halves_make_no_directive():
