@@ -46,6 +46,7 @@ _SQUASHED_NAMES = ("replytocurrent", "audioasvoice")
 _SHORTCODE = re.compile(
     rb"\[(embed|view)(?:\s++[\w-]++\s*+=[^\[\]\n]*+\]?|\](?=[^\[]*+\[/embed\]))", re.IGNORECASE
 )
+_REST_OF_CHARACTER = re.compile(rb"[\x80-\xbf]{1,3}")
 _EMBED_END = re.compile(rb"\[/embed\]", re.IGNORECASE)
 
 
@@ -66,7 +67,9 @@ def near_misses(data: bytes) -> Iterator[tuple[int, int, str, str]]:
     suspects = [suspect for suspect in suspects if not _was_read(suspect, directives)]
     for suspect, in_text in zip(suspects, _outside_code(data, suspects), strict=True):
         if reason := suspect.reason if in_text else suspect.reason_in_code:
-            yield suspect.start, suspect.end, reason, NEAR_MISSES[reason]
+            # A pattern with a bounded length can stop inside a character.
+            rest = _REST_OF_CHARACTER.match(data, suspect.end)
+            yield suspect.start, rest.end() if rest else suspect.end, reason, NEAR_MISSES[reason]
     for start, end in _left_overs(data, directives):
         yield start, end, "media_left_over", NEAR_MISSES["media_left_over"]
 
