@@ -4,33 +4,23 @@
 #define IS_LETTER(v, c) IS(V(or)(v, V(splat)(0x20, 1)), c)
 #define PAIR(a, b) V(and)(IS(first, a), IS(second, b))
 
-/* The lanes with a line feed, or with two bytes of a marker that are rare in transcripts. */
+/* The lanes with a line feed, or with two bytes of a marker. */
 RS_INLINE V(TARGET) V(t) V(suspects)(const uint8_t *p, int all_markers) {
     V(t) first = V(load)(p, 1), second = V(load)(p + 1, 1);
-    V(t) directive = V(or)(V(and)(IS(first, '['), V(or)(IS(second, '['), IS_LETTER(second, 'e'))),
-                           V(and)(IS_LETTER(first, 'a'), IS(second, ':')));
-    V(t) header = V(and)(V(or)(IS(first, 'n'), IS(first, 'r')), IS(second, '"'));
-    V(t) stored = V(or)(PAIR('_', 'm'), PAIR('w', 'D'));
-    V(t) usual = V(or)(V(or)(directive, header), V(or)(stored, V(or)(PAIR('u', '0'), IS(first, '\n'))));
-    if (!all_markers) return usual;
+    V(t) found = IS(first, '\n');
+#if V(LOOKS_UP_PAIRS)
+    found = V(or)(found, V(usual_pairs)(first, second));
+#else
+#define OR_PAIR(a, b, fold) \
+    found = V(or)(found, V(and)(IS_LETTER(first, a | 0x20), fold ? IS_LETTER(second, b) : IS(second, b)));
+    RS_USUAL_PAIRS(OR_PAIR)
+#undef OR_PAIR
+#endif
+    if (!all_markers) return found;
     V(t) call = V(or)(PAIR('l', '_'), PAIR('n', '_'));
     V(t) media = V(or)(PAIR('a', 'U'), PAIR('o', 'A'));
-    return V(or)(V(or)(usual, PAIR('!', '[')), V(or)(call, media));
+    return V(or)(V(or)(found, PAIR('!', '[')), V(or)(call, media));
 }
-
-#ifndef RICHSCAN_ARCHIVE_STEP
-#define RICHSCAN_ARCHIVE_STEP
-/* Look at one suspect. At a marker, the walk stops just past the suspect. */
-RS_INLINE rs_marker rs_step(rs_walk *walk, int64_t at) {
-    if (walk->data[at] == '\n') {
-        walk->line_feeds++;
-        walk->line_start = at + 1;
-        return RS_NO_MARKER;
-    }
-    walk->position = at + 1;
-    return rs_marker_at(walk, at);
-}
-#endif
 
 RS_INLINE V(TARGET) rs_marker V(next_marker_in)(rs_walk *walk, int all_markers) {
     const int lanes = V(lanes)(1), bits = V(bits)(1);

@@ -21,6 +21,33 @@ typedef struct {
     int64_t position, line_start, line_feeds;
 } rs_walk;
 
+/* Two bytes of each marker that every scan needs, chosen to be rare in transcripts. The first is
+ * compared in either case, and the second if the third column says so. */
+#define RS_USUAL_PAIRS(X) \
+    X('[', '[', 0) X('[', 'e', 0x20) X('a', ':', 0) X('u', '0', 0) \
+    X('n', '"', 0) X('"', 'h', 0) X('_', 'm', 0) X('w', 'D', 0)
+
+#if RS_X86
+/* No two second bytes above share their low four bits, so a byte shuffle can look up the one pair
+ * that a lane could hold. That takes a third of the instructions of comparing with each. */
+#define avx2_LOOKS_UP_PAIRS 1
+#define FIRST(a, b, fold) [b & 15] = a | 0x20,
+#define SECOND(a, b, fold) [b & 15] = b,
+#define FOLD(a, b, fold) [b & 15] = fold,
+#define LOOK_UP(table) _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(sse2_load(table, 1)), second)
+RS_AVX2 avx2_t avx2_usual_pairs(avx2_t first, avx2_t second) {
+    static const uint8_t firsts[16] = {RS_USUAL_PAIRS(FIRST)};
+    static const uint8_t seconds[16] = {RS_USUAL_PAIRS(SECOND)};
+    static const uint8_t folds[16] = {RS_USUAL_PAIRS(FOLD)};
+    return avx2_and(avx2_eq(avx2_or(first, avx2_splat(0x20, 1)), LOOK_UP(firsts), 1),
+                    avx2_eq(avx2_or(second, LOOK_UP(folds)), LOOK_UP(seconds), 1));
+}
+#undef FIRST
+#undef SECOND
+#undef FOLD
+#undef LOOK_UP
+#endif
+
 /* `fold` is 0x20 to ignore the case of the word's letters. */
 RS_INLINE int rs_word_at(const rs_walk *walk, int64_t at, const char *word, int fold) {
     const int64_t length = (int64_t)strlen(word);
@@ -52,7 +79,7 @@ RS_INLINE rs_marker rs_marker_at(const rs_walk *walk, int64_t at) {
     int found = 0;
     switch (walk->data[at]) {
     case 'u': return rs_escapes_marker(walk, at - 1) ? RS_IN_ANY_LINE : RS_NO_MARKER;
-    case 'r': return EXACT(-6, "\"header\"") ? RS_IN_ANY_LINE : RS_NO_MARKER;
+    case '"': return EXACT(0, "\"header\"") ? RS_IN_ANY_LINE : RS_NO_MARKER;
     case 'n':
         if (EXACT(-7, "\"session\"")) return RS_IN_ANY_LINE;
         found = tools && EXACT(-7, "function_call");
@@ -62,7 +89,7 @@ RS_INLINE rs_marker rs_marker_at(const rs_walk *walk, int64_t at) {
     case 'A': found = ANY_CASE(-4, "media:") || (tools && EXACT(-4, "mediaUrl")); break;
     case '_': found = EXACT(-9, "assistant_message"); break;
     case 'w': found = EXACT(-7, "openclawDelivery"); break;
-    case '!': found = walk->images; break;
+    case '!': found = walk->images && EXACT(1, "["); break;
     case 'o': found = tools && EXACT(-4, "audioAsVoice"); break;
     case 'l': found = tools && (EXACT(-3, "tool_use") || EXACT(-3, "tool_calls")); break;
     }
@@ -71,5 +98,16 @@ RS_INLINE rs_marker rs_marker_at(const rs_walk *walk, int64_t at) {
 
 #undef EXACT
 #undef ANY_CASE
+
+/* Look at one suspect. At a marker, the walk stops just past the suspect. */
+RS_INLINE rs_marker rs_step(rs_walk *walk, int64_t at) {
+    if (walk->data[at] == '\n') {
+        walk->line_feeds++;
+        walk->line_start = at + 1;
+        return RS_NO_MARKER;
+    }
+    walk->position = at + 1;
+    return rs_marker_at(walk, at);
+}
 
 #endif

@@ -26,7 +26,7 @@ _HERMES_PARTS = "\0json:"
 
 def read_database(
     window: Window, location: str, transcript: Transcript, images: bool, every_row: bool
-) -> Iterator[Found]:
+) -> Iterator[list[Found]]:
     if window.compression is None and os.path.isfile(location):
         in_wal_mode = window.data[18] == 2
         yield from _read_file(Path(location).resolve(), in_wal_mode, transcript, images, every_row)
@@ -42,7 +42,7 @@ def read_database(
 
 def _read_file(
     path: Path, in_wal_mode: bool, transcript: Transcript, images: bool, every_row: bool
-) -> Iterator[Found]:
+) -> Iterator[list[Found]]:
     # Even a read-only connection would create the side files of a WAL database that is at rest.
     at_rest = in_wal_mode and not os.path.exists(f"{path}-wal")
     modified = path.stat().st_mtime_ns
@@ -57,20 +57,18 @@ def _read_file(
             for number, row in enumerate(connection.execute(query), 1):
                 try:
                     if is_openclaw:
-                        yield from _read_event(row, number, transcript, images, every_row)
+                        yield [*_read_event(row, number, transcript, images, every_row)]
                     else:
-                        yield from _read_hermes_row(row, number, transcript)
+                        yield [*_read_hermes_row(row, number, transcript)]
                 except BadInput as error:
-                    yield BadInput(error.reason, error.message, number)
-                if number % 1000 == 0:
-                    yield None
+                    yield [BadInput(error.reason, error.message, number)]
     except sqlite3.Error as error:
         if "locked" in str(error):
-            yield BadInput("locked", "Another program has locked the database.")
+            yield [BadInput("locked", "Another program has locked the database.")]
         else:
-            yield BadInput("unreadable", f"SQLite says: {error}.", number + 1 if number else None)
+            yield [BadInput("unreadable", f"SQLite says: {error}.", number + 1 if number else None)]
     if at_rest and path.stat().st_mtime_ns != modified:
-        yield BadInput("changed", "The database was written to while it was read. Scan it again.")
+        yield [BadInput("changed", "The database was written to while it was read. Scan it again.")]
 
 
 def _query(connection: sqlite3.Connection) -> tuple[str, bool]:

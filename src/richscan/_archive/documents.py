@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from richscan._archive.entries import Entry, count_characters
+from richscan._archive.entries import Entry, LongEntry, count_characters
 from richscan._archive.lines import Found, unknown_shape
 from richscan._archive.results import BadInput
 from richscan._archive.shapes import Transcript
@@ -22,20 +22,20 @@ _PUNCTUATION = {
 }
 
 
-def read_document(window: Window, transcript: Transcript) -> Iterator[Found]:
+def read_document(window: Window, transcript: Transcript) -> Iterator[list[Found]]:
     strange = False
     for entry in _values(window):
         if isinstance(entry, Entry):
             try:
-                yield from transcript.read(entry)
+                yield [*transcript.read(entry)]
                 strange = True
             except BadInput as error:
                 message = f"In the value that starts here: {error.message}"
-                yield BadInput(error.reason, message, entry.line)
+                yield [BadInput(error.reason, message, entry.line)]
         else:
-            yield entry
+            yield [entry] if entry else []
     if strange and not transcript.known:
-        yield unknown_shape()
+        yield [unknown_shape()]
 
 
 class _Cursor:
@@ -84,7 +84,7 @@ def _values(window: Window) -> Iterator[Entry | BadInput | None]:
             if 0 <= end < filled or (end == filled and window.ended):
                 if state == "after":
                     yield BadInput("invalid_json", "A comma is missing.", cursor.line)
-                yield Entry(data[start:end], cursor.line, window.offset + start, cursor.column)
+                yield LongEntry(data[start:end], cursor.line, window.offset + start, cursor.column)
                 state = "top" if state == "top" else "after"
                 cursor.move_to(end)
                 continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import richscan
-from richscan._archive.messages import Message
+from richscan._archive.messages import Message, as_str
 from richscan._archive.results import Row
 from richscan._policy.options import Policy
 
@@ -28,8 +28,9 @@ class Linter:
             if place is not None:
                 line, column = entry.line_at(place[0]), entry.column_at(place[0])
             start, end = finding.start, min(finding.end, finding.start + _CONTEXT)
-            before = text[max(start - _CONTEXT, 0) : start].rpartition("\n")[2]
-            rest = text[start : end + _CONTEXT].partition("\n")[0].removesuffix("\r")
-            excerpt = (before, rest[: end - start], rest[end - start :])
+            before = as_str(text[max(start - _CONTEXT, 0) : start]).rpartition("\n")[2]
+            found, cut, _ = as_str(text[start:end]).partition("\n")
+            after = "" if cut else as_str(text[end : end + _CONTEXT]).partition("\n")[0]
+            excerpt = (before.lstrip("\ufeff"), found.rstrip("\r"), after.rstrip("\r"))
             rows.append((file, line, column, str(finding.reason), finding.message, *excerpt))
         return rows

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from richscan._archive.entries import Entry, Raw
+from richscan._archive.entries import Entry, Raw, is_plainly_valid
 from richscan._archive.messages import Message
 from richscan._archive.results import BadInput
 from richscan._archive.shapes import Transcript
@@ -16,8 +16,8 @@ from richscan._backend import core
 
 # (data, start, end, the offset of data[0], whether the file ends here). Valid until the next.
 Block = tuple[Raw, int, int, int, bool]
-# What every format's reader yields. `None` only shows that the reading goes on.
-Found = Message | BadInput | None
+# Every format's reader yields lists of these. An empty one shows that the reading goes on.
+Found = Message | BadInput
 
 # A longer line waits on disk until its length is known.
 _HELD_LINE = 8 * MIB
@@ -98,7 +98,7 @@ def entry_at(data: Raw, start: int, end: int, line: int, offset: int) -> Entry |
 class LineReader:
     """Decodes the filter's candidates, and a file's first and last lines; or else every line."""
 
-    __slots__ = ("transcript", "images", "every_line", "lines", "_probes")
+    __slots__ = ("transcript", "images", "every_line", "lines", "_probes", "_strange")
 
     def __init__(self, transcript: Transcript, images: bool, every_line: bool) -> None:
         self.transcript = transcript
@@ -106,64 +106,67 @@ class LineReader:
         self.every_line = every_line
         # The line feeds passed so far.
         self.lines = 0
-        # The entries that may yet be decoded in search of a known shape.
+        # How many more entries may be decoded in search of a known shape.
         self._probes = 0 if transcript.resumed else SHAPE_PROBES
+        self._strange = False
 
-    def read(self, window: Window, offset: int, stop: int | None) -> Iterator[Found]:
+    def read(self, window: Window, offset: int, stop: int | None) -> Iterator[list[Found]]:
         start = _first_line(window, offset, stop) if offset else 0
         if start is None:
             return
-        strange = False
         for block in blocks(window, start, stop):
             if block is None:
                 self.lines += 1
-                yield too_long("The line", self.lines)
-                continue
-            data, _, end, base, last = block
-            for line, line_start, line_end in self._pick(block):
-                if (entry := entry_at(data, line_start, line_end, line, base)) is None:
-                    continue
-                try:
-                    yield from self.transcript.read(entry)
-                    strange |= self._probes > 0
-                except BadInput as error:
-                    # A read that failed is reported by itself, and explains its last line.
-                    open_ended = last and line_end == end and data[end - 1] != ord("\n")
-                    if not open_ended or window.failure is None:
-                        yield decoding_problem(error, entry, open_ended)
-                if self._probes:
-                    self._probes = 0 if self.transcript.known else self._probes - 1
-                    strange &= not self.transcript.known
-            if not last:
-                yield None
-        if strange:
-            yield unknown_shape()
+                yield [too_long("The line", self.lines)]
+            else:
+                yield self._read_block(block, window.failure is not None)
+        if self._strange:
+            yield [unknown_shape()]
 
-    def _pick(self, block: Block) -> Iterator[tuple[int, int, int]]:
-        """The number, start and end of each line to decode."""
+    def _read_block(self, block: Block, failed: bool) -> list[Found]:
         data, start, end, _, last = block
+        transcript = self.transcript
+        found: list[Found] = []
         while (self.every_line or self._probes) and start < end:
-            newline = data.find(b"\n", start, end)
-            if newline < 0:
-                yield self.lines + 1, start, end
-                return
-            self.lines += 1
-            yield self.lines, start, newline
-            start = newline + 1
-        first = self.lines + 1
-        tools = bool(self.transcript.trusted)
-        picked, count = core.candidate_lines(data, start, end, self.images, tools)
+            line, stop = self.lines + 1, _line_end(data, start, end)
+            self.lines += stop < end
+            decoded = self._decode(block, line, start, stop, failed, found)
+            if self._probes and decoded is not None:
+                self._probes = 0 if transcript.known else self._probes - 1
+                self._strange = (self._strange or decoded) and not transcript.known
+            start = min(stop + 1, end)
+        first, done = self.lines + 1, start
+        picked, count = core.candidate_lines(
+            data, start, end, self.images, bool(transcript.trusted)
+        )
         self.lines += count
-        done = start
         for index, line_start, done in picked:
-            yield first + index, line_start, done
+            self._decode(block, first + index, line_start, done, failed, found)
         if last:
-            tail, floor = end, max(done, end - _MARGIN)
-            while tail > floor and data[tail - 1] in _SPACE:
-                tail -= 1
-            if tail > done:
+            ending = data[max(done, end - _MARGIN) : end]
+            tail = end - len(ending) + len(ending.rstrip(_SPACE))
+            start = data.rfind(b"\n", start, tail) + 1 or start
+            if tail > done and not is_plainly_valid(data[start:tail]):
                 line = self.lines + 1 - data.count(b"\n", tail, end)
-                yield line, data.rfind(b"\n", start, tail) + 1 or start, _line_end(data, tail, end)
+                self._decode(block, line, start, _line_end(data, tail, end), failed, found)
+        return found
+
+    def _decode(
+        self, block: Block, line: int, start: int, end: int, failed: bool, found: list[Found]
+    ) -> bool | None:
+        """Add a line's messages or its problem. Say whether it decoded; `None` if it is empty."""
+        data, _, block_end, offset, last = block
+        if (entry := entry_at(data, start, end, line, offset)) is None:
+            return None
+        try:
+            found += self.transcript.read(entry)
+        except BadInput as error:
+            open_ended = last and end == block_end and data[end - 1] != ord("\n")
+            # A read that failed is reported by itself, and explains the line that it cut.
+            if not (open_ended and failed):
+                found.append(decoding_problem(error, entry, open_ended))
+            return False
+        return True
 
 
 def _line_end(data: Raw, position: int, end: int) -> int:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from richscan._archive.entries import Entry, JsonPath, positions_in_string
-from richscan._backend import core
+from richscan._archive.entries import Entry, JsonPath, Raw, positions_in_string
+
+Place = tuple[int, int | None] | None
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # As seconds this is the year 5138; as milliseconds, 1973.
@@ -43,23 +45,19 @@ class Message:
         self.tool: str | None = None
         self.call: str | None = None
 
-    def text(self) -> str:
+    def text(self) -> str | Raw:
         parts = self.parts
         return parts[0][0] if len(parts) == 1 else "\n".join([text for text, _ in parts])
 
-    def length(self) -> int:
-        return sum([len(text) for text, _ in self.parts])
-
-    def position(self) -> int:
-        """Where `body` starts in `entry.raw`."""
-        return core.value_start(self.entry.raw, self.path)
-
-    def locate(self, spans: list[tuple[int, int]]) -> list[tuple[int, int | None] | None]:
+    def locate(self, spans: list[tuple[int, int]]) -> Sequence[Place]:
         """Rising spans of `text()` as spans of `entry.raw`. One that leaves its part has no end."""
         if self.entry.offset is None:
             return [None] * len(spans)
         raw = self.entry.raw
-        places: list[tuple[int, int | None] | None] = []
+        if len(spans) == 1 == len(self.parts):  # The usual case, without the bookkeeping.
+            first, last = positions_in_string(raw, self.entry.position(self.parts[0][1]), spans[0])
+            return [(first, last)]
+        places: list[Place] = []
         base = taken = 0
         for text, path in self.parts:
             limit = base + len(text)
@@ -69,7 +67,7 @@ class Message:
                 indices += (start - base, min(end, limit) - base)
                 taken += 1
             if indices:
-                found = iter(positions_in_string(raw, core.value_start(raw, path), indices))
+                found = iter(positions_in_string(raw, self.entry.position(path), indices))
                 for start in found:
                     end = next(found)
                     places.append((start, end if spans[len(places)][1] <= limit else None))
@@ -78,25 +76,23 @@ class Message:
 
 
 class PlainMessage(Message):
-    """Text that stands in the file as it is, so no escapes lie between the two."""
+    """Text that stands in the file as it is, and is scanned as bytes."""
 
     __slots__ = ("continues",)
 
     def __init__(self, entry: Entry, continues: bool) -> None:
+        super().__init__(entry, (), {}, [], "assistant")
         self.continues = continues
-        text = entry.raw.decode(errors="surrogateescape")
-        super().__init__(entry, (), {}, [(text, ())], "assistant")
 
-    def locate(self, spans: list[tuple[int, int]]) -> list[tuple[int, int | None] | None]:
-        text = self.text()
-        places: list[tuple[int, int | None] | None] = []
-        passed = position = 0
-        for start, end in spans:
-            first = position + len(text[passed:start].encode(errors="surrogateescape"))
-            position = first + len(text[start:end].encode(errors="surrogateescape"))
-            passed = end
-            places.append((first, position))
-        return places
+    def text(self) -> Raw:
+        return self.entry.raw
+
+    def locate(self, spans: list[tuple[int, int]]) -> Sequence[Place]:
+        return spans
+
+
+def as_str(text: str | Raw) -> str:
+    return text if isinstance(text, str) else text.decode(errors="replace")
 
 
 def label(value: object) -> str | None:

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import richscan
 from richscan._archive import workers
-from richscan._archive.entries import Entry, Raw
+from richscan._archive.entries import Entry, Raw, too_deep
 from richscan._archive.inputs import STDIN, Inputs
 from richscan._archive.lines import blocks, decoding_problem, entry_at, unknown_shape
 from richscan._archive.outputs import refuse_inputs, whole_file
@@ -154,10 +154,10 @@ class _Rewriter:
                     continue
                 written = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
             except RecursionError:
-                self._note(BadInput("too_deep", "The JSON is nested too deeply.", entry.line))
+                self._note(too_deep(entry.line))
                 continue
             self.changed += 1
-            start, base = message.position(), entry.offset or 0
+            start, base = entry.position(message.path), entry.offset or 0
             end = core.value_end(entry.raw, start, len(entry.raw))
             # This spells a lone surrogate as JSON does.
             yield base + start, base + end, written.encode(errors="backslashreplace")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from richscan._archive.lines import Found, LineReader
@@ -18,9 +18,11 @@ Task = list[Piece]
 # Makes a message's rows. Each starts with the file's name and the line.
 Analysis = Callable[[str, Message], list[Row]]
 
-_BATCH_EVENTS = 1000
-_BATCH_BLOCKS = 40
-_BATCH_TEXT = 2 * MIB
+# A batch leaves when it may take this much memory, judged by the least and the most for a row,
+# or after this much input, so that progress shows.
+_BATCH_BYTES = 2 * MIB
+_ROW, _LARGEST_ROW = 512, 16 * 1024
+_BATCH_INPUT = 8 * MIB
 
 
 class PieceEnd:
@@ -55,64 +57,65 @@ class Job(NamedTuple):
     def read(self, task: Task) -> Iterator[Batch]:
         window, analyse = Window(), self.make_analysis()
         events: list[Event] = []
-        done = reported = ticks = held = 0
-        for piece in task:
-            name, _, start, stop, size = piece
-            for found in self._read(window, piece):
-                if found is None:
-                    ticks += 1
-                elif not isinstance(found, Message):
-                    events.append(found)
-                elif rows := analyse(name, found):
-                    events += rows if found.call is None else [Unclaimed(found.call, rows)]
-                    held += found.length()
-                if ticks >= _BATCH_BLOCKS or len(events) >= _BATCH_EVENTS or held >= _BATCH_TEXT:
-                    now = done + min(window.consumed, stop or window.consumed) - start
-                    yield events, now - reported
-                    events, reported, ticks, held = [], now, 0, 0
-            done += (stop or size) - start if size else window.consumed
+        done = reported = held = 0
+        for name, location, start, stop, size in task:
+            transcript = Transcript(self.policy.trusted_tools, start > 0)
+            lines = LineReader(transcript, self.policy.markdown_images, self.every_line)
+            checkpoint = start + _BATCH_INPUT
+            try:
+                with open_raw(location) as raw:
+                    window.open(raw, start > 0)
+                    for founds in self._reader(window, lines, name, location, start, stop):
+                        for found in founds:
+                            if isinstance(found, BadInput):
+                                events.append(problem_from(found, name))
+                            elif rows := analyse(name, found):
+                                events += (
+                                    rows if found.call is None else [Unclaimed(found.call, rows)]
+                                )
+                                held += len(rows) * min(len(found.entry.raw) + _ROW, _LARGEST_ROW)
+                        if held + len(events) * _ROW > _BATCH_BYTES or window.offset > checkpoint:
+                            now = done + min(window.consumed, stop or window.consumed) - start
+                            yield events, now - reported
+                            events, reported, held = [], now, 0
+                            checkpoint = window.offset + _BATCH_INPUT
+                if window.failure is not None:
+                    line = lines.lines + 1 if lines.lines else None
+                    events.append(problem_from(window.failure, name, line))
+                elif window.ended and window.consumed < size:
+                    events.append(Problem(name, None, "changed", "The file shrank while read."))
+                done += (stop or size) - start if size else window.consumed
+            except (OSError, BadInput) as error:
+                events.append(problem_from(error, name))
+            if start or stop:
+                events.append(PieceEnd(lines.lines if stop else None, transcript))
+        window.close()
         yield events, done - reported
 
-    def _read(self, window: Window, piece: Piece) -> Iterator[Message | Problem | PieceEnd | None]:
-        name, location, start, stop, size = piece
-        transcript = Transcript(self.policy.trusted_tools, resumed=start > 0)
-        lines = LineReader(transcript, self.policy.markdown_images, self.every_line)
-        try:
-            with open_raw(location) as raw:
-                window.open(raw, head_only=start > 0)
-                format = window.format(name)
-                founds: Iterator[Found]
-                if format == "lines" and window.compression is None:
-                    founds = lines.read(window, start, stop)
-                elif start:
-                    founds = iter(())  # The first piece reads all of what cannot be split.
-                elif format == "lines":
-                    founds = lines.read(window, 0, None)
-                else:
-                    founds = self._read_whole(window, format, location, transcript)
-                for found in founds:
-                    yield problem_from(found, name) if isinstance(found, BadInput) else found
-            if window.failure is not None:
-                yield problem_from(window.failure, name, lines.lines + 1 if lines.lines else None)
-            elif window.ended and window.consumed < size:
-                yield Problem(name, None, "changed", "The file shrank while it was read.")
-        except (OSError, BadInput) as error:
-            yield problem_from(error, name)
-        if start or stop:
-            yield PieceEnd(lines.lines if stop else None, transcript)
-
-    def _read_whole(
-        self, window: Window, format: str, location: str, transcript: Transcript
-    ) -> Iterator[Found]:
+    def _reader(
+        self,
+        window: Window,
+        lines: LineReader,
+        name: str,
+        location: str,
+        start: int,
+        stop: int | None,
+    ) -> Iterable[list[Found]]:
+        format = window.format(name)
+        if format == "lines" and window.compression is None:
+            return lines.read(window, start, stop)
+        if start:
+            return ()  # The first piece reads all of what cannot be split.
+        if format == "lines":
+            return lines.read(window, 0, None)
         if format == "database":
             from richscan._archive.databases import read_database
 
-            images = self.policy.markdown_images
-            return read_database(window, location, transcript, images, self.every_line)
+            return read_database(window, location, lines.transcript, lines.images, self.every_line)
         if format == "document":
             from richscan._archive.documents import read_document
 
-            return read_document(window, transcript)
+            return read_document(window, lines.transcript)
         from richscan._archive.texts import read_text
 
         return read_text(window)

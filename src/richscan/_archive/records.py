@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from richscan._archive.entries import LongEntry, Raw
 from richscan._archive.messages import Message, PlainMessage, label, utc
 from richscan._archive.results import KIND, REASON, Row
 from richscan._backend import core
@@ -63,7 +64,7 @@ class Recorder:
         return [row for row in rows if row[REASON]] if self._only_rejected else rows
 
     def _written(
-        self, file: str, message: Message, text: str, directives: list[Directive], about: Row
+        self, file: str, message: Message, text: str | Raw, directives: list[Directive], about: Row
     ) -> list[Row]:
         entry, rows = message.entry, []
         images = _image_starts(text, directives) if self._policy.markdown_images else ()
@@ -89,8 +90,8 @@ class Recorder:
     def _stored(self, file: str, message: Message, facts: list[Fact], about: Row) -> list[Row]:
         entry, rows, written = message.entry, [], self._seen.copy()
         line = entry.line
-        if entry.offset is not None and b"\n" in entry.raw:
-            line = entry.line_at(message.position())
+        if isinstance(entry, LongEntry):
+            line = entry.line_at(entry.position(message.path))
         for kind, value, stored in facts:
             if (kind, value) not in written:
                 judged = kind in _JUDGED
@@ -128,9 +129,11 @@ class Recorder:
         return "accepted", None, canvas.to_dict()
 
 
-def _image_starts(text: str, directives: list[Directive]) -> set[int]:
+def _image_starts(text: str | Raw, directives: list[Directive]) -> set[int]:
     """A source on a `MEDIA:` line may be written like an image, but is none."""
-    starts = {directive.start for directive in directives if text[directive.start] == "!"}
+    starts = {
+        directive.start for directive in directives if text[directive.start] in ("!", ord("!"))
+    }
     return starts and starts - {directive.start for directive in core.scan(text)}
 
 

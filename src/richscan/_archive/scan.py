@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from richscan._archive import workers
 from richscan._archive.inputs import STDIN, Inputs, Paths, is_url, path_list
-from richscan._archive.messages import Message
+from richscan._archive.messages import Message, as_str
 from richscan._archive.reading import Event, Job, PieceEnd, Task, Unclaimed
 from richscan._archive.records import Recorder
 from richscan._archive.results import FIELDS, SESSION, TOOL, ArchiveError, Problem, Record, Row
@@ -64,7 +64,7 @@ def assistant_texts(paths: Paths) -> Iterator[str]:
 
 
 def _text_row(file: str, message: Message) -> list[Row]:
-    text = message.text()
+    text = as_str(message.text())
     return [(file, message.entry.line, text)] if text else []
 
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from richscan._archive.entries import Entry, JsonPath, decode
+from richscan._archive.entries import Entry, JsonPath, decode, too_deep
 from richscan._archive.messages import Message, label
 
 Json = dict[str, Any]
@@ -48,14 +48,19 @@ class Transcript:
     def read_decoded(self, entry: Entry, value: object) -> list[Message]:
         self._entry = entry
         self._found: list[Message] = []
-        if isinstance(value, list):
-            self.known |= self.each(_any_shape, value, (), _NOTHING)
-        elif isinstance(value, dict):
-            self.known |= _any_shape(self, value, (), _NOTHING)
+        try:
+            if isinstance(value, dict):
+                self.known |= _any_shape(self, value, (), _NOTHING)
+            else:
+                self.known |= self.each(_any_shape, value, (), _NOTHING)
+        except RecursionError:
+            raise too_deep() from None
         return self._found
 
     def read_inner(self, written: str) -> None:
         """An entry that is stored as a string in another has no bytes of its own in the file."""
+        if self._entry.offset is None:
+            return  # The filter sees through one level of quoting, and no store has more.
         inner = Transcript(self.trusted, self.resumed)
         inner.session, inner.calls = self.session, self.calls
         raw = written.encode(errors="backslashreplace")
@@ -75,11 +80,11 @@ class Transcript:
             parts.append((content, (*path, key)))
         elif isinstance(content, list):
             for index, part in enumerate(content):
-                if isinstance(part, str):
+                if type(part) is str:
                     parts.append((part, (*path, key, index)))
-                elif isinstance(part, dict) and part.get("type") in _TEXT_PARTS:
+                elif type(part) is dict and part.get("type") in _TEXT_PARTS:
                     text = part.get("text")
-                    if isinstance(text, str):
+                    if type(text) is str:
                         parts.append((text, (*path, key, index, "text")))
         id, time, session = around
         if id is None:
@@ -198,8 +203,7 @@ def _cold_archive(transcript: Transcript, value: Json, path: JsonPath, around: A
         return True
     row = value.get("row")
     written = row.get("event_json") if isinstance(row, dict) else None
-    # Only at the top, since the filter sees through one level of quoting.
-    if value["kind"] != "event" or not isinstance(written, str) or transcript._entry.offset is None:
+    if value["kind"] != "event" or not isinstance(written, str):
         return False
     transcript.read_inner(written)
     return True

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from richscan._archive.entries import Entry
+from richscan._archive.entries import LongEntry
 from richscan._archive.lines import Found
 from richscan._archive.messages import PlainMessage
 from richscan._archive.results import BadInput, Problem, problem_from
-from richscan._archive.window import MAX_ENTRY, MIB, Window, open_raw, too_long
+from richscan._archive.window import BOM, MAX_ENTRY, MIB, Window, open_raw, too_long
 from richscan._backend import core
 
 _SECTION = 2 * MIB
@@ -21,7 +21,7 @@ _PROBE = b"[[audio_as_voice]]"
 _LEAD = b".\n\n"
 
 
-def read_text(window: Window) -> Iterator[Found]:
+def read_text(window: Window) -> Iterator[list[Found]]:
     lead, line = b"", 1
     while True:
         if window.ended:
@@ -29,17 +29,19 @@ def read_text(window: Window) -> Iterator[Found]:
         else:
             end = _section_end(window, lead) if window.filled >= _SECTION else 0
         if (end or window.filled) > MAX_ENTRY:
-            yield too_long("A stretch of text with no paragraph break", line)
+            yield [too_long("A stretch of text with no paragraph break", line)]
             return
         if end:
             raw = lead + window.data[:end]
-            entry = Entry(raw, line - lead.count(b"\n"), window.offset - len(lead))
-            yield PlainMessage(entry, continues=bool(lead))
+            # A BOM is no column of the first line.
+            entry = LongEntry(
+                raw, line - lead.count(b"\n"), window.offset - len(lead), -raw.startswith(BOM)
+            )
+            yield [PlainMessage(entry, continues=bool(lead))]
             lead, line = _LEAD, entry.line_at(len(raw))
         if window.ended:
             return
         window.advance(end)
-        yield None
 
 
 def read_message(name: str) -> bytes | Problem:

@@ -21,7 +21,9 @@ MIB = 1 << 20
 MAX_ENTRY = 256 * MIB
 # What was just read is still in the processor's cache when the filter gets to it.
 _STEP = 256 * 1024
+_BUFFER = 8 * _STEP
 _HEAD = 4096
+_spare_buffers: list[bytearray] = []
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5": "zstd", b"\x50\x2a": "zstd"}
 _MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
@@ -88,7 +90,10 @@ class Window:
     _read: Callable[[memoryview], int]
 
     def __init__(self) -> None:
-        self.data = bytearray(2 * _STEP)
+        try:
+            self.data = _spare_buffers.pop()
+        except IndexError:
+            self.data = bytearray(_BUFFER)
         self.filled = self.offset = 0
         self.compression: str | None = None
 
@@ -111,6 +116,11 @@ class Window:
             else:
                 self._restart(zstd().ZstdFile(packed).readinto1, 0, _STEP)
 
+    def close(self) -> None:
+        """Leave the buffer to the next window, since new memory is slow to touch."""
+        if len(self.data) <= _BUFFER:
+            _spare_buffers.append(self.data)
+
     def seek(self, offset: int) -> None:
         self._raw.seek(offset)
         self._restart(self._read, offset, _STEP)
@@ -122,10 +132,11 @@ class Window:
         more = max(_STEP, kept)
         if stop is not None and stop > self.offset + kept:
             more = min(more, stop - self.offset - kept + 4 * _HEAD)
-        tail = memoryview(self.data)[keep : self.filled]
+        old = self.data
         if not kept + more <= len(self.data) <= 16 * (kept + _STEP):
-            self.data = bytearray(kept + more + _STEP)
-        memoryview(self.data)[:kept] = tail
+            self.data = bytearray(max(kept + more + _STEP, _BUFFER))
+        if keep or self.data is not old:
+            memoryview(self.data)[:kept] = memoryview(old)[keep : self.filled]
         self.filled = kept
         self._fill(kept + more)
 
@@ -134,7 +145,7 @@ class Window:
 
     def format(self, name: str) -> str:
         """`lines`, `document`, `text` or `database`: by the first bytes, then by the name."""
-        if self.data.startswith(b'{"', 0, self.filled) and JSON_LINES.search(name):
+        if self.data.startswith(b'{"', 0, self.filled) and JSON_LINES.search(name, len(name) - 64):
             return "lines"
         head = bytes(self.data[: min(self.filled, _HEAD)])
         if head.startswith(b"SQLite format 3\0"):

@@ -154,7 +154,10 @@ def run_on_executor(
             if not running:
                 return
             task, future = running.popleft()
-            batches, whole = future.result() if future else ([], False)
+            try:
+                batches, whole = future.result() if future else ([], False)
+            except Exception as error:
+                raise ChildProcessError(f"the executor failed: {error!r}") from error
             for packed in batches:
                 yield pickle.loads(zlib.decompress(packed))
             if not whole:

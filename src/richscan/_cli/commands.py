@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -120,6 +121,8 @@ def _records(
 def _reading(
     arguments: Namespace, job: Job, on_terminal: bool, may_fork: bool = True
 ) -> Iterator[tuple[Report, Iterator[list[Row]]]]:
+    # Modules never die, so the collector need not walk them again, nor a fork copy their pages.
+    gc.freeze()
     inputs = Inputs(arguments.paths)
     if getattr(arguments, "output", None) in (None, "-"):
         leave_out_own_output(sys.stdout, inputs)

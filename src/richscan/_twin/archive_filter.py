@@ -84,7 +84,7 @@ def value_start(data: Raw, path: tuple[str | int, ...]) -> int:
             if isinstance(step, str):
                 key = data[position:stop]
                 position = _skip_gap(data, stop)
-                if json.loads(key.decode(errors="replace")) == step:
+                if _spells(key, step):
                     start = position
                 stop = value_end(data, position, end)
             elif index == step:
@@ -96,6 +96,12 @@ def value_start(data: Raw, path: tuple[str | int, ...]) -> int:
         if start < 0:
             break
     return start
+
+
+def _spells(key: Raw, name: str) -> bool:
+    if b"\\" in key:
+        return bool(json.loads(key.decode(errors="replace")) == name)
+    return key[1:-1] == name.encode()
 
 
 def _skip_gap(data: Raw, position: int) -> int:

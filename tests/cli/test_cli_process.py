@@ -1,0 +1,133 @@
+"""The command as a process: pipes, signals, full disks, workers and terminals."""
+
+import json
+import os
+import re
+import signal
+import struct
+import time
+from contextlib import suppress
+
+import pytest
+from rich.cells import cell_len
+
+fcntl, pty, resource, termios = map(pytest.importorskip, ("fcntl", "pty", "resource", "termios"))
+
+
+@pytest.fixture
+def large(transcript):
+    """Enough for two tasks."""
+    transcript("large.jsonl", *(f"[[reply_to:{n}]] {'x' * 4000}" for n in range(2500)))
+    return "large.jsonl"
+
+
+def finish(process, data=b""):
+    output, errors = process.communicate(data, timeout=60)
+    return process.returncode, output, errors
+
+
+def test_worker_processes_give_the_same_output(spawn, large):
+    alone, together = (finish(spawn("scan", large, "-q", "-j", jobs)) for jobs in "12")
+    assert alone == together
+    assert json.loads(alone[1].splitlines()[-1])["line"] == 2500
+
+
+def test_standard_input(spawn):
+    assert json.loads(finish(spawn("scan", "-"), b"a\nMEDIA:./a.png")[1])["byte_start"] == 2
+    assert json.loads(finish(spawn("parse"), b"[[reply_to:7]] a")[1])["replyToId"] == "7"
+
+
+def test_a_closed_pipe_ends_quietly(spawn, large):
+    with spawn("scan", large, "-j", "2") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_output_leaves_the_old_one(spawn, tmp_path, number):
+    (tmp_path / "out.csv").write_text("old")
+    listen = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with spawn("scan", "-", "-o", "out.csv", preexec_fn=listen) as process:
+        # More than a pipe holds, so the command is reading once this returns.
+        process.stdin.write(b'{"role":"assistant","content":"[[reply_to:1]]"}\n' * 3000)
+        process.send_signal(number)
+        assert finish(process) == (130, b"", b"")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "old")]
+
+
+@pytest.mark.parametrize("command", [["scan", "-o", "out/a.csv"], ["normalize", "-o", "out"]])
+def test_a_full_disk_leaves_no_output(spawn, large, tmp_path, command):
+    (tmp_path / "out").mkdir()
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))  # noqa: E731
+    status, _, errors = finish(spawn(*command, large, preexec_fn=limit))
+    assert (status, list((tmp_path / "out").iterdir())) == (2, [])
+    assert re.search(rb"out/\S+: File too large", errors)
+
+
+def test_redirected_output_is_not_read_as_input(spawn, transcript, tmp_path):
+    path = transcript("a.jsonl", "[[reply_to:1]]")
+    with path.open("ab") as output:
+        assert b"both an input and the output" in finish(spawn("scan", ".", stdout=output))[2]
+    with (tmp_path / "found.jsonl").open("wb") as output:
+        assert finish(spawn("scan", ".", stdout=output))[2].startswith(b"1 directive in 1 file ")
+
+
+def test_a_scan_for_tags_loads_nothing_heavy(spawn, transcript):
+    transcript("a.jsonl", "[[reply_to:1]]")
+    errors = finish(spawn("scan", ".", env={"PYTHONPROFILEIMPORTTIME": "1"}))[2].decode()
+    loaded = set(re.findall(r"\| +(\w+)", errors))
+    assert loaded & {"msgspec", "rich", "ada_url", "sqlite3", "pyarrow", "concurrent"} == {
+        "msgspec"
+    }
+
+
+@pytest.fixture
+def on_terminal(spawn):
+    """What a command draws on 80 columns, without its colours."""
+
+    def run(*arguments, during=lambda process, screen: None):
+        screen, device = pty.openpty()
+        fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+        env = {"TERM": "xterm", "PYTHONUTF8": "1"}
+        with spawn(*arguments, stdout=device, stderr=device, env=env) as process:
+            os.close(device)
+            drawn = during(process, screen) or b""
+            process.stdin.close()
+            with suppress(OSError):
+                while chunk := os.read(screen, 65536):
+                    drawn += chunk
+        os.close(screen)
+        return re.sub(r"\x1b\[\d+m", "", drawn.decode()).replace("\r\n", "\n")
+
+    return run
+
+
+@pytest.mark.parametrize("command", [["scan"], ["stats", "--by", "session"], ["lint"]])
+def test_transcript_text_stays_text_on_a_terminal(on_terminal, transcript, command):
+    odd = "[red]\x1b]0;title\x07\x9b\u202e"
+    transcript("a.jsonl", f'MEDIA:"../{odd}{"好" * 60}.png"', session_id=odd)
+    drawn = on_terminal(*command, "a.jsonl")
+    assert "[red]\\x1b]0;title\\x07\\x9b\\u202e" in drawn
+    assert drawn.replace("\n", "").isprintable()
+    assert (
+        max(cell_len(line) for line in drawn.splitlines() if not line.startswith("a.jsonl:")) <= 80
+    )
+    assert {"scan": "(traversal)", "stats": "█", "lint": "\n    ^^^"}[command[0]] in drawn
+
+
+def test_a_long_run_shows_progress(on_terminal):
+    def feed_until_drawn(process, screen):
+        os.set_blocking(screen, False)
+        for _ in range(600):
+            process.stdin.write(b'{"role":"user","content":"%b"}\n' % (b"x" * 1000) * 2000)
+            time.sleep(0.02)
+            with suppress(BlockingIOError):
+                drawn = os.read(screen, 1)
+                os.set_blocking(screen, True)
+                return drawn
+        pytest.fail("nothing was drawn")
+
+    assert re.search(
+        r"(?s)━.* MB.*0 directives in 1 file", on_terminal("scan", "-", during=feed_until_drawn)
+    )
