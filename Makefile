@@ -11,7 +11,7 @@ BUILD = $(PIP) --no-build-isolation
 BUILD_INTO = $(BUILD) --no-deps --upgrade --target $(1) -Cbuild-dir=$(1)-cmake -Cinstall.strip=false
 SANITIZED = build/sanitized
 FUZZED = build/fuzzed
-SANITIZER_OPTIONS = ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 PYTHONMALLOC=malloc RICHSCAN_BACKEND=native
+SANITIZER_OPTIONS = ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 RICHSCAN_BACKEND=native
 
 .PHONY: demo test lint sanitize fuzz bench peers package-check
 
@@ -33,7 +33,7 @@ lint: $(VENV)/.richscan $(VENV)/.tools
 sanitize: $(VENV)/.richscan $(VENV)/.tools
 	CC=gcc RICHSCAN_REQUIRE_NATIVE=1 $(call BUILD_INTO,$(SANITIZED)) -Ccmake.define.RICHSCAN_SANITIZE=ON .
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-	  PYTHONPATH=$(SANITIZED) $(SANITIZER_OPTIONS) \
+	  PYTHONPATH=$(SANITIZED) PYTHONMALLOC=malloc $(SANITIZER_OPTIONS) \
 	  $(BIN)/python -m pytest -q --capture=sys tests/core tests/fuzz -k 'not python and not million'
 
 TARGET ?= backends
