@@ -168,6 +168,21 @@ def test_an_empty_file_is_no_problem(name, data, tmp_path):
     assert scan(write(tmp_path / name, data)) == ([], [])
 
 
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.md", b"a\rMEDIA:./a.png\r", "lone CR"),
+        ("a.jsonl", (GOOD * 2).replace(b"\n", b"\r"), "lone CR"),
+        ("a.json", b"[" + GOOD + b",]", "trailing comma"),
+        ("a.json", b"```json\n[]\n```", "found '`'"),
+    ],
+)
+def test_a_common_slip_is_named(name, data, cause, tmp_path):
+    problems = []
+    list(richscan.scan_archive(write(tmp_path / name, data), on_problem=problems.append))
+    assert [cause in problem.message for problem in problems] == [True]
+
+
 def test_a_folder_without_transcripts_says_so(tmp_path):
     assert scan(tmp_path) == ([], [(None, "no_transcripts")])
 

@@ -68,7 +68,9 @@ def _values(window: Window) -> Iterator[Entry | BadInput | None]:
                 cursor.move_to(start + 1)
                 continue
             if data[start] in b",:]}" or (state == "top" and data[start] != ord("{")):
-                message = f"Expected a JSON object at column {cursor.column + 1}."
+                found = "a trailing comma" if state == "next" and data[start] == ord("]") else ""
+                found = found or ascii(chr(data[start]))
+                message = f"Expected a JSON object at column {cursor.column + 1}, found {found}."
                 yield BadInput("invalid_json", message, cursor.line)
                 # With the nesting in doubt, only an object can be trusted to start a value.
                 resume = data.find(b"{", start, filled)

@@ -190,4 +190,6 @@ def decoding_problem(error: BadInput, entry: Entry, open_ended: bool) -> BadInpu
     unfinished = open_ended and raw.startswith(b"{") and core.value_end(raw, 0, len(raw)) < 0
     if unfinished and error.reason == "invalid_json":
         return BadInput("unfinished_line", "The last line is cut off.", entry.line)
+    if b"}\r{" in raw:
+        return BadInput(error.reason, "Lines end in a lone CR. Save with LF or CRLF.", entry.line)
     return BadInput(error.reason, error.message, entry.line)

@@ -23,6 +23,8 @@ _LEAD = b".\n\n"
 
 def read_text(window: Window) -> Iterator[list[Found]]:
     lead, line = b"", 1
+    if window.data.find(b"\n", 0, window.filled) < 0 < window.data.find(b"\r", 0, window.filled):
+        yield [BadInput("lone_cr", "A lone CR ends no line. Save with LF or CRLF.", line)]
     while True:
         if window.ended:
             end = window.filled
