@@ -24,7 +24,7 @@ JSON_DOCUMENT = re.compile(r"\.json(?:\.gz|\.zst)?\Z", re.IGNORECASE)
 is_url = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(?:::|://)").match
 
 _DATABASES = ("openclaw-agent.sqlite", "state.db")
-_NO_TRANSCRIPT = re.compile(r"\.(?:trajectory|checkpoint)\b|\.(?:lock|tmp)\Z|^sessions\.json\b|^\.")
+_SIDE_FILE = re.compile(r"\.(?:(?:trajectory|checkpoint)\b|(?:lock|tmp)\Z)")
 # Patterns that a plain folder of transcripts never needs are left for `re` to compile on use.
 _SECRET = r"(?i)(?<![a-z])(?:credentials?|creds|secrets?|tokens?|o?auth|(?:api)?keys?)(?![a-z])"
 _SETTINGS = r"(?i)config|settings|cookie|password|account|profile|state|storage"
@@ -164,7 +164,7 @@ def _is_for_transcripts(trail: tuple[str, ...]) -> bool:
 def _may_be_transcript(name: str, trail: tuple[str, ...], for_transcripts: bool) -> bool:
     if name in _DATABASES:
         return True
-    if not for_transcripts or _NO_TRANSCRIPT.search(name):
+    if not for_transcripts or name.startswith(".") or _SIDE_FILE.search(name):
         return False
     if JSON_LINES.search(name):
         return trail[-1] == "sessions" or not re.search(_SECRET, name)
@@ -174,4 +174,5 @@ def _may_be_transcript(name: str, trail: tuple[str, ...], for_transcripts: bool)
         and re.search(_CHATS, "/".join((*trail, name)))
         and not re.search(_SECRET, "/".join((*trail[1:], name)))
         and not re.search(_SETTINGS, name)
+        and not name.startswith("sessions.json")
     )

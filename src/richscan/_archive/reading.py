@@ -18,10 +18,10 @@ Task = list[Piece]
 # Makes a message's rows. Each starts with the file's name and the line.
 Analysis = Callable[[str, Message], list[Row]]
 
-# A batch leaves when it may take this much memory, judged by the least and the most for a row,
-# or after this much input, so that progress shows.
+# A batch leaves when it may take this much memory, or after this much input, so that progress
+# shows. A row is taken to be as large as its entry, up to the longest directive.
 _BATCH_BYTES = 2 * MIB
-_ROW, _LARGEST_ROW = 512, 16 * 1024
+_SMALLEST, _LARGEST = 512, 16 * 1024
 _BATCH_INPUT = 8 * MIB
 
 
@@ -47,6 +47,33 @@ Event = Row | Problem | PieceEnd | Unclaimed
 Batch = tuple[list[Event], int]
 
 
+class _Outbox:
+    """The next batch. `finished` counts the bytes of the task's pieces that are done."""
+
+    __slots__ = ("events", "finished", "_analyse", "_held", "_reported")
+
+    def __init__(self, analyse: Analysis) -> None:
+        self.events: list[Event] = []
+        self.finished = self._held = self._reported = 0
+        self._analyse = analyse
+
+    def add(self, name: str, found: Found) -> bool:
+        """Take a message's rows or a problem, and say whether the batch is full."""
+        if isinstance(found, BadInput):
+            self.events.append(problem_from(found, name))
+            self._held += _SMALLEST
+        elif rows := self._analyse(name, found):
+            self.events += rows if found.call is None else [Unclaimed(found.call, rows)]
+            self._held += len(rows) * (_SMALLEST + min(len(found.entry.raw), _LARGEST))
+        return self._held > _BATCH_BYTES
+
+    def take(self, under_way: int) -> Batch:
+        read = self.finished + under_way
+        batch = self.events, read - self._reported
+        self.events, self._held, self._reported = [], 0, read
+        return batch
+
+
 class Job(NamedTuple):
     """The same for every task of a run."""
 
@@ -55,9 +82,7 @@ class Job(NamedTuple):
     make_analysis: Callable[[], Analysis]
 
     def read(self, task: Task) -> Iterator[Batch]:
-        window, analyse = Window(), self.make_analysis()
-        events: list[Event] = []
-        done = reported = held = 0
+        window, outbox = Window(), _Outbox(self.make_analysis())
         for name, location, start, stop, size in task:
             transcript = Transcript(self.policy.trusted_tools, start > 0)
             lines = LineReader(transcript, self.policy.markdown_images, self.every_line)
@@ -67,30 +92,24 @@ class Job(NamedTuple):
                     window.open(raw, start > 0)
                     for founds in self._reader(window, lines, name, location, start, stop):
                         for found in founds:
-                            if isinstance(found, BadInput):
-                                events.append(problem_from(found, name))
-                            elif rows := analyse(name, found):
-                                events += (
-                                    rows if found.call is None else [Unclaimed(found.call, rows)]
-                                )
-                                held += len(rows) * min(len(found.entry.raw) + _ROW, _LARGEST_ROW)
-                        if held + len(events) * _ROW > _BATCH_BYTES or window.offset > checkpoint:
-                            now = done + min(window.consumed, stop or window.consumed) - start
-                            yield events, now - reported
-                            events, reported, held = [], now, 0
+                            if outbox.add(name, found):
+                                yield outbox.take(window.consumed - start)
+                        if window.offset > checkpoint:
                             checkpoint = window.offset + _BATCH_INPUT
+                            yield outbox.take(window.consumed - start)
                 if window.failure is not None:
                     line = lines.lines + 1 if lines.lines else None
-                    events.append(problem_from(window.failure, name, line))
+                    outbox.events.append(problem_from(window.failure, name, line))
                 elif window.ended and window.consumed < size:
-                    events.append(Problem(name, None, "changed", "The file shrank while read."))
-                done += (stop or size) - start if size else window.consumed
+                    message = "The file shrank while it was read."
+                    outbox.events.append(Problem(name, None, "changed", message))
+                outbox.finished += (stop or size) - start if size else window.consumed
             except (OSError, BadInput) as error:
-                events.append(problem_from(error, name))
+                outbox.events.append(problem_from(error, name))
             if start or stop:
-                events.append(PieceEnd(lines.lines if stop else None, transcript))
+                outbox.events.append(PieceEnd(lines.lines if stop else None, transcript))
         window.close()
-        yield events, done - reported
+        yield outbox.take(0)
 
     def _reader(
         self,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from richscan._archive.entries import LongEntry, Raw
@@ -21,6 +22,7 @@ Verdict = tuple[str, Reason | None, dict[str, Any] | None]
 Fact = tuple[Kind, str | None, Canvas | None]
 
 _ACCEPTED: Verdict = ("accepted", None, None)
+_span = attrgetter("start", "end")
 _JUDGED = (Kind.MEDIA, Kind.EMBED)
 
 
@@ -68,7 +70,7 @@ class Recorder:
     ) -> list[Row]:
         entry, rows = message.entry, []
         images = _image_starts(text, directives) if self._policy.markdown_images else ()
-        places = message.locate([(directive.start, directive.end) for directive in directives])
+        places = message.locate(list(map(_span, directives)))
         for directive, place in zip(directives, places, strict=True):
             kind, value = directive.kind, directive.value
             line, start, end = entry.line, None, None
