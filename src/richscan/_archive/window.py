@@ -50,7 +50,7 @@ def zstd() -> Any:
 def open_raw(location: str) -> Any:
     if location == STDIN:
         return _Joined(b"", sys.stdin.buffer)
-    if not is_url(location) or os.path.lexists(location):
+    if ":" not in location or not is_url(location) or os.path.lexists(location):
         return io.FileIO(location)
     try:
         system, path = file_system(location)

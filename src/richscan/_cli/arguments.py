@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import (
     Action,
     ArgumentParser,
@@ -55,6 +56,7 @@ class _Version(Action):
 
 
 def read_arguments(argv: list[str] | None) -> Namespace:
+    argv = sys.argv[1:] if argv is None else argv
     parser = ArgumentParser(
         "richscan",
         description=richscan.__doc__,
@@ -66,7 +68,8 @@ def read_arguments(argv: list[str] | None) -> Namespace:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        _add_options(name, command)
+        if name in argv:  # Building the options of all would show in the start-up time.
+            _add_options(name, command)
     arguments, rest = parser.parse_known_args(argv)
     # argparse takes only the first run of paths.
     if rest and ("paths" not in arguments or any(r.startswith("-") and r != "-" for r in rest)):
