@@ -1,0 +1,90 @@
+"""Seeded OpenClaw transcripts with the make-up of real ones."""
+
+import json
+import random
+from collections.abc import Iterator
+from itertools import cycle
+from typing import Any
+
+from bench import traffic
+from bench.traffic import Message, size_at
+
+# Quantile -> size.
+_FILE_BYTES = {0: 1200, 0.25: 6000, 0.5: 24_000, 0.9: 564_000, 1: 3_000_000}
+_TOOL_TEXT = {0: 10, 0.25: 180, 0.5: 550, 0.75: 2000, 0.9: 6000, 0.99: 70_000, 1: 250_000}
+_THINKING = {0: 10, 0.5: 220, 0.9: 2400, 0.99: 11_000, 1: 40_000}
+_USER_TEXT = {0: 20, 0.5: 400, 0.9: 2400, 0.99: 15_000, 1: 60_000}
+
+# What looks like a directive, where none counts, and how often a real entry has it.
+_DECOYS = {
+    "if [[ -f out.log ]]; then": 0.02,
+    "To send an image, write MEDIA:./image.png": 0.006,
+    "\x1b[32mok\x1b[0m": 0.04,
+}
+_TIME = "2026-03-01T10:00:05.000Z"
+_USAGE = {"input": 808, "output": 31, "cacheRead": 34920, "cacheWrite": 0, "totalTokens": 35759}
+
+
+def generate(size: int, density: str) -> tuple[list[bytes], int]:
+    """Files of about `size` bytes in all, and the number of directives in them.
+
+    The `worst` density is real traffic with every decoy in every tool result and user turn.
+    """
+    rng = random.Random(1)
+    real = traffic.generate(min(max(size // 13_000, 100), 3000))
+    messages = traffic.at_density(real, "real" if density == "worst" else density)
+    writer = _SessionWriter(rng, messages, density == "worst")
+    ranks = traffic.even_ranks(rng, max(size // 225_000, 3))
+    return [writer.file(size_at(_FILE_BYTES, rank)) for rank in ranks], writer.directives
+
+
+class _SessionWriter:
+    def __init__(self, rng: random.Random, messages: list[Message], all_decoys: bool) -> None:
+        self.rng = rng
+        self.messages = cycle(messages)
+        self.all_decoys = all_decoys
+        self.filler = "\n".join(item.visible for item in traffic.generate(1000, "ascii", seed=2))
+        self.directives = 0
+
+    def file(self, size: int) -> bytes:
+        header = {"type": "session", "version": 3, "id": self.id(), "timestamp": _TIME}
+        data = bytearray(_line(header))
+        while len(data) < size:
+            for message in self.step():
+                entry = {"type": "message", "id": self.id(), "parentId": self.id()}
+                data += _line(entry | {"timestamp": _TIME, "message": message})
+        return bytes(data)
+
+    def step(self) -> Iterator[dict[str, Any]]:
+        if self.rng.random() < 0.25:
+            yield {"role": "user", "content": self.inert_parts(_USER_TEXT)}
+        parts: list[dict[str, Any]] = [{"type": "thinking", "thinking": self.text(_THINKING)}]
+        if self.rng.random() < 0.47:
+            message = next(self.messages)
+            self.directives += message.directives
+            parts.append({"type": "text", "text": message.text})
+        calls = self.rng.random() < 0.77
+        if calls:
+            arguments = {"path": f"notes/{self.id()}.md"}
+            parts.append({"type": "toolCall", "name": "read", "arguments": arguments})
+        usage = _USAGE | {"cost": dict.fromkeys(_USAGE, 0)}
+        yield {"role": "assistant", "content": parts, "model": "example-1", "usage": usage}
+        if calls:
+            result = {"role": "toolResult", "toolCallId": self.id(), "toolName": "read"}
+            yield result | {"content": self.inert_parts(_TOOL_TEXT), "isError": False}
+
+    def inert_parts(self, sizes: dict[float, int]) -> list[dict[str, str]]:
+        decoys = [d for d, share in _DECOYS.items() if self.all_decoys or self.rng.random() < share]
+        return [{"type": "text", "text": "\n".join([self.text(sizes), *decoys])}]
+
+    def text(self, sizes: dict[float, int]) -> str:
+        size = size_at(sizes, self.rng.random())
+        start = self.rng.randrange(len(self.filler) - size)
+        return self.filler[start : start + size]
+
+    def id(self) -> str:
+        return self.rng.randbytes(4).hex()
+
+
+def _line(entry: dict[str, Any]) -> bytes:
+    return json.dumps(entry, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"

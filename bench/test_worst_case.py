@@ -1,0 +1,94 @@
+"""Inputs built to be slow. Ten times the input may take at most 15 times the time and memory."""
+
+import math
+
+import pytest
+
+import richscan
+from bench.backends import cut
+from bench.meter import peak_allocation
+
+# The larger input's size. The smaller one is still well past the grammar's 16 KiB of look-ahead.
+SIZES = {"native": 1_000_000, "python": 400_000}
+CHUNK = 64
+IMAGES = richscan.Policy(markdown_images=True)
+# In the same paragraph, so that no shortcut can skip the Markdown before it.
+ENDING = " end [[reply_to:7]]"
+
+
+def repeat(unit, visible=None, start=""):
+    """A case gives its text for a size, and what stays of it: by default, all."""
+
+    def case(size):
+        count = size // len(unit)
+        return start + unit * count, start + (unit if visible is None else visible) * count
+
+    return case
+
+
+def growing_backticks(size):
+    text = "a " + " ".join("`" * length for length in range(1, math.isqrt(2 * size)))
+    return text, text
+
+
+def numbered(line):
+    return lambda size: ("".join(map(line.format, range(size // len(line)))), "")
+
+
+CASES = {
+    "brackets": repeat("["),
+    "unclosed_tags": repeat("[[reply_to:a ", start="a "),
+    "growing_backticks": growing_backticks,
+    "tags_in_spans": repeat("`[[reply_to:1]]` "),
+    "tags_after_backtick": repeat("a [[reply_to:1]] ", "a ", start="` "),
+    "backslashes": repeat("\\\\\\[["),
+    "deep_quotes": repeat("> "),
+    "deep_lists": repeat("- "),
+    "nested_lines": repeat("> - " * 30 + "a [[reply_to:1]]\n", "> - " * 30 + "a\n"),
+    "fences": repeat("```\n[[reply_to:1]]\n```\n"),
+    "unclosed_embeds": repeat('[embed a="b" '),
+    "unclosed_quotes": repeat("[embed a='"),
+    "unclosed_images": repeat("![a](b("),
+    "unclosed_alt_text": repeat("![a"),
+    "endless_media_line": repeat("MEDIA:/a.png "),
+    "endless_blanks": repeat(" ", start="a"),
+    "endless_empty_lines": repeat("\n", start="a"),
+    "distinct_urls": numbered("MEDIA:https://host{0:07}.example.com/a.png\n"),
+    "directives": repeat("a [[reply_to:1]]\n", "a\n"),
+}
+
+
+@pytest.mark.parametrize("mode", ["whole", "streamed"])
+@pytest.mark.parametrize("name", CASES)
+def test_worst_case(name, mode, backend, meter, pytestconfig):
+    size = SIZES[backend.name] * pytestconfig.option.worst_case_scale
+    if name == "directives" and backend.name == "native":
+        size *= 17  # a million of them
+    if meter.quick:
+        size = 20_000
+    backend = backend._replace(policy=IMAGES)
+
+    def prepare(size):
+        text, visible = CASES[name](int(size))
+        text += ENDING
+        if mode == "whole":
+            reply = backend.core.parse(text, IMAGES)
+            assert (reply.text.split(), reply.reply_to_id) == ([*visible.split(), "end"], "7")
+            return lambda: backend.core.parse(text, IMAGES)
+        chunks = cut(text, CHUNK)
+        assert backend.streamed(chunks)[0].split() == [*visible.split(), "end"]
+        return lambda: backend.stream(chunks)
+
+    small, large = prepare(size / 10), prepare(size)
+    seconds = meter.race("large", large, {"small": meter.clock(small)}, rounds=3)
+    growth = {
+        "time": seconds["large"] / seconds["small"],
+        "memory": peak_allocation(large) / peak_allocation(small),
+    }
+
+    table = f"Worst cases, {backend.name}: growth at 10× the input"
+    cells = {f"{mode} {what} ×": factor for what, factor in growth.items()}
+    meter.show(table, name, cells | {f"{mode} MB/s": size / seconds["large"] / 1e6})
+    for what, factor in growth.items():
+        label = f"Worst growth in {what} at 10× the input, {backend.name}"
+        meter.at_most(label, f"{name}, {mode}", factor, must=15)
