@@ -15,6 +15,9 @@ Work = Callable[[], object]
 # Does its work and gives the seconds that one pass took.
 Clock = Callable[[], float]
 
+# A rival that needs more seconds than this for a pass is timed only three times.
+_LONG_PASS = 2
+
 
 class Meter:
     """One benchmark's instruments. Figures go into `extra_info`, and so into a saved run."""
@@ -46,7 +49,8 @@ class Meter:
 
         def run_rivals() -> None:
             for rival, clock in rivals.items():
-                samples[rival].append(clock())
+                if len(samples[rival]) < 3 or min(samples[rival]) < _LONG_PASS:
+                    samples[rival].append(clock())
 
         if self.quick:
             self._benchmark.pedantic(work, teardown=run_rivals)
@@ -89,7 +93,9 @@ class Meter:
         self.notes["targets"].append(target._asdict())
 
     def at_most(self, label: str, against: str, value: float, must: float, unit: str = "×") -> None:
-        self.notes["targets"].append(Target(label, against, value, must, None, True, unit)._asdict())
+        self.notes["targets"].append(
+            Target(label, against, value, must, None, True, unit)._asdict()
+        )
 
 
 def peak_allocation(work: Work) -> int:

@@ -19,7 +19,7 @@ OLD_OPENCLAW, NEW_OPENCLAW = "OpenClaw 2026.5.3", "OpenClaw 2026.9.6"
 # Last, so that what the peers depend on never replaces what richscan depends on.
 sys.path.append(str(PEERS / "python"))
 
-_JIT_WARM_UP = 1.5
+_JIT_WARM_UP = 1
 _ORJSON_LOOP = """
 import pathlib, sys
 sys.path.insert(0, sys.argv[1])
@@ -102,10 +102,10 @@ class Peers(ExitStack):
             return {}
         import hyperscan
 
-        patterns = [re.escape(marker).encode() for marker in MARKERS]
+        patterns = [marker.encode() for marker in MARKERS]
         database = hyperscan.Database()
-        database.compile(patterns, ids=[0, 1, 2], flags=hyperscan.HS_FLAG_CASELESS)
-        in_block = len(re.findall(b"(?=%s)" % b"|".join(patterns), block.lower()))
+        database.compile(patterns, ids=[0, 1, 2], flags=hyperscan.HS_FLAG_CASELESS, literal=True)
+        in_block = len(re.findall(b"(?=%s)" % b"|".join(map(re.escape, patterns)), block.lower()))
 
         def run() -> None:
             ends: list[int] = []

@@ -9,8 +9,8 @@ from typing import Any
 from bench import traffic
 from bench.traffic import Message, size_at
 
-# Quantile -> size.
-_FILE_BYTES = {0: 1200, 0.25: 6000, 0.5: 24_000, 0.9: 564_000, 1: 3_000_000}
+# Quantile -> bytes. A file ends with the step that passes its size, so it comes out larger.
+_FILE_BYTES = {0: 1200, 0.25: 4000, 0.5: 13_000, 0.9: 550_000, 1: 3_000_000}
 _TOOL_TEXT = {0: 10, 0.25: 180, 0.5: 550, 0.75: 2000, 0.9: 6000, 0.99: 70_000, 1: 250_000}
 _THINKING = {0: 10, 0.5: 220, 0.9: 2400, 0.99: 11_000, 1: 40_000}
 _USER_TEXT = {0: 20, 0.5: 400, 0.9: 2400, 0.99: 15_000, 1: 60_000}
@@ -34,7 +34,8 @@ def generate(size: int, density: str) -> tuple[list[bytes], int]:
     real = traffic.generate(min(max(size // 13_000, 100), 3000))
     messages = traffic.at_density(real, "real" if density == "worst" else density)
     writer = _SessionWriter(rng, messages, density == "worst")
-    ranks = traffic.even_ranks(rng, max(size // 225_000, 3))
+    count = max(size // 215_000, 3)
+    ranks = [(index + 0.5) / count for index in rng.sample(range(count), count)]
     return [writer.file(size_at(_FILE_BYTES, rank)) for rank in ranks], writer.directives
 
 
@@ -43,7 +44,7 @@ class _SessionWriter:
         self.rng = rng
         self.messages = cycle(messages)
         self.all_decoys = all_decoys
-        self.filler = "\n".join(item.visible for item in traffic.generate(1000, "ascii", seed=2))
+        self.filler = "\n".join(item.visible for item in traffic.generate(1000, seed=2)).encode()
         self.directives = 0
 
     def file(self, size: int) -> bytes:
@@ -59,7 +60,7 @@ class _SessionWriter:
         if self.rng.random() < 0.25:
             yield {"role": "user", "content": self.inert_parts(_USER_TEXT)}
         parts: list[dict[str, Any]] = [{"type": "thinking", "thinking": self.text(_THINKING)}]
-        if self.rng.random() < 0.47:
+        if self.rng.random() < 0.41:
             message = next(self.messages)
             self.directives += message.directives
             parts.append({"type": "text", "text": message.text})
@@ -80,7 +81,7 @@ class _SessionWriter:
     def text(self, sizes: dict[float, int]) -> str:
         size = size_at(sizes, self.rng.random())
         start = self.rng.randrange(len(self.filler) - size)
-        return self.filler[start : start + size]
+        return self.filler[start : start + size].decode(errors="ignore")
 
     def id(self) -> str:
         return self.rng.randbytes(4).hex()

@@ -31,7 +31,8 @@ def test_parse(name, backend, native, workload, meter, peers):
 
     rivals = peers.hermes(messages) if name in FOR_HERMES else {}
     if backend is native and name in FOR_OPENCLAW:
-        for version in OPENCLAWS:
+        # The new version is far the slower one, and would take most of the run.
+        for version in OPENCLAWS if name in TARGETS else [OLD_OPENCLAW]:
             rivals |= peers.openclaw(version, messages)
     seconds = meter.race(backend.name, run, rivals, 7 if name in TARGETS else 3)
 

@@ -5,7 +5,7 @@ import pytest
 from bench.own import SEPARATOR
 from bench.traffic import SCRIPTS
 
-SIZES = {"native": 90_000_000, "python": 5_000_000}
+SIZES = {"native": 90_000_000, "python": 1_000_000}
 
 
 @pytest.mark.parametrize(

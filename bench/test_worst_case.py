@@ -50,12 +50,19 @@ CASES = {
     "unclosed_quotes": repeat("[embed a='"),
     "unclosed_images": repeat("![a](b("),
     "unclosed_alt_text": repeat("![a"),
-    "endless_media_line": repeat("MEDIA:/a.png "),
+    "endless_media_line": repeat("MEDIA:/a.png ", start="MEDIA:/" + "a" * 16_384 + " "),
     "endless_blanks": repeat(" ", start="a"),
     "endless_empty_lines": repeat("\n", start="a"),
     "distinct_urls": numbered("MEDIA:https://host{0:07}.example.com/a.png\n"),
     "directives": repeat("a [[reply_to:1]]\n", "a\n"),
 }
+
+
+def test_the_memory_figures_include_a_backends_buffers(backend):
+    """tracemalloc sees what the extension takes from `PyMem_Raw*`, but not from `malloc`."""
+    unfinished_line = cut("MEDIA:/" + "a" * 12_000, CHUNK)
+    stream = backend.new_stream()
+    assert peak_allocation(lambda: any(map(stream.feed, unfinished_line))) > 12_000
 
 
 @pytest.mark.parametrize("mode", ["whole", "streamed"])
@@ -65,7 +72,7 @@ def test_worst_case(name, mode, backend, meter, pytestconfig):
     if name == "directives" and backend.name == "native":
         size *= 17  # a million of them
     if meter.quick:
-        size = 20_000
+        size = 4000
     backend = backend._replace(policy=IMAGES)
 
     def prepare(size):

@@ -27,7 +27,7 @@ _WORDS = {
     "cjk": _CHINESE.split(),
 }
 _EMOJI = "🚀🎉👍📎🔧🙂"
-_CODE_LINES = ["total = sum(sizes)", "    return rows[0]", "git status --short", "  retries: 3"]
+_CODE_LINES = ["total = sum(sizes)", "    return total", "git status --short", "  retries: 3"]
 _LOOK_ALIKES = ["[[Meeting notes]]", "social media: quiet", "[embedding](notes.md)"]
 
 
@@ -49,15 +49,11 @@ def size_at(quantiles: dict[float, int], rank: float) -> int:
     return round(quantiles[low] * (quantiles[high] / quantiles[low]) ** step)
 
 
-def even_ranks(rng: random.Random, count: int) -> list[float]:
-    """Shuffled, but evenly spread, so that a small sample has the right quantiles too."""
-    return rng.sample([(index + 0.5) / count for index in range(count)], count)
-
-
 def generate(count: int, script: str | None = None, seed: int = 1) -> list[Message]:
     """Messages in the real mix of scripts, or all in one of `SCRIPTS`."""
     rng = random.Random(seed)
-    messages = [_message(rng, rank, script) for rank in even_ranks(rng, count)]
+    messages = [_message(rng, index, count, script) for index in range(count)]
+    rng.shuffle(messages)
     for index in range(500, count, 1000):
         if not messages[index].directives:
             messages[index] = add_directive(messages[index], "paths", index)
@@ -89,12 +85,15 @@ def at_density(real: Sequence[Message], density: str) -> list[Message]:
     return [add_directive(item, kinds[n % len(kinds)], n) for n, item in enumerate(plain)]
 
 
-def _message(rng: random.Random, rank: float, script: str | None) -> Message:
+def _message(rng: random.Random, index: int, count: int, script: str | None) -> Message:
+    # Even spreads in place of random draws give a small sample the right figures too.
+    rank = (index + 0.5) / count
+    draw, tag_draw, span_draw, fence_draw = (index * prime**0.5 % 1 for prime in (2, 3, 5, 7))
+
     def chance(share: float, skew: float) -> float:
         # Long messages have more of everything. Over all ranks this averages to `share`.
         return share * (skew + 1) * rank**skew
 
-    draw = rng.random()
     emoji = script == "emoji" if script else draw < chance(0.263, 2.5)
     if script:
         language = "cjk" if script == "cjk" else "ascii"
@@ -102,8 +101,8 @@ def _message(rng: random.Random, rank: float, script: str | None) -> Message:
         language = "cjk" if rng.random() < 0.4 else "typographic"
     else:
         language = "ascii"
-    tagged = rng.random() < chance(0.078, 1.5)
-    spans, fences = rng.random() < chance(0.213, 2), rng.random() < chance(0.107, 5)
+    tagged = tag_draw < chance(0.078, 1.5)
+    spans, fences = span_draw < chance(0.213, 2), fence_draw < chance(0.107, 5)
 
     opening = {"ascii": "Done", "typographic": "Done —", "cjk": "好的，"}[language]
     opening += f" {rng.choice(_EMOJI)}" * emoji + " `make`" * spans
@@ -131,8 +130,8 @@ class _Writer:
                 lines = self.rng.choices(_CODE_LINES, k=min(6, max(room // 20, 1)))
                 block = "\n".join(["```python", *lines, "```"])
             elif room > 180 and self.rng.random() < 0.6:
-                items = (f"- **{self.line(8)}**{self.rng.choice(': ')} " for _ in range(4))
-                block = "\n".join(item + self.line(22) for item in items)
+                heads = self.rng.choices([f"- **{self.line(8)}**: ", "- ", "- "], k=4)
+                block = "\n".join(head + self.line(32) for head in heads)
             else:
                 block = self.rng.choice(["", "", "## "]) + self.line(min(room - 4, 60))
             blocks.append(block)
@@ -143,11 +142,11 @@ class _Writer:
         words: list[str] = []
         while room > 3 or not words:
             word, draw = self.rng.choice(self.words), self.rng.random()
-            if self.spans and draw > 0.96:
+            if self.spans and draw > 0.975:
                 word = f"`{word}`" + "、" * (not self.space)
-            elif draw < 0.00015:
+            elif draw < 0.00002:
                 word = self.rng.choice(_LOOK_ALIKES)
-            elif draw < 0.001:
+            elif draw < 0.0006:
                 word = f"[{word}](https://example.com/docs)"
             words.append(word)
             room -= len(word.encode()) + len(self.space)
