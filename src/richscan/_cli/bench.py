@@ -1,0 +1,127 @@
+"""`richscan bench`: the extension against the pure-Python fallback, on the user's own messages."""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from rich.console import Console
+from rich.table import Table
+
+from richscan import ArchiveError, _twin
+from richscan._archive import assistant_texts
+from richscan._backend import BACKEND, core
+from richscan._policy.judge import Judge
+from richscan._policy.options import DEFAULT_POLICY
+
+# Enough for steady figures, and only seconds of work for the fallback.
+_MOST_MESSAGES = 2000
+_CHUNK = 16
+_ROUNDS = 3
+_SHORTEST_ROUND = 0.03
+
+_EXAMPLES = (
+    "Done — the tests pass, and I have pushed the branch.",
+    "Nothing needs your attention right now. I will check again in an hour.",
+    "[[reply_to_current]] 好的，已经完成了。",
+    "Run `make` first:\n\n```sh\nif [[ -f out.log ]]; then cat out.log; fi\n```\n\nThen retry. 🚀",
+    "Here is the plot.\nMEDIA:https://cdn.example.com/plot.png",
+    "Today:\n\n" + "- **Backups**: all volumes were copied and verified overnight\n" * 12,
+)
+
+
+class _Job(NamedTuple):
+    """One row of the table: a reader for each backend, and an input for each message."""
+
+    name: str
+    readers: list[Callable[[Any], object]]
+    inputs: Sequence[object]
+    units: int
+
+
+def run(paths: list[str]) -> int:
+    """Print the comparison. The status is 1 if the backends disagree, 2 for unreadable input."""
+    texts, complete = _read(paths) if paths else (list(_EXAMPLES), True)
+    if not texts:
+        _warn("found no assistant messages to measure")
+        return 2
+    cores: dict[str, ModuleType] = {BACKEND: core, "python": _twin}
+    jobs = _jobs(list(cores.values()), texts)
+    if len(cores) == 1:
+        _warn("the extension is not in use, so there is nothing to compare the fallback with")
+    elif difference := _first_difference(jobs):
+        _warn(f"the backends disagree on {difference}; please report this as a bug")
+        return 1
+
+    count = f"{len(texts):,} {'' if paths else 'example '}message{'s' * (len(texts) > 1)}"
+    print(count + (f", same results on both backends, {core.kernel()} kernel" * (len(cores) > 1)))
+    Console().print(_table(list(cores), jobs))
+    return 0 if complete else 2
+
+
+def _read(paths: list[str]) -> tuple[list[str], bool]:
+    texts: list[str] = []
+    try:
+        texts.extend(islice(filter(None, assistant_texts(paths)), _MOST_MESSAGES))
+    except ArchiveError as error:
+        _warn(str(error))
+        return texts, False
+    return texts, True
+
+
+def _jobs(cores: list[ModuleType], texts: list[str]) -> list[_Job]:
+    chunks = [[text[at : at + _CHUNK] for at in range(0, len(text), _CHUNK)] for text in texts]
+    streams: list[Callable[[Any], object]] = [partial(_stream, each) for each in cores]
+    return [
+        _Job("scan, per message", [each.scan for each in cores], texts, len(texts)),
+        _Job("parse, per message", [each.parse for each in cores], texts, len(texts)),
+        _Job("Stream, per chunk", streams, chunks, sum(map(len, chunks))),
+    ]
+
+
+def _stream(backend: ModuleType, chunks: list[str]) -> object:
+    """The text is joined, since the backends may release it in different pieces."""
+    judge = Judge(DEFAULT_POLICY)
+    reader = backend.Reader(judge, False, False)
+    segments = [segment for chunk in chunks for segment in reader.feed(chunk)] + reader.close()
+    return "".join([segment for segment in segments if isinstance(segment, str)]), judge.reply([])
+
+
+def _first_difference(jobs: list[_Job]) -> str | None:
+    for job in jobs:
+        native, python = job.readers
+        for number, item in enumerate(job.inputs, 1):
+            if native(item) != python(item):
+                return f"message {number} ({job.name.partition(',')[0]})"
+    return None
+
+
+def _table(backends: list[str], jobs: list[_Job]) -> Table:
+    compared = len(backends) > 1
+    table = Table("", box=None, pad_edge=False)
+    for heading in backends + ["speed-up"] * compared:
+        table.add_column(heading, justify="right")
+    for job in jobs:
+        # The backends take turns, so that noise hits them alike.
+        rounds = [[_time(read, job.inputs) for read in job.readers] for _ in range(_ROUNDS)]
+        times = [statistics.median(each) / job.units for each in zip(*rounds, strict=True)]
+        cells = [f"{seconds * 1e6:,.2f} µs" for seconds in times]
+        table.add_row(job.name, *cells, *[f"{times[-1] / times[0]:,.1f}×"] * compared)
+    return table
+
+
+def _time(read: Callable[[Any], object], inputs: Sequence[object]) -> float:
+    passes, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < _SHORTEST_ROUND or not passes:
+        for item in inputs:
+            read(item)
+        passes += 1
+    return elapsed / passes
+
+
+def _warn(message: str) -> None:
+    print(f"richscan: {message}", file=sys.stderr)
