@@ -34,7 +34,8 @@ sanitize: $(VENV)/.richscan $(VENV)/.tools
 	CC=gcc RICHSCAN_REQUIRE_NATIVE=1 $(call BUILD_INTO,$(SANITIZED)) -Ccmake.define.RICHSCAN_SANITIZE=ON .
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 	  PYTHONPATH=$(SANITIZED) PYTHONMALLOC=malloc $(SANITIZER_OPTIONS) \
-	  $(BIN)/python -m pytest -q --capture=sys tests/core tests/fuzz -k 'not python and not million'
+	  $(BIN)/python -m pytest -q --capture=sys tests/core tests/fuzz tests/archive/test_archive_filter.py \
+	  -k 'not python and not million'
 
 TARGET ?= backends
 SECONDS ?= 600

@@ -8,12 +8,8 @@ from richscan._canvas import Canvas
 from richscan._policy.judge import Segment
 from richscan._policy.options import DEFAULT_POLICY, Policy, require_policy
 from richscan._results import Reply
+from richscan._stored import DELIVERY, MARK, REJECTED, TEXT_PARTS, VERSION
 from richscan._stream import Stream
-
-_MARK, _VERSION = "richscan", 1
-_DELIVERY = "openclawDelivery"
-_REJECTED = "richscanRejected"
-_TEXT_TYPES = ("text", "input_text", "output_text")
 
 
 def normalize_message(message: dict[str, Any], policy: Policy = DEFAULT_POLICY) -> dict[str, Any]:
@@ -26,7 +22,7 @@ def normalize_message(message: dict[str, Any], policy: Policy = DEFAULT_POLICY) 
     if not isinstance(message, dict):
         raise TypeError(f"a message is a dict, not {type(message).__name__}")
     result = dict(message)
-    if message.get("role") != "assistant" or _MARK in message:
+    if message.get("role") != "assistant" or message.get(MARK) is not None:
         return result
     content = message.get("content")
     if content is not None:
@@ -36,14 +32,14 @@ def normalize_message(message: dict[str, Any], policy: Policy = DEFAULT_POLICY) 
             raise ValueError(f'"content" must be a string or a list, not {type(content).__name__}')
         result["content"], reply = _read_parts(content, policy)
         _record(result, reply)
-    result[_MARK] = _VERSION
+    result[MARK] = VERSION
     return result
 
 
 def _is_text(part: Any) -> bool:
     return (
         isinstance(part, dict)
-        and part.get("type") in _TEXT_TYPES
+        and part.get("type") in TEXT_PARTS
         and isinstance(part.get("text"), str)
     )
 
@@ -141,7 +137,7 @@ def _record(message: dict[str, Any], reply: Reply) -> None:
     rejected = [{"reason": item.reason.value, "source": item.source} for item in reply.rejected]
     facts = _tags(reply)
     if facts or reply.media:
-        stored = _field(message, _DELIVERY, dict)
+        stored = _field(message, DELIVERY, dict)
         if reply.media:
             urls = _field(stored, "mediaUrls", list)
             known = {url for url in urls if isinstance(url, str)}
@@ -151,9 +147,9 @@ def _record(message: dict[str, Any], reply: Reply) -> None:
         written = facts.pop("replyToId", None) if stored.get("replyToId") else None
         if written and written != str(stored["replyToId"]):
             rejected.append({"reason": "reply_to_conflict", "source": written})
-        message[_DELIVERY] = stored | facts
+        message[DELIVERY] = stored | facts
     if rejected:
-        message[_REJECTED] = _field(message, _REJECTED, list) + rejected
+        message[REJECTED] = _field(message, REJECTED, list) + rejected
 
 
 def _field(holder: dict[str, Any], name: str, kind: type) -> Any:

@@ -1,14 +1,11 @@
 """What must hold of the archive filter for any bytes. The tests and the fuzzer both call it."""
 
-import io
+import os
 from itertools import product
+from tempfile import NamedTemporaryFile
 
 from richscan import Policy
-from richscan._archive.lines import LineReader
-from richscan._archive.messages import Message
-from richscan._archive.records import Recorder
-from richscan._archive.shapes import Transcript
-from richscan._archive.window import Window
+from richscan._archive.scan import record_job
 from richscan._twin import archive_filter as twin
 
 try:
@@ -23,8 +20,13 @@ _PATHS = ((), ("message", "content", 0, "text"), ("content",), ("messages", 1), 
 
 
 def check_filter(data: bytes) -> None:
-    for policy in POLICIES:
-        assert _rows(data, policy, every_line=False) == _rows(data, policy, every_line=True)
+    # A file that is JSON at both ends is sifted. Most others go to the general reader.
+    for ending in (b"", b"\n" + _HEADER):
+        with NamedTemporaryFile(suffix=".jsonl") as file:
+            file.write(_HEADER + data + ending)
+            file.flush()
+            for policy in POLICIES:
+                assert _rows(file.name, policy, False) == _rows(file.name, policy, True)
     if native is None:
         return
     end, chosen = len(data), native.kernel()
@@ -48,12 +50,8 @@ def _outcome(function, *arguments):
         return "no JSON"
 
 
-def _rows(data, policy, every_line):
-    window, record = Window(), Recorder(policy, None, False)
-    window.open(io.BytesIO(_HEADER + data))
-    reader = LineReader(Transcript(policy.trusted_tools), policy.markdown_images, every_line)
-    found = [item for items in reader.read(window, 0, None) for item in items]
-    window.close()
-    rows = [row for item in found if isinstance(item, Message) for row in record("file", item)]
+def _rows(path, policy, strict):
+    batches = record_job(policy, None, strict).read([(path, path, 0, None, os.path.getsize(path))])
+    rows = [event for events, _ in batches for event in events if isinstance(event, tuple)]
     # As text, since a stored block may hold NaN, which equals nothing.
-    return repr(rows), reader.lines
+    return repr(rows)

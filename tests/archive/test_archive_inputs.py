@@ -198,6 +198,7 @@ def test_a_broken_item_of_a_list_costs_no_other(tmp_path):
 def test_long_lines_are_read_up_to_the_limit(pack, tmp_path, monkeypatch):
     monkeypatch.setattr(lines, "_HELD_LINE", 1000)
     monkeypatch.setattr(lines, "MAX_ENTRY", 1_000_000)
+    monkeypatch.setattr("richscan._archive.sifting._ROOM", 0)  # Its buffer is over that limit.
     long, too_long = (
         jsonl([event("x" * size + "[[reply_to:2]]")]) for size in (900_000, 1_100_000)
     )

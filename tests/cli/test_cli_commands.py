@@ -129,7 +129,7 @@ def test_a_missing_extra_names_the_install_command(
     monkeypatch.setitem(sys.modules, module, None)
     status, _, errors = cli("scan", ".", *options)
     assert (status, list(tmp_path.iterdir())) == (2, [])
-    assert f"pip install 'richscan[{extra}]'" in errors
+    assert f"pip install '.[{extra}]'" in errors
 
 
 def test_stats(cli, example):
@@ -199,6 +199,23 @@ def test_normalize_changes_only_messages_and_only_once(cli, tmp_path, pack):
     ) == richscan.normalize_message(message)
     cli("normalize", "once", "-o", "twice")
     assert (tmp_path / "twice/x/a.jsonl").read_bytes() == once
+
+
+def test_normalize_copies_a_message_that_it_cannot_read(cli, transcript, tmp_path):
+    path = transcript("a.jsonl", "[[reply_to:1]]", openclawDelivery=5)
+    status, _, errors = cli("normalize", path, "-o", "out")
+    assert (status, '"openclawDelivery" must be a dict' in errors) == (2, True)
+    assert (tmp_path / "out/a.jsonl").read_bytes() == path.read_bytes()
+
+
+def test_normalized_text_gains_no_directive(cli, transcript):
+    transcript("a.jsonl", 'a [embed ref="a" /] MEDIA:./b.png\nMEDIA:http://example.com/c.png')
+    cli("normalize", "a.jsonl", "-o", "out")
+    before, after = (
+        sorted((record.kind, record.status) for record in richscan.scan_archive(path))
+        for path in ("a.jsonl", "out")
+    )
+    assert before == after == [("embed", "accepted"), ("media", "rejected")]
 
 
 def test_normalize_copies_a_line_over_the_limit(cli, transcript, tmp_path, monkeypatch):

@@ -44,7 +44,7 @@ def decode(raw: Raw) -> Any:
         raise BadInput("invalid_json", f"{cause}{where}.") from None
 
 
-def is_plainly_valid(raw: Raw) -> bool:
+def is_plainly_valid(raw: Raw | memoryview) -> bool:
     """A quick check that builds nothing. What fails it may still decode."""
     try:
         _skim(raw)

@@ -5,13 +5,13 @@ A piece of a file owns the lines that start inside it, and numbers them from 1.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from richscan._archive.entries import Entry, Raw, is_plainly_valid
 from richscan._archive.messages import Message
 from richscan._archive.results import BadInput
 from richscan._archive.shapes import Transcript
-from richscan._archive.window import BOM, MAX_ENTRY, MIB, Window, too_long
+from richscan._archive.window import BOM, MARGIN, MAX_ENTRY, MIB, Window, too_long
 from richscan._backend import core
 
 # (data, start, end, the offset of data[0], whether the file ends here). Valid until the next.
@@ -21,8 +21,6 @@ Found = Message | BadInput
 
 # A longer line waits on disk until its length is known.
 _HELD_LINE = 8 * MIB
-# A block stops this far from the window's end, so that the last line is in the last block.
-_MARGIN = 256
 # A file whose first entries are all strange is taken for no transcript.
 SHAPE_PROBES = 100
 _SPACE = b" \t\r\n"
@@ -48,7 +46,7 @@ def blocks(
         if window.ended:
             yield data, start, filled, offset, True
             return
-        if end := data.rfind(b"\n", start, max(filled - _MARGIN, 0)) + 1:
+        if end := data.rfind(b"\n", start, max(filled - MARGIN, 0)) + 1:
             yield data, start, end, offset, False
         elif filled - start > _HELD_LINE:
             line, end = _take_long_line(window, start, spill)
@@ -93,6 +91,16 @@ def entry_at(data: Raw, start: int, end: int, line: int, offset: int) -> Entry |
         start += len(BOM)
     raw = data[start:end]
     return Entry(raw, line, offset + start) if raw and not raw.isspace() else None
+
+
+def read_line(transcript: Transcript, line: int, offset: int, raw: Raw) -> Sequence[Found]:
+    """The messages or the problem of a line that is not a file's last."""
+    if (entry := entry_at(raw, 0, len(raw), line, offset)) is None:
+        return ()
+    try:
+        return transcript.read(entry)
+    except BadInput as error:
+        return [decoding_problem(error, entry, False)]
 
 
 class LineReader:
@@ -143,7 +151,7 @@ class LineReader:
         for index, line_start, done in picked:
             self._decode(block, first + index, line_start, done, failed, found)
         if last:
-            ending = data[max(done, end - _MARGIN) : end]
+            ending = data[max(done, end - MARGIN) : end]
             tail = end - len(ending) + len(ending.rstrip(_SPACE))
             start = data.rfind(b"\n", start, tail) + 1 or start
             if tail > done and not is_plainly_valid(data[start:tail]):

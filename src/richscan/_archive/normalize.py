@@ -156,6 +156,9 @@ class _Rewriter:
             except RecursionError:
                 self._note(too_deep(entry.line))
                 continue
+            except ValueError as error:
+                self._note(BadInput("unknown_shape", f"Left as it is: {error}.", entry.line))
+                continue
             self.changed += 1
             start, base = entry.position(message.path), entry.offset or 0
             end = core.value_end(entry.raw, start, len(entry.raw))

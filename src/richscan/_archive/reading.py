@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from richscan._archive.lines import Found, LineReader
+from richscan._archive.lines import Found, LineReader, read_line
 from richscan._archive.messages import Message
+from richscan._archive.records import Recorder
 from richscan._archive.results import BadInput, Problem, Row, problem_from
 from richscan._archive.shapes import Transcript
-from richscan._archive.window import MIB, Window, open_raw
+from richscan._archive.sifting import Line, Sifted, Sifter
+from richscan._archive.window import MIB, Window, names_lines, open_raw
 from richscan._policy.options import Policy
 
 # (name, location, start, stop, the file's size). The last piece of a file has no stop.
@@ -67,6 +69,21 @@ class _Outbox:
             self._held += len(rows) * (_SMALLEST + min(len(found.entry.raw), _LARGEST))
         return self._held > _BATCH_BYTES
 
+    def add_picked(self, name: str, picked: list[Line], transcript: Transcript) -> Iterator[Batch]:
+        """Take sifted lines, and give each batch that they fill."""
+        shortcut = self._analyse.usual if isinstance(self._analyse, Recorder) else None
+        for line in picked:
+            rows = shortcut(name, line, transcript.session) if shortcut else None
+            if rows is None:
+                for found in read_line(transcript, *line):
+                    if self.add(name, found):
+                        yield self.take(0)
+            else:
+                self.events += rows
+                self._held += len(rows) * _SMALLEST
+                if self._held > _BATCH_BYTES:
+                    yield self.take(0)
+
     def take(self, under_way: int) -> Batch:
         read = self.finished + under_way
         batch = self.events, read - self._reported
@@ -83,33 +100,59 @@ class Job(NamedTuple):
 
     def read(self, task: Task) -> Iterator[Batch]:
         window, outbox = Window(), _Outbox(self.make_analysis())
-        for name, location, start, stop, size in task:
+        for piece, sifted in zip(task, self._sift(task, window), strict=True):
+            name, _, start, stop, size = piece
             transcript = Transcript(self.policy.trusted_tools, start > 0)
-            lines = LineReader(transcript, self.policy.markdown_images, self.every_line)
-            checkpoint = start + _BATCH_INPUT
-            try:
-                with open_raw(location) as raw:
-                    window.open(raw, start > 0)
-                    for founds in self._reader(window, lines, name, location, start, stop):
-                        for found in founds:
-                            if outbox.add(name, found):
-                                yield outbox.take(window.consumed - start)
-                        if window.offset > checkpoint:
-                            checkpoint = window.offset + _BATCH_INPUT
-                            yield outbox.take(window.consumed - start)
-                if window.failure is not None:
-                    line = lines.lines + 1 if lines.lines else None
-                    outbox.events.append(problem_from(window.failure, name, line))
-                elif window.ended and window.consumed < size:
-                    message = "The file shrank while it was read."
-                    outbox.events.append(Problem(name, None, "changed", message))
-                outbox.finished += (stop or size) - start if size else window.consumed
-            except (OSError, BadInput) as error:
-                outbox.events.append(problem_from(error, name))
+            head, picked, line_feeds = sifted or (None, [], 0)
+            opening = read_line(transcript, 1, 0, head) if head else ()
+            if sifted and (start or transcript.known):
+                for found in opening:
+                    outbox.add(name, found)
+                if picked:
+                    yield from outbox.add_picked(name, picked, transcript)
+                outbox.finished += (stop or size) - start
+            else:
+                lines = LineReader(transcript, self.policy.markdown_images, self.every_line)
+                yield from self._read_piece(piece, window, lines, outbox)
+                line_feeds = lines.lines
             if start or stop:
-                outbox.events.append(PieceEnd(lines.lines if stop else None, transcript))
+                outbox.events.append(PieceEnd(line_feeds if stop else None, transcript))
         window.close()
         yield outbox.take(0)
+
+    def _sift(self, task: Task, window: Window) -> list[Sifted | None]:
+        sifter = Sifter(window.data, self.policy.markdown_images, bool(self.policy.trusted_tools))
+        return [
+            sifter.sift(location, start, stop or size, size)
+            if not self.every_line and size and names_lines(name)
+            else None
+            for name, location, start, stop, size in task
+        ]
+
+    def _read_piece(
+        self, piece: Piece, window: Window, lines: LineReader, outbox: _Outbox
+    ) -> Iterator[Batch]:
+        name, location, start, stop, size = piece
+        checkpoint = start + _BATCH_INPUT
+        try:
+            with open_raw(location) as raw:
+                window.open(raw, start > 0)
+                for founds in self._reader(window, lines, name, location, start, stop):
+                    for found in founds:
+                        if outbox.add(name, found):
+                            yield outbox.take(window.consumed - start)
+                    if window.offset > checkpoint:
+                        checkpoint = window.offset + _BATCH_INPUT
+                        yield outbox.take(window.consumed - start)
+            if window.failure is not None:
+                line = lines.lines + 1 if lines.lines else None
+                outbox.events.append(problem_from(window.failure, name, line))
+            elif window.ended and window.consumed < size:
+                message = "The file shrank while it was read."
+                outbox.events.append(Problem(name, None, "changed", message))
+            outbox.finished += (stop or size) - start if size else window.consumed
+        except (OSError, BadInput) as error:
+            outbox.events.append(problem_from(error, name))
 
     def _reader(
         self,

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 from richscan._archive.entries import LongEntry, Raw
 from richscan._archive.messages import Message, PlainMessage, label, utc
 from richscan._archive.results import KIND, REASON, Row
+from richscan._archive.sifting import Line
+from richscan._archive.usual import usual_rows
 from richscan._backend import core
 from richscan._canvas import Canvas
 from richscan._policy.options import Policy
 from richscan._results import Directive, Kind, Reason
+from richscan._stored import DELIVERY, MARK
 
 if TYPE_CHECKING:
     from richscan._policy.judge import Judge
@@ -59,8 +62,21 @@ class Recorder:
             rows += self._written(file, message, text, directives, about)
         else:
             rows = self._written(file, message, text, directives, about)
+            if message.body.get(MARK) is not None:
+                # Normalizing took the directives out. What reads like one now was only text then.
+                rows, self._seen, self._judge = [row for row in rows if row[REASON]], set(), None
             if facts:
                 rows += self._stored(file, message, facts, about)
+        return self._chosen(rows)
+
+    def usual(self, file: str, line: Line, session: str | None) -> list[Row] | None:
+        """The rows of a raw line, if the shortcut for the usual entry applies."""
+        if self._policy.markdown_images or self._policy.trusted_tools:
+            return None
+        rows = usual_rows(file, line, session)
+        return rows and self._chosen(rows)
+
+    def _chosen(self, rows: list[Row]) -> list[Row]:
         if self._kinds is not None:
             rows = [row for row in rows if row[KIND] in self._kinds]
         return [row for row in rows if row[REASON]] if self._only_rejected else rows
@@ -141,7 +157,7 @@ def _image_starts(text: str | Raw, directives: list[Directive]) -> set[int]:
 
 def _delivery_facts(body: dict[str, Any]) -> list[Fact]:
     facts: list[Fact] = []
-    if isinstance(delivery := body.get("openclawDelivery"), dict):
+    if isinstance(delivery := body.get(DELIVERY), dict):
         if delivery.get("replyToCurrent") is True:
             facts.append((Kind.REPLY_TO_CURRENT, None, None))
         if reply_to := label(delivery.get("replyToId")):

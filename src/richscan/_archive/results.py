@@ -113,4 +113,4 @@ def problem_from(error: Exception, file: str, line: int | None = None) -> Proble
 
 
 def missing_extra(what: str, extra: str) -> str:
-    return f"{what} needs an extra: pip install 'richscan[{extra}]'"
+    return f"{what} needs an extra. In richscan's source folder, run: pip install '.[{extra}]'"

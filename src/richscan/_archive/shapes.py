@@ -12,13 +12,13 @@ from typing import Any
 
 from richscan._archive.entries import Entry, JsonPath, decode, too_deep
 from richscan._archive.messages import Message, label
+from richscan._stored import TEXT_PARTS
 
 Json = dict[str, Any]
 # What the objects around a message say of it: its ID, its time and its session.
 Around = tuple[object, object, object]
 
 _NOTHING: Around = (None, None, None)
-_TEXT_PARTS = ("text", "input_text", "output_text")
 _TOOL_ROLES = ("toolResult", "tool", "function")
 _OTHER_ROLES = ("user", "system", "developer")
 _BOOKKEEPING = (
@@ -82,7 +82,7 @@ class Transcript:
             for index, part in enumerate(content):
                 if type(part) is str:
                     parts.append((part, (*path, key, index)))
-                elif type(part) is dict and part.get("type") in _TEXT_PARTS:
+                elif type(part) is dict and part.get("type") in TEXT_PARTS:
                     text = part.get("text")
                     if type(text) is str:
                         parts.append((text, (*path, key, index, "text")))

@@ -20,9 +20,13 @@ MIB = 1 << 20
 # The longest line, JSON value or database row. It bounds the memory that one input can claim.
 MAX_ENTRY = 256 * MIB
 # What was just read is still in the processor's cache when the filter gets to it.
-_STEP = 256 * 1024
-_BUFFER = 8 * _STEP
+STEP = 256 * 1024
+_BUFFER = 8 * STEP
 _HEAD = 4096
+# A piece's last line most likely ends within this many bytes after the piece.
+OVERSHOOT = 4 * _HEAD
+# A block stops this far from the window's end, so that the last line is in the last block.
+MARGIN = 256
 _spare_buffers: list[bytearray] = []
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5": "zstd", b"\x50\x2a": "zstd"}
@@ -45,6 +49,10 @@ def zstd() -> Any:
     else:
         from backports import zstd
     return zstd
+
+
+def names_lines(name: str) -> bool:
+    return name.endswith(".jsonl") or JSON_LINES.search(name, len(name) - 64) is not None
 
 
 def open_raw(location: str) -> Any:
@@ -105,16 +113,16 @@ class Window:
     def open(self, raw: Any, head_only: bool = False) -> None:
         self._raw = raw
         self.compression = None
-        self._restart(raw.readinto, 0, _HEAD if head_only else _STEP)
+        self._restart(raw.readinto, 0, _HEAD if head_only else STEP)
         if self.data.startswith(_MAGIC, 0, self.filled):
             self.compression = _COMPRESSIONS[bytes(self.data[:2])]
             packed = self._raw = _Joined(bytes(self.data[: self.filled]), raw)
             if self.compression == "gzip":
                 from gzip import GzipFile
 
-                self._restart(GzipFile(fileobj=packed).readinto1, 0, _STEP)
+                self._restart(GzipFile(fileobj=packed).readinto1, 0, STEP)
             else:
-                self._restart(zstd().ZstdFile(packed).readinto1, 0, _STEP)
+                self._restart(zstd().ZstdFile(packed).readinto1, 0, STEP)
 
     def close(self) -> None:
         """Leave the buffer to the next window, since new memory is slow to touch."""
@@ -123,18 +131,18 @@ class Window:
 
     def seek(self, offset: int) -> None:
         self._raw.seek(offset)
-        self._restart(self._read, offset, _STEP)
+        self._restart(self._read, offset, STEP)
 
     def advance(self, keep: int, stop: int | None = None) -> None:
         """Drop what is before `keep` and read on, not needlessly far beyond the offset `stop`."""
         kept = self.filled - keep
         self.offset += keep
-        more = max(_STEP, kept)
+        more = max(STEP, kept)
         if stop is not None and stop > self.offset + kept:
-            more = min(more, stop - self.offset - kept + 4 * _HEAD)
+            more = min(more, stop - self.offset - kept + OVERSHOOT)
         old = self.data
-        if not kept + more <= len(self.data) <= 16 * (kept + _STEP):
-            self.data = bytearray(max(kept + more + _STEP, _BUFFER))
+        if not kept + more <= len(self.data) <= 16 * (kept + STEP):
+            self.data = bytearray(max(kept + more + STEP, _BUFFER))
         if keep or self.data is not old:
             memoryview(self.data)[:kept] = memoryview(old)[keep : self.filled]
         self.filled = kept
@@ -145,7 +153,7 @@ class Window:
 
     def format(self, name: str) -> str:
         """`lines`, `document`, `text` or `database`: by the first bytes, then by the name."""
-        if self.data.startswith(b'{"', 0, self.filled) and JSON_LINES.search(name, len(name) - 64):
+        if self.data.startswith(b'{"', 0, self.filled) and names_lines(name):
             return "lines"
         head = bytes(self.data[: min(self.filled, _HEAD)])
         if head.startswith(b"SQLite format 3\0"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import signal
@@ -20,8 +21,10 @@ def main(argv: list[str] | None = None) -> int:
     # Like Ctrl-C, so that a draft of the output is removed.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        gc.disable()  # Loading modules makes no garbage.
         from richscan._cli import commands
 
+        gc.enable()
         status: int = getattr(commands, arguments.command)(arguments)
         sys.stdout.flush()
         return status

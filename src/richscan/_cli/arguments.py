@@ -82,7 +82,7 @@ def read_arguments(argv: list[str] | None) -> Namespace:
 def _add_options(name: str, command: ArgumentParser) -> None:
     add = command.add_argument
     if name == "bench":
-        add("paths", nargs="*", metavar="PATH", help="your own transcripts; else generated text")
+        add("paths", nargs="*", metavar="PATH", help="your own transcripts; else a few examples")
         return
     _add_policy_options(command)
     if name == "parse":

@@ -14,6 +14,7 @@ from rich.table import Table
 
 from richscan import ArchiveError, _twin
 from richscan._archive import assistant_texts
+from richscan._archive.writers import printable
 from richscan._backend import BACKEND, core
 from richscan._policy.judge import Judge
 from richscan._policy.options import DEFAULT_POLICY
@@ -68,7 +69,8 @@ def _read(paths: list[str]) -> tuple[list[str], bool]:
     try:
         texts.extend(islice(filter(None, assistant_texts(paths)), _MOST_MESSAGES))
     except ArchiveError as error:
-        _warn(str(error))
+        for problem in error.problems:
+            _warn(str(problem))
         return texts, False
     return texts, True
 
@@ -124,4 +126,4 @@ def _time(read: Callable[[Any], object], inputs: Sequence[object]) -> float:
 
 
 def _warn(message: str) -> None:
-    print(f"richscan: {message}", file=sys.stderr)
+    print(printable(f"richscan: {message}"), file=sys.stderr)

@@ -1,0 +1,6 @@
+"""The names in a stored message that both its writer and its reader depend on."""
+
+MARK, VERSION = "richscan", 1
+DELIVERY = "openclawDelivery"
+REJECTED = "richscanRejected"
+TEXT_PARTS = ("text", "input_text", "output_text")
