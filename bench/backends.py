@@ -9,7 +9,6 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import richscan
-from richscan._policy.judge import Judge
 from richscan._policy.options import DEFAULT_POLICY
 
 CHUNK = 16
@@ -24,7 +23,7 @@ class Backend(NamedTuple):
         """The public class where it is this backend's, so that its own cost is counted."""
         if self.name == richscan.BACKEND:
             return richscan.Stream(self.policy)
-        return self.core.Reader(Judge(self.policy), self.policy.markdown_images, False)
+        return self.core.Reader(self.policy)
 
     def stream(self, chunks: Iterable[str]) -> None:
         """Stream one reply and, like a gateway, keep none of it."""

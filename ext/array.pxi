@@ -9,7 +9,7 @@ cdef struct Array:
 
 
 cdef bint grow(Array *array, int64_t needed, size_t item_size) noexcept nogil:
-    cdef int64_t capacity = max(needed + needed // 2, 8)
+    cdef int64_t capacity = max(needed + needed // 2, <int64_t>(192 // item_size))
     cdef char *items = <char *>PyMem_RawRealloc(array.items, capacity * item_size)
     if items == NULL:
         array.failed = True
@@ -35,7 +35,7 @@ cdef inline void drop_front(Array *array, int64_t count, size_t item_size) noexc
 
 cdef inline void shrink_bytes(Array *array) noexcept nogil:
     """Give back the room that one large chunk took."""
-    if array.capacity > 4 * array.count + 512:
+    if array.capacity > 4 * array.count + 768:
         grow(array, array.count, 1)
 
 

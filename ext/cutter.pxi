@@ -154,6 +154,12 @@ cdef void add_text(Cutter *cutter, const Text *text, int64_t start, int64_t end)
         add_whitespace(cutter, &cursor, text_end)
 
 
+cdef inline bint passes_whole(const Cutter *cutter, const Text *text, int64_t start) noexcept nogil:
+    """Whether the text from `start` on would come out as it is, and change nothing here."""
+    return cutter.line_has_text and not cutter.cutting and not cutter.output.count \
+        and skip_whitespace_back(text, start, text.end) == text.end
+
+
 cdef inline void add_cut(Cutter *cutter) noexcept nogil:
     if cutter.line_has_text or not cutter.past_first_line:
         drop_held(cutter, cutter.line_start)

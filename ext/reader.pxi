@@ -146,13 +146,23 @@ cdef object tagged_reply(const Scanner *scanner, const Text *text, bint from_str
         release(&editor.cutter.output)
 
 
-cdef object judged_reply(const Scanner *scanner, const Text *text, bint from_str, object policy):
+cdef inline bint takes_images(object policy) except -1:
+    if policy is default_policy:
+        return False
+    return (policy if type(policy) is policy_type else require_policy(policy)).markdown_images
+
+
+cdef object new_judge(object policy):
     global judge_type
     if judge_type is None:
         from richscan._policy.judge import Judge
 
         judge_type = Judge
-    judge = judge_type(policy)
+    return judge_type(policy)
+
+
+cdef object judged_reply(const Scanner *scanner, const Text *text, bint from_str, object policy):
+    judge = new_judge(policy)
     return judge.finish(edit_whole(scanner, text, from_str, judge))
 
 
@@ -162,9 +172,7 @@ def parse(text, policy=DEFAULT_POLICY):
     cdef Py_buffer view
     cdef Scanner scanner
     cdef int64_t index
-    cdef bint images = False
-    if policy is not default_policy:
-        images = (policy if type(policy) is policy_type else require_policy(policy)).markdown_images
+    cdef bint images = takes_images(policy)
     cdef bint from_str = isinstance(text, str)
     view_text(text, &viewed, &view)
     # The common message has no marker, and is done before a scanner could be set up.

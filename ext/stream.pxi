@@ -2,34 +2,55 @@
 
 cdef enum:
     # A stream drops what it has read each time it has grown by this much.
-    FORGET_EVERY = 192
+    FORGET_EVERY = 384
     # Past this size, an unfinished directive is not read again for every small chunk.
     LONG_WAIT = 1024
 
 
-cdef inline void append_utf8(Array *data, const Text *chunk) noexcept nogil:
+ctypedef fused Unit:
+    uint8_t
+    uint16_t
+    uint32_t
+
+
+cdef inline uint8_t *encode(const Unit *units, int64_t count, uint8_t *output) noexcept nogil:
     """Lone surrogates take three bytes, like their neighbours."""
+    cdef int64_t position
+    cdef uint32_t character
+    for position in range(count):
+        character = units[position]
+        if character < 0x80:
+            output[0] = character
+            output += 1
+            continue
+        if character < 0x800:
+            output[0] = 0xC0 | character >> 6
+            output += 2
+        elif character < 0x10000:
+            output[0], output[1] = 0xE0 | character >> 12, 0x80 | character >> 6 & 0x3F
+            output += 3
+        else:
+            output[0], output[1] = 0xF0 | character >> 18, 0x80 | character >> 12 & 0x3F
+            output[2] = 0x80 | character >> 6 & 0x3F
+            output += 4
+        (output - 1)[0] = 0x80 | character & 0x3F
+    return output
+
+
+cdef inline void append_utf8(Array *data, const Text *chunk) noexcept nogil:
     if chunk.utf8:
         append(data, chunk.data, chunk.end, 1)
         return
-    cdef int64_t position, room = data.count + chunk.end * min(chunk.width + 1, 4)
+    cdef int64_t room = data.count + chunk.end * min(chunk.width + 1, 4)
     if not chunk.end or (room > data.capacity and not grow(data, room, 1)):
         return
-    cdef Text source = chunk[0]
     cdef uint8_t *output = <uint8_t *>data.items + data.count
-    cdef uint32_t character
-    cdef int index, length
-    for position in range(source.end):
-        character = unit(&source, position)
-        length = 1
-        if character >= 0x80:
-            length = utf8_length(character)
-            for index in range(length - 1, 0, -1):
-                output[index] = 0x80 | character & 0x3F
-                character >>= 6
-            character |= 0xF00 >> length
-        output[0] = <uint8_t>character
-        output += length
+    if chunk.width == 1:
+        output = encode(<const uint8_t *>chunk.data, chunk.end, output)
+    elif chunk.width == 2:
+        output = encode(<const uint16_t *>chunk.data, chunk.end, output)
+    else:
+        output = encode(<const uint32_t *>chunk.data, chunk.end, output)
     data.count = output - <uint8_t *>data.items
 
 
@@ -51,6 +72,7 @@ cdef inline int64_t finished_end(const Array *data) noexcept nogil:
 cdef class Reader:
     """Reads a message in chunks, or else in blocks."""
 
+    cdef object policy
     cdef object judge
     cdef Scanner scanner
     cdef Editor editor
@@ -65,17 +87,28 @@ cdef class Reader:
     # The judge holds an attachment back.
     cdef bint waiting
 
-    def __init__(self, judge, bint images, bint tool):
-        if self.judge is not None:
+    def __init__(self, policy=DEFAULT_POLICY):
+        if self.policy is not None:
             raise RuntimeError("a stream cannot be started twice")
-        self.judge = judge
-        self.scanner.images, self.scanner.tool = images, tool
+        self.scanner.images = takes_images(policy)
+        self.policy = policy
 
     def __cinit__(self):
         open_scanner(&self.scanner, False, False)
 
     def __dealloc__(self):
         self.release_memory()
+
+    @property
+    def _judge(self):
+        """Made on first use, since most replies have nothing to judge."""
+        if self.judge is None:
+            self.judge = new_judge(self.policy)
+        return self.judge
+
+    @_judge.setter
+    def _judge(self, judge):
+        self.judge = judge
 
     def feed(self, chunk):
         """Take the next chunk and return the segments that are now certain."""
@@ -90,6 +123,8 @@ cdef class Reader:
                 append_utf8(&self.data, &text)
             finally:
                 release_text(&view)
+            if self.is_prose():
+                return self.read_prose(chunk)
             return self.read(False) if self.worth_reading() else []
         finally:
             self.busy = False
@@ -104,12 +139,14 @@ cdef class Reader:
             self.release_memory()
             self.busy = False
 
-    def _read_block(self, judge, text):
+    def _read_block(self, judge, text, bint tool=False):
         """Read a whole text in the Markdown context that the previous block left."""
         cdef Text viewed
         cdef Py_buffer view
         if self.started:
             raise RuntimeError("a reader takes either chunks or blocks")
+        if tool:
+            self.scanner.images, self.scanner.tool = False, True
         view_text(text, &viewed, &view)
         try:
             return self.read_block(judge, &viewed, isinstance(text, str))
@@ -156,6 +193,27 @@ cdef class Reader:
         return False
 
     @cython.final
+    cdef inline bint is_prose(self) noexcept:
+        """Whether the new data merely goes on with the text, as most chunks do."""
+        cdef Text text = Text(self.data.items, 1, True, self.data.count, False)
+        cdef int64_t start = self.scanner.position
+        if not self.scanner.opening < start == self.tried < text.end < start + LONG_WAIT \
+                or self.waiting or self.data.failed or finished_end(&self.data) != text.end:
+            return False
+        return next_marker(&self.scanner, &text) == text.end
+
+    @cython.final
+    cdef inline list read_prose(self, object chunk):
+        cdef Text text = Text(self.data.items, 1, True, self.data.count, False)
+        cdef Cutter *cutter = &self.editor.cutter
+        if type(chunk) is not str or not passes_whole(cutter, &text, self.editor.done):
+            add_text(cutter, &text, self.editor.done, text.end)
+            chunk = take_string(cutter, self.editor.from_str)
+        self.scanner.position = self.editor.done = text.end
+        self.end_chunk(&text)
+        return [] if chunk is None else [chunk]
+
+    @cython.final
     cdef inline object read(self, bint final):
         if self.data.failed:
             raise MemoryError
@@ -163,14 +221,20 @@ cdef class Reader:
             self.data.items, 1, True, self.data.count if final else finished_end(&self.data), final
         )
         run_scanner(&self.scanner, &text)
-        segments = edit(&self.editor, &self.scanner, &text, self.scanner.position, self.judge)
+        judge = self._judge if self.scanner.hits.count else None
+        segments = edit(&self.editor, &self.scanner, &text, self.scanner.position, judge)
         if self.scanner.hits.count or self.waiting:
             segments = self.judge.release(segments, final)
             self.waiting = self.judge.waiting
-        if not final and self.data.count - self.kept >= FORGET_EVERY:
-            self.drop_read_text(&text)
-        self.tried = self.data.count
+        if not final:
+            self.end_chunk(&text)
         return segments
+
+    @cython.final
+    cdef inline void end_chunk(self, const Text *text) noexcept:
+        if self.data.count - self.kept >= FORGET_EVERY:
+            self.drop_read_text(text)
+        self.tried = self.data.count
 
     @cython.final
     cdef void drop_read_text(self, const Text *text) noexcept:

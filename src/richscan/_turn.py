@@ -27,7 +27,7 @@ class Turn:
         self._policy = require_policy(policy)
         self._ledger: Ledger = {}
         self._marks = Marks()
-        self._blocks = core.Reader(self._judge(self._marks), policy.markdown_images, False)
+        self._blocks = core.Reader(policy)
 
     def block(self, text: str | Buffer) -> Reply:
         """Read the next block of the message. A block ends a line; an open fence stays open."""
@@ -37,13 +37,12 @@ class Turn:
     def final(self, text: str | Buffer) -> Reply:
         """Read the whole reply afresh, leaving out what was already handed out."""
         judge = self._judge(self._marks)
-        reader = core.Reader(judge, self._policy.markdown_images, False)
-        return judge.finish(reader._read_block(judge, text))
+        return judge.finish(core.Reader(self._policy)._read_block(judge, text))
 
     def stream(self) -> Stream:
         """A stream that shares this turn's ledger, voice flag and reply target."""
-        stream = Stream.__new__(Stream)
-        stream._start(self._judge(self._marks))
+        stream = Stream(self._policy)
+        stream._judge = self._judge(self._marks)
         return stream
 
     def tool_result(
@@ -68,7 +67,7 @@ class Turn:
             return judge.reply([inert] if inert else [])
         judge.note_tags(audio_as_voice, False, None)
         attached = judge.media_line([(source, 0, 0) for source in sources]) or []
-        return judge.finish(attached + core.Reader(judge, False, True)._read_block(judge, text))
+        return judge.finish(attached + core.Reader()._read_block(judge, text, tool=True))
 
     def failed(self, item: Attachment | Canvas) -> None:
         """Take an item that could not be sent off the ledger, so that a repeat is delivered."""

@@ -1,7 +1,6 @@
 """What holds for every input. Property tests, saved findings and the fuzzers all use these."""
 
 from richscan import Attachment, Policy, _twin
-from richscan._policy.judge import Judge
 
 POLICIES = [Policy(), Policy.for_channel("telegram")]
 
@@ -15,8 +14,8 @@ def check_backends_agree(native, data):
 
 def open_stream(core, policy=POLICIES[0]):
     """What `Stream` is made of, on the backend given."""
-    judge = Judge(policy)
-    return core.Reader(judge, policy.markdown_images, False), judge
+    reader = core.Reader(policy)
+    return reader, reader._judge
 
 
 def merged(segments):

@@ -108,6 +108,6 @@ def test_blocks_agree(native):
         replies = []
         for core in (native, _twin):
             judge = Judge(POLICIES[0])
-            reader = core.Reader(judge, False, False)
+            reader = core.Reader()
             replies.append([reader._read_block(judge, block) for block in blocks])
         assert replies[0] == replies[1]

@@ -16,8 +16,6 @@ from richscan import ArchiveError, _twin
 from richscan._archive import assistant_texts
 from richscan._archive.writers import printable
 from richscan._backend import BACKEND, core
-from richscan._policy.judge import Judge
-from richscan._policy.options import DEFAULT_POLICY
 
 # Enough for steady figures, and only seconds of work for the fallback.
 _MOST_MESSAGES = 2000
@@ -87,10 +85,10 @@ def _jobs(cores: list[ModuleType], texts: list[str]) -> list[_Job]:
 
 def _stream(backend: ModuleType, chunks: list[str]) -> object:
     """The text is joined, since the backends may release it in different pieces."""
-    judge = Judge(DEFAULT_POLICY)
-    reader = backend.Reader(judge, False, False)
+    reader = backend.Reader()
     segments = [segment for chunk in chunks for segment in reader.feed(chunk)] + reader.close()
-    return "".join([segment for segment in segments if isinstance(segment, str)]), judge.reply([])
+    text = "".join([segment for segment in segments if isinstance(segment, str)])
+    return text, reader._judge.reply([])
 
 
 def _first_difference(jobs: list[_Job]) -> str | None:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from richscan._backend import core
 from richscan._extensions import KNOWN
 from richscan._policy.options import Policy
-from richscan._policy.urls import MAX_LENGTH, refuse_url
+from richscan._policy.urls import MAX_LENGTH, refuse_host, refuse_url
 from richscan._results import Attachment, Reason
 
 _new_attachment = core.maker(Attachment)
@@ -16,6 +16,8 @@ _UNKNOWN = (None, None)
 
 # One letter before the colon is a drive.
 _SCHEME = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+:", re.IGNORECASE | re.ASCII)
+# Almost every URL: printable ASCII with no backslash. The groups are its authority and its path.
+_PLAIN_URL = re.compile(r'https://([!"$-.0->@-\[\]-~]++)([!"$->@-\[\]-~]*+)[!-\[\]-~]*+')
 _FILE_URL = re.compile(r"file:(?://([^/\\]*))?(.*)", re.IGNORECASE | re.ASCII | re.DOTALL)
 _DRIVE_AFTER_SLASH = re.compile(r"/[A-Za-z]:[/\\]")
 _ENCODED_SLASH = re.compile(r"%2f|%5c", re.IGNORECASE)
@@ -28,10 +30,14 @@ is_url = _SCHEME.match
 
 def attach(source: str, policy: Policy) -> Attachment | Reason:
     """The attachment for `source`, unchecked if it is local, or the reason to refuse it."""
-    if is_url(source):
-        if reason := refuse_url(source, policy):
+    if (plain := _PLAIN_URL.fullmatch(source)) or is_url(source):
+        if plain:
+            reason, path = refuse_host(plain[1], policy, len(source) > MAX_LENGTH), plain[2]
+        else:
+            reason = refuse_url(source, policy)
+            path = source.partition("#")[0].partition("?")[0][len("https://") :].partition("/")[2]
+        if reason:
             return reason
-        path = source.partition("#")[0].partition("?")[0][len("https://") :].partition("/")[2]
         media_type, mime = type_by_name(path)
         return _new_attachment(source, True, media_type, mime, False, True, None, None, None)
     path, supported = _local_path(source)

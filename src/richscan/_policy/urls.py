@@ -33,12 +33,19 @@ def refuse_url(url: str, policy: Policy) -> Reason | None:
     parts = _AUTHORITY.match(url)
     if parts is None:
         return Reason.INVALID_URL if url[:6].lower() == "https:" else Reason.NOT_HTTPS
-    # The first test is a quick way to clear almost every URL.
-    if (not url.isprintable() or " " in url or "\\" in url) and _AMBIGUOUS.search(url):
+    if _AMBIGUOUS.search(url):
         return Reason.INVALID_URL
-    too_long = len(url) > MAX_LENGTH
-    host, reason = (_judge_authority if too_long else _judge_common_authority)(parts[1])
-    if reason is Reason.PRIVATE_HOST and _listed(host, policy.allow_private_hosts):
+    return refuse_host(parts[1], policy, len(url) > MAX_LENGTH)
+
+
+def refuse_host(authority: str, policy: Policy, too_long: bool) -> Reason | None:
+    """`refuse_url`, for a URL that is known to be well spelled."""
+    host, reason = (_judge_authority if too_long else _judge_common_authority)(authority)
+    if (
+        policy.allow_private_hosts
+        and reason is Reason.PRIVATE_HOST
+        and _listed(host, policy.allow_private_hosts)
+    ):
         reason = None
     if reason is None and policy.deny_hosts and _listed(host, policy.deny_hosts):
         return Reason.DENIED_HOST

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from richscan._policy.options import DEFAULT_POLICY, Policy, require_policy
 from richscan._twin.reader import Editor
 from richscan._twin.scanner import Scanner
 from richscan._twin.text import LIMIT, Text, utf8_of
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from richscan._policy.judge import Judge, Segment
 
 # A stream drops what it has read each time it has grown by this much.
-_FORGET_EVERY = 192
+_FORGET_EVERY = 384
 # Past this size, an unfinished directive is not read again for every small chunk.
 _LONG_WAIT = 1024
 
@@ -30,9 +31,11 @@ class Reader:
 
     __slots__ = ("_judge", "_scanner", "_editor", "_data", "_tried", "_kept", "_closed", "_busy")
 
-    def __init__(self, judge: Judge, images: bool, tool: bool) -> None:
-        self._judge = judge
-        self._scanner = Scanner(images, tool)
+    def __init__(self, policy: Policy = DEFAULT_POLICY) -> None:
+        from richscan._policy.judge import Judge
+
+        self._judge = Judge(require_policy(policy))
+        self._scanner = Scanner(policy.markdown_images, False)
         self._editor: Editor | None = None
         self._data = b""
         # The length of the data when it was last scanned, and when its start was last dropped.
@@ -65,8 +68,10 @@ class Reader:
         finally:
             self._busy = False
 
-    def _read_block(self, judge: Judge, text: str | Buffer) -> list[Segment]:
+    def _read_block(self, judge: Judge, text: str | Buffer, tool: bool = False) -> list[Segment]:
         """Read a whole text in the Markdown context that the previous block left."""
+        if tool:
+            self._scanner.images, self._scanner.tool = False, True
         data = bytes(utf8_of(text))
         whole = Text(data, len(data), True)
         hits = self._scanner.run(whole)
