@@ -32,7 +32,7 @@ RS_INLINE V(TARGET) rs_marker V(next_marker_in)(rs_walk *walk, int all_markers) 
     rs_marker marker;
     for (; index + stride < end; index += stride) {
         uint64_t mask = 0;
-        if (lanes > 1 && index + 1024 < end) rs_prefetch(data + index + 1024);
+        if (lanes > 1) rs_prefetch(data + index, RS_AHEAD);
         for (int lane = 0; lane < stride; lane += lanes)
             mask |= V(mask)(V(suspects)(data + index + lane, all_markers)) << (lane * bits);
         while (mask) {

@@ -13,6 +13,7 @@ cdef extern from "Python.h":
     """
     #include <structmember.h>
     #define rs_slot_offset(descriptor) (((PyMemberDescrObject *)(descriptor))->d_member->offset)
+    #define rs_new_untracked(cls) PyObject_GC_New(PyObject, cls)
     #if PY_VERSION_HEX >= 0x030C0000
     #define rs_make_ready(string) 0
     #else
@@ -27,8 +28,7 @@ cdef extern from "Python.h":
     Py_ssize_t PyUnicode_GET_LENGTH(object)
     str PyUnicode_FromKindAndData(int, const void *, Py_ssize_t)
     str PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *)
-    object PyType_GenericAlloc(PyTypeObject *, Py_ssize_t)
-    void PyObject_GC_UnTrack(void *)
+    object rs_new_untracked(PyTypeObject *)
 
 cdef enum:
     MAX_FIELDS = 16
@@ -86,7 +86,8 @@ cdef class maker:
         from types import MemberDescriptorType
 
         slots = [vars(cls)[name] for name in cls.__slots__]
-        if len(slots) > MAX_FIELDS or not all(
+        size = sizeof(PyObject) + len(slots) * sizeof(PyObject *)
+        if not 0 < len(slots) <= MAX_FIELDS or cls.__basicsize__ != size or not all(
             type(slot) is MemberDescriptorType and slot.__objclass__ is cls for slot in slots
         ):
             raise TypeError(f"{cls.__name__} is not a small slotted class")
@@ -105,9 +106,9 @@ cdef class maker:
         return result
 
     cdef inline object blank(self):
-        result = PyType_GenericAlloc(<PyTypeObject *>self.cls, 0)
         # Results are immutable and hold nothing that could lead back to them.
-        PyObject_GC_UnTrack(<void *>result)
+        result = rs_new_untracked(<PyTypeObject *>self.cls)
+        memset(<PyObject *>result + 1, 0, self.field_count * sizeof(PyObject *))
         return result
 
     cdef inline void fill(self, object result, Py_ssize_t index, object value) noexcept:

@@ -123,27 +123,38 @@ cdef inline object text_reply(str visible, bint voice, bint current, object repl
     return reply
 
 
+cdef str without_tags(const Scanner *scanner, const Text *text, bint from_str):
+    cdef Editor editor
+    cdef Cursor cursor = Cursor(text, text.end, False)
+    cdef int64_t index, rest = skip_blanks(&cursor, hit_at(scanner, 0).end)
+    # Most often one tag opens a line of text, and all the rest stays.
+    if scanner.hits.count == 1 and hit_at(scanner, 0).start == 0 \
+            and peek(&cursor, rest) not in (c'\r', c'\n'):
+        return substring(text, rest, text.end, from_str)
+    open_editor(&editor, text.width, text.utf8, from_str)
+    try:
+        for index in range(scanner.hits.count):
+            cut(&editor, text, hit_at(scanner, index))
+        add_text(&editor.cutter, text, editor.done, text.end)
+        add_end(&editor.cutter)
+        return take_string(&editor.cutter, from_str) or ""
+    finally:
+        release(&editor.cutter.output)
+
+
 cdef object tagged_reply(const Scanner *scanner, const Text *text, bint from_str):
     """Tags need no policy, so a message with nothing else never enters Python code."""
-    cdef Editor editor
     cdef const Hit *hit
     cdef int64_t index
     cdef bint voice = False, current = False
     reply_to_id = None
-    open_editor(&editor, text.width, text.utf8, from_str)
-    try:
-        for index in range(scanner.hits.count):
-            hit = hit_at(scanner, index)
-            cut(&editor, text, hit)
-            voice |= hit.kind == AUDIO_AS_VOICE
-            current |= hit.kind == REPLY_TO_CURRENT
-            if hit.kind == REPLY_TO:
-                reply_to_id = substring(text, hit.value_start, hit.value_end, from_str)
-        add_text(&editor.cutter, text, editor.done, text.end)
-        add_end(&editor.cutter)
-        return text_reply(take_string(&editor.cutter, from_str) or "", voice, current, reply_to_id)
-    finally:
-        release(&editor.cutter.output)
+    for index in range(scanner.hits.count):
+        hit = hit_at(scanner, index)
+        voice |= hit.kind == AUDIO_AS_VOICE
+        current |= hit.kind == REPLY_TO_CURRENT
+        if hit.kind == REPLY_TO:
+            reply_to_id = substring(text, hit.value_start, hit.value_end, from_str)
+    return text_reply(without_tags(scanner, text, from_str), voice, current, reply_to_id)
 
 
 cdef inline bint takes_images(object policy) except -1:

@@ -4,6 +4,13 @@
 #define IS(v, c) V(eq)(v, V(splat)(c, width), width)
 #define IS_LETTER(v, c) IS(V(or)(v, V(splat)(0x20, width)), c)
 
+RS_INLINE V(TARGET) V(t) V(marker)(rs_pattern pattern, V(t) first, V(t) second, int width) {
+    V(t) marker = V(or)(V(and)(IS(first, '['), V(or)(IS(second, '['), IS_LETTER(second, 'e'))),
+                        V(and)(IS_LETTER(first, 'a'), IS(second, ':')));
+    if (pattern == RS_MARKER) return marker;
+    return V(or)(marker, V(and)(IS(first, '!'), IS(second, '[')));
+}
+
 /* The lanes at which `pattern` starts. */
 RS_INLINE V(TARGET) V(t) V(match)(rs_pattern pattern, const char *data, int width, int64_t index) {
     const char *p = data + index * width;
@@ -16,10 +23,18 @@ RS_INLINE V(TARGET) V(t) V(match)(rs_pattern pattern, const char *data, int widt
         V(t) same = V(and)(V(eq)(first, second, width), V(eq)(first, third, width));
         return V(and)(same, V(or)(IS(first, '`'), IS(first, '~')));
     }
-    V(t) marker = V(or)(V(and)(IS(first, '['), V(or)(IS(second, '['), IS_LETTER(second, 'e'))),
-                        V(and)(IS_LETTER(first, 'a'), IS(second, ':')));
-    if (pattern == RS_MARKER) return marker;
-    return V(or)(marker, V(and)(IS(first, '!'), IS(second, '[')));
+    return V(marker)(pattern, first, second, width);
+}
+
+/* Pass wide text that has no marker, as if it were bytes. Stops short of a marker or of `stop`. */
+RS_INLINE V(TARGET) int64_t V(skip_wide)(rs_pattern pattern, const char *data, int width, int64_t index, int64_t stop) {
+    for (; index + V(lanes)(1) <= stop; index += V(lanes)(1)) {
+        const char *p = data + index * width;
+        if (V(mask)(V(marker)(pattern, V(narrow)(p, width), V(narrow)(p + width, width), 1))) break;
+        rs_prefetch(p, RS_AHEAD);
+        if (width == 4) rs_prefetch(p, RS_AHEAD + 64);
+    }
+    return index;
 }
 
 RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
@@ -27,9 +42,9 @@ RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const char *data, int
     const int64_t stop = to - (rs_pattern_length(pattern) - 1);
     int64_t index = from;
     uint64_t mask;
+    if (pattern <= RS_MARKER_OR_IMAGE && width > 1 && lanes > 1) index = V(skip_wide)(pattern, data, width, index, stop);
     for (; index + 2 * lanes <= stop; index += 2 * lanes) {
-        /* The processor's own prefetcher stops at the end of each page. */
-        if (pattern <= RS_MARKER_OR_IMAGE && (stop - index) * width > 4096) rs_prefetch(data + index * width + 4096);
+        if (pattern <= RS_MARKER_OR_IMAGE && lanes > 1) rs_prefetch(data + index * width, RS_AHEAD);
         V(t) low = V(match)(pattern, data, width, index);
         V(t) high = V(match)(pattern, data, width, index + lanes);
         if (V(mask)(V(or)(low, high))) {

@@ -3,6 +3,7 @@
  *   t               a vector of code units, each `width` (1, 2 or 4) bytes wide
  *   lanes(width)    how many units it holds
  *   load, splat     from unaligned memory; from one value
+ *   narrow          `lanes(1)` wide units as bytes, in any fixed order; one over 255 becomes 0 or 255
  *   eq, or, and     lane by lane
  *   mask(v)         the result of comparisons as an integer, with `bits(width)` bits for each lane
  *
@@ -15,16 +16,20 @@
 
 #if defined(__GNUC__)
 #define RS_INLINE static inline __attribute__((always_inline))
-#define rs_prefetch(address) __builtin_prefetch(address)
+/* A prefetch cannot fault, so it may look past the text. */
+#define rs_prefetch(address, ahead) __builtin_prefetch((const void *)((uintptr_t)(address) + (ahead)))
 #define rs_lowest_bit(mask) __builtin_ctzll(mask)
 #define rs_highest_bit(mask) (63 - __builtin_clzll(mask))
 #else
 /* Other compilers get the portable kernel alone, whose masks have one bit. */
 #define RS_INLINE static inline
-#define rs_prefetch(address) ((void)0)
+#define rs_prefetch(address, ahead) ((void)0)
 #define rs_lowest_bit(mask) 0
 #define rs_highest_bit(mask) 0
 #endif
+
+/* How many bytes ahead to prefetch. The processor's own prefetcher stops at the end of each page. */
+#define RS_AHEAD 2048
 
 /* Portable: one lane. It also serves the other kernels on text shorter than a vector. */
 #define portable_TARGET
@@ -34,6 +39,7 @@ RS_INLINE int portable_bits(int width) { (void)width; return 1; }
 RS_INLINE portable_t portable_load(const void *p, int width) {
     return width == 1 ? *(const uint8_t *)p : width == 2 ? *(const uint16_t *)p : *(const uint32_t *)p;
 }
+RS_INLINE portable_t portable_narrow(const char *p, int width) { return portable_load(p, width); }
 RS_INLINE portable_t portable_splat(int c, int width) { (void)width; return (portable_t)c; }
 RS_INLINE portable_t portable_eq(portable_t a, portable_t b, int width) { (void)width; return a == b; }
 RS_INLINE portable_t portable_or(portable_t a, portable_t b) { return a | b; }
@@ -49,6 +55,11 @@ typedef __m128i sse2_t;
 RS_INLINE int sse2_lanes(int width) { return 16 / width; }
 RS_INLINE int sse2_bits(int width) { return width; }
 RS_INLINE sse2_t sse2_load(const void *p, int width) { (void)width; return _mm_loadu_si128((const sse2_t *)p); }
+RS_INLINE sse2_t sse2_narrow(const char *p, int width) {
+    sse2_t low = sse2_load(p, 1), high = sse2_load(p + 16, 1);
+    if (width == 2) return _mm_packus_epi16(low, high);
+    return _mm_packus_epi16(_mm_packs_epi32(low, high), _mm_packs_epi32(sse2_load(p + 32, 1), sse2_load(p + 48, 1)));
+}
 RS_INLINE sse2_t sse2_splat(int c, int width) {
     return width == 1 ? _mm_set1_epi8((char)c) : width == 2 ? _mm_set1_epi16((short)c) : _mm_set1_epi32(c);
 }
@@ -66,6 +77,11 @@ typedef __m256i avx2_t;
 RS_AVX2 int avx2_lanes(int width) { return 32 / width; }
 RS_AVX2 int avx2_bits(int width) { return width; }
 RS_AVX2 avx2_t avx2_load(const void *p, int width) { (void)width; return _mm256_loadu_si256((const avx2_t *)p); }
+RS_AVX2 avx2_t avx2_narrow(const char *p, int width) {
+    avx2_t low = avx2_load(p, 1), high = avx2_load(p + 32, 1);
+    if (width == 2) return _mm256_packus_epi16(low, high);
+    return _mm256_packus_epi16(_mm256_packs_epi32(low, high), _mm256_packs_epi32(avx2_load(p + 64, 1), avx2_load(p + 96, 1)));
+}
 RS_AVX2 avx2_t avx2_splat(int c, int width) {
     return width == 1 ? _mm256_set1_epi8((char)c) : width == 2 ? _mm256_set1_epi16((short)c) : _mm256_set1_epi32(c);
 }
@@ -85,6 +101,13 @@ typedef uint8x16_t neon_t;
 RS_INLINE int neon_lanes(int width) { return 16 / width; }
 RS_INLINE int neon_bits(int width) { return 4 * width; }
 RS_INLINE neon_t neon_load(const void *p, int width) { (void)width; return vld1q_u8((const uint8_t *)p); }
+RS_INLINE uint16x8_t neon_eight_units(const char *p, int width) {
+    if (width == 2) return vreinterpretq_u16_u8(neon_load(p, 1));
+    return vcombine_u16(vqmovn_u32(vreinterpretq_u32_u8(neon_load(p, 1))), vqmovn_u32(vreinterpretq_u32_u8(neon_load(p + 16, 1))));
+}
+RS_INLINE neon_t neon_narrow(const char *p, int width) {
+    return vcombine_u8(vqmovn_u16(neon_eight_units(p, width)), vqmovn_u16(neon_eight_units(p + 8 * width, width)));
+}
 RS_INLINE neon_t neon_splat(int c, int width) {
     if (width == 1) return vdupq_n_u8((uint8_t)c);
     if (width == 2) return vreinterpretq_u8_u16(vdupq_n_u16((uint16_t)c));
