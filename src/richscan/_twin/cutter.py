@@ -38,6 +38,11 @@ class Cutter:
         self.cutting = self.swallowing = self.lost_line = False
 
     def add(self, text: str) -> None:
+        # Most chunks go on with a line of text, and end in text.
+        if self.line_has_text and not self.cutting and text and not text[-1].isspace():
+            self._release(len(self.held))
+            self.pieces.append(text)
+            return
         if self.fresh and text:
             self.fresh = False
             self.bom = text[0] == "\ufeff"

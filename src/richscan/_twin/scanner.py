@@ -27,6 +27,7 @@ from richscan._twin.text import (
 _BRACKET = re.compile(rb"\[(?:(?=\[|[eE][mM])|(?<=!\[))")
 _COLON = re.compile(rb":(?<=[mM][eE][dD][iI][aA]:)")
 _UNFINISHED_MARKER = re.compile(rb"(?:\[e?|!|m%b)\Z" % or_end(b"edia"), re.IGNORECASE)
+_MAY_BE_MARKER = re.compile(rb"[\[!]|[mM](?:[eE][dD]|[eE]?\Z)")
 _WHITESPACE = re.compile(WHITESPACE)
 
 
@@ -92,6 +93,8 @@ class Scanner:
 
     def _markers(self, text: Text) -> list[int]:
         data, start, end = text.data, self.position, text.end
+        if not (text.final or _MAY_BE_MARKER.search(data, start, end)):
+            return []  # For a short chunk, one slow search beats three quick ones.
         markers = [colon.end() - len(KEYWORD) for colon in _COLON.finditer(data, start, end)]
         for bracket in _BRACKET.finditer(data, start, end):
             at = bracket.start()
