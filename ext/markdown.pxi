@@ -198,7 +198,9 @@ cdef int64_t hop(Context *context, const Text *text, int64_t target) noexcept no
 cdef bint advance(Context *context, const Text *text, int64_t target) noexcept nogil:
     """Walk up to `target` and classify its line, unless that takes more text."""
     cdef int64_t goal = -1
-    while context.position < target or (context.position == target and not context.classified):
+    while context.position < target or (
+        context.position == target and (context.in_run or not context.classified)
+    ):
         if context.position > goal and target - context.position > SHORTEST_HOP \
                 and not context.in_run:
             goal = hop(context, text, target)

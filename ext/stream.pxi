@@ -80,6 +80,8 @@ cdef class Reader:
     # The length of the data when it was last scanned, and when its start was last dropped.
     cdef int64_t tried
     cdef int64_t kept
+    # Tests lower this, so that short texts are forgotten too.
+    cdef public int _forget_every
     cdef bint started
     cdef bint closed
     # The judge is Python code and long scans release the GIL, so another thread can get in.
@@ -95,6 +97,7 @@ cdef class Reader:
 
     def __cinit__(self):
         open_scanner(&self.scanner, False, False)
+        self._forget_every = FORGET_EVERY
 
     def __dealloc__(self):
         self.release_memory()
@@ -232,7 +235,7 @@ cdef class Reader:
 
     @cython.final
     cdef inline void end_chunk(self, const Text *text) noexcept:
-        if self.data.count - self.kept >= FORGET_EVERY:
+        if self.data.count - self.kept >= self._forget_every:
             self.drop_read_text(text)
         self.tried = self.data.count
 

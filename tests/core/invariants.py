@@ -29,9 +29,12 @@ def merged(segments):
     return ["".join(group) if isinstance(group, list) else group for group in groups]
 
 
-def check_stream_equals_parse(core, chunks, policy):
+def check_stream_equals_parse(core, chunks, policy, forgetful=False):
+    """A `forgetful` stream drops what it has read after every chunk."""
     whole = core.parse(chunks[0][:0].join(chunks), policy)
     reader, judge = open_stream(core, policy)
+    if forgetful:
+        reader._forget_every = 0
     segments = [segment for chunk in chunks for segment in reader.feed(chunk)] + reader.close()
     assert "" not in segments
     streamed = judge.reply(merged(segments))

@@ -47,7 +47,8 @@ def test_stream_equals_parse(core, make, count):
     for rng, data in seeded(make, count):
         if isinstance(data, str) and rng.random() < 0.3:
             data = generated.to_bytes(data)
-        check_stream_equals_parse(core, generated.cut(rng, data) or [data], rng.choice(POLICIES))
+        chunks, policy = generated.cut(rng, data) or [data], rng.choice(POLICIES)
+        check_stream_equals_parse(core, chunks, policy, forgetful=rng.random() < 0.7)
 
 
 @SOURCES

@@ -40,6 +40,13 @@ def test_a_tag_after_a_backtick_waits_for_the_paragraph(core):
     assert judge.marks.voice
 
 
+def test_a_code_span_may_open_at_the_end_of_a_long_chunk(core):
+    reader, judge = open_stream(core)
+    chunks = ["word " * 200 + "`", f"{VOICE}` b"]
+    assert [segment for chunk in chunks for segment in reader.feed(chunk)] == chunks
+    assert not judge.marks.voice
+
+
 def test_a_long_directive_leaves_as_soon_as_it_ends(core):
     reader, _ = open_stream(core, Policy(markdown_images=True))
     text = f"![a](https://example.com/{'a' * 3000}.png)"

@@ -34,7 +34,7 @@ def stream(data):
         message, rng = _message(data), random.Random(data[0])
         chunks, policy = generated.cut(rng, message) or [message], rng.choice(POLICIES)
         for core in (_native, _twin):
-            check_stream_equals_parse(core, chunks, policy)
+            check_stream_equals_parse(core, chunks, policy, forgetful=data[0] % 4 > 0)
 
 
 def message_seeds():

@@ -113,7 +113,9 @@ class Context:
     def advance(self, text: Text, target: int) -> bool:
         """Walk up to `target` and classify its line, unless that takes more text."""
         goal = backticks = tildes = -1
-        while self.position < target or (self.position == target and not self.classified):
+        while self.position < target or (
+            self.position == target and (self.run or not self.classified)
+        ):
             if goal < self.position < target - SHORTEST_HOP and self.run is None:
                 if backticks < self.position:
                     backticks = find(_BACKTICK_FENCE, text.data, self.position, target)

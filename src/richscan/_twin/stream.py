@@ -29,7 +29,10 @@ _MAY_END_A_WAIT = re.compile(rb"[\n\])`]")
 class Reader:
     """Reads a message in chunks, or else in blocks."""
 
-    __slots__ = ("_judge", "_scanner", "_editor", "_data", "_tried", "_kept", "_closed", "_busy")
+    __slots__ = (
+        "_judge", "_scanner", "_editor", "_data", "_tried", "_kept", "_forget_every", "_closed",
+        "_busy",
+    )  # fmt: skip
 
     def __init__(self, policy: Policy = DEFAULT_POLICY) -> None:
         from richscan._policy.judge import Judge
@@ -40,6 +43,8 @@ class Reader:
         self._data = b""
         # The length of the data when it was last scanned, and when its start was last dropped.
         self._tried = self._kept = 0
+        # Tests lower this, so that short texts are forgotten too.
+        self._forget_every = _FORGET_EVERY
         self._closed = self._busy = False
 
     def feed(self, chunk: str | Buffer) -> list[Segment]:
@@ -98,7 +103,7 @@ class Reader:
         text = Text(data, unfinished.start() if unfinished else len(data), final)
         hits = self._scanner.run(text)
         segments = editor.edit(data, hits, self._scanner.position, final)
-        if not final and len(data) - self._kept >= _FORGET_EVERY:
+        if not final and len(data) - self._kept >= self._forget_every:
             count = self._scanner.forget(text)
             editor.shift(data, count)
             self._data = data[count:]
