@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import random
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -94,7 +95,9 @@ def workload(pytestconfig: pytest.Config, quick: bool) -> Callable[[str], list[t
         if name in traffic.SCRIPTS:
             return traffic.generate(count // 3, name)
         found = traffic.at_density(real, name) or pytest.skip(f"no messages for {name!r}")
+        if name in ("none", "real"):
+            return found
         # The peers need up to milliseconds for a message with a directive.
-        return found if name in ("none", "real") else found[:: len(found) // 400 or 1]
+        return random.Random(1).sample(found, min(len(found), 400))
 
     return messages

@@ -25,7 +25,7 @@ class Meter:
     def __init__(self, benchmark: BenchmarkFixture, quick: bool) -> None:
         self.quick = quick
         # Work that is shorter than this is repeated within its round.
-        self.shortest_round = 0.0 if quick else 0.03
+        self.shortest_round = 0.0 if quick else 0.1
         self._benchmark = benchmark
         self.notes = benchmark.extra_info
         self.notes.update(quick=quick, cells=[], targets=[])
@@ -72,10 +72,9 @@ class Meter:
     def show_spread(
         self, table: str, row: str, backend: str, read: Callable[[Any], object], items: Sequence
     ) -> None:
-        """p50 and p99 over the messages, and the most memory that one of them needs."""
+        """p50 and p99 over the messages, reading the clock included, and the most memory."""
         passes = [_nanoseconds_each(read, items) for _ in range(1 if self.quick else 3)]
-        overhead = statistics.median(_nanoseconds_each(id, items))
-        times = sorted(statistics.median(each) - overhead for each in zip(*passes, strict=True))
+        times = sorted(map(statistics.median, zip(*passes, strict=True)))
         cells = {f"p{p} µs": times[len(times) * p // 100] / 1000 for p in (50, 99)}
         cells["peak KB"] = peak_allocation(lambda: read(max(items, key=len))) / 1000
         self.show(table, row, {f"{backend} {column}": value for column, value in cells.items()})
