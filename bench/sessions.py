@@ -9,7 +9,7 @@ from typing import Any
 from bench import traffic
 from bench.traffic import Message, size_at
 
-# Quantile -> bytes. A file ends with the step that passes its size, so it comes out larger.
+# Quantile -> bytes. A file ends after the step that passes its size, so it comes out larger.
 _FILE_BYTES = {0: 1200, 0.25: 4000, 0.5: 10_000, 0.9: 550_000, 1: 3_000_000}
 _TOOL_TEXT = {0: 10, 0.25: 180, 0.5: 550, 0.75: 2000, 0.9: 6000, 0.99: 70_000, 1: 250_000}
 _THINKING = {0: 10, 0.5: 220, 0.9: 2400, 0.99: 11_000, 1: 40_000}
@@ -51,20 +51,22 @@ class _SessionWriter:
         header = {"type": "session", "version": 3, "id": self.id(), "timestamp": _TIME}
         data = bytearray(_line(header))
         while len(data) < size:
-            for message in self.step():
-                entry = {"type": "message", "id": self.id(), "parentId": self.id()}
-                data += _line(entry | {"timestamp": _TIME, "message": message})
-        return bytes(data)
+            data += self.entries(calls=self.rng.random() < 0.79)
+        # Nine in ten real sessions end with a reply, not with a tool's result.
+        return bytes(data + self.entries(calls=self.rng.random() < 0.09))
 
-    def step(self) -> Iterator[dict[str, Any]]:
-        if self.rng.random() < 0.25:
+    def entries(self, calls: bool) -> bytes:
+        event = {"type": "message", "id": self.id(), "parentId": self.id(), "timestamp": _TIME}
+        return b"".join(_line(event | {"message": message}) for message in self.step(calls))
+
+    def step(self, calls: bool) -> Iterator[dict[str, Any]]:
+        if self.rng.random() < 0.27:
             yield {"role": "user", "content": self.inert_parts(_USER_TEXT)}
         parts: list[dict[str, Any]] = [{"type": "thinking", "thinking": self.text(_THINKING)}]
         if self.rng.random() < 0.41:
             message = next(self.messages)
             self.directives += message.directives
             parts.append({"type": "text", "text": message.text})
-        calls = self.rng.random() < 0.77
         if calls:
             arguments = {"path": f"notes/{self.id()}.md"}
             parts.append({"type": "toolCall", "name": "read", "arguments": arguments})

@@ -65,5 +65,7 @@ def test_archive_make_up():
     total = sum(map(len, files))
     assert {key: sizes[key] / total for key in real} == pytest.approx(real, rel=0.1)
     assert quantile(list(map(len, lines)), 0.5) == pytest.approx(799, rel=0.1)
+    last_roles = [json.loads(file.splitlines()[-1])["message"]["role"] for file in files]
+    assert last_roles.count("assistant") / len(files) == pytest.approx(0.91, rel=0.05)
     file_sizes = [quantile(list(map(len, files)), rank) for rank in (0.5, 0.9)]
     assert file_sizes == pytest.approx([24_000, 564_000], rel=0.15)

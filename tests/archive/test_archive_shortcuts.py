@@ -8,7 +8,7 @@ from test_archive_filter import CANVAS, random_entry, random_spelling
 
 from richscan._archive import scan as scanning
 from richscan._archive import sifting
-from richscan._archive.usual import usual_rows
+from richscan._archive.usual import usual_rows, usual_session
 
 TEXT = "[[reply_to:é]] 好 `[[audio_as_voice]]`\n[[audio_as_voice]]"
 FIELDS = [
@@ -38,6 +38,16 @@ def test_no_field_changes_what_the_shortcut_gives(tmp_path):
     path = write(tmp_path / "a.jsonl", jsonl(entries))
     assert scan(path) == scan(path, strict=True)
     assert scan(path, kinds=["reply_to"]) == scan(path, kinds=["reply_to"], strict=True)
+
+
+def test_no_field_changes_what_a_header_gives(tmp_path):
+    assert usual_session(bytearray(compact(header("s")).encode())) == "s"
+    reply = {"role": "assistant", "content": TEXT}
+    changes = [{field: value} for field in FIELDS for value in [*VALUES, reply, [reply]]]
+    for number, change in enumerate([*changes, reply]):
+        rest = [event(TEXT if number % 3 else "Done.")]
+        write(tmp_path / f"{number}.jsonl", jsonl([header() | change, *rest]))
+    assert scan(tmp_path) == scan(tmp_path, strict=True)
 
 
 @pytest.mark.parametrize("seed", range(20))

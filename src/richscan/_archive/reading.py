@@ -11,6 +11,7 @@ from richscan._archive.records import Recorder
 from richscan._archive.results import BadInput, Problem, Row, problem_from
 from richscan._archive.shapes import Transcript
 from richscan._archive.sifting import Line, Sifted, Sifter
+from richscan._archive.usual import usual_session
 from richscan._archive.window import MIB, Window, names_lines, open_raw
 from richscan._policy.options import Policy
 
@@ -102,9 +103,13 @@ class Job(NamedTuple):
         window, outbox = Window(), _Outbox(self.make_analysis())
         for piece, sifted in zip(task, self._sift(task, window), strict=True):
             name, _, start, stop, size = piece
-            transcript = Transcript(self.policy.trusted_tools, start > 0)
             head, picked, line_feeds = sifted or (None, [], 0)
-            opening = read_line(transcript, 1, 0, head) if head else ()
+            session = usual_session(head) if head else None
+            if session and not (picked or stop):
+                outbox.finished += size
+                continue
+            transcript = Transcript(self.policy.trusted_tools, start > 0, session)
+            opening = read_line(transcript, 1, 0, head) if head and not session else ()
             if sifted and (start or transcript.known):
                 for found in opening:
                     outbox.add(name, found)

@@ -34,12 +34,14 @@ class Transcript:
 
     __slots__ = ("trusted", "resumed", "known", "session", "calls", "_entry", "_found")
 
-    def __init__(self, trusted: frozenset[str], resumed: bool = False) -> None:
+    def __init__(
+        self, trusted: frozenset[str], resumed: bool = False, session: str | None = None
+    ) -> None:
         self.trusted = trusted
         self.resumed = resumed
         # Whether any entry has had a known shape.
-        self.known = False
-        self.session: str | None = None
+        self.known = session is not None
+        self.session = session
         self.calls: dict[str, str | None] = {}
 
     def read(self, entry: Entry) -> list[Message]:
@@ -61,8 +63,8 @@ class Transcript:
         """An entry that is stored as a string in another has no bytes of its own in the file."""
         if self._entry.offset is None:
             return  # The filter sees through one level of quoting, and no store has more.
-        inner = Transcript(self.trusted, self.resumed)
-        inner.session, inner.calls = self.session, self.calls
+        inner = Transcript(self.trusted, self.resumed, self.session)
+        inner.calls = self.calls
         raw = written.encode(errors="backslashreplace")
         self._found += inner.read(Entry(raw, self._entry.line, None))
 

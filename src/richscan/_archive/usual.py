@@ -1,7 +1,7 @@
-"""A shortcut for the entry behind nearly all real records: an OpenClaw reply with only tags.
+"""Shortcuts for nearly all entries that pass the filter: an OpenClaw header, or a reply with tags.
 
-It builds none of the entry's thinking, tool calls or usage figures. It gives the rows that `shapes`
-and `records` would, or `None` for any other entry; `--strict` never takes it.
+They build none of an entry's thinking, tool calls or usage figures. They give what `shapes` and
+`records` would, or `None` for any other entry; `--strict` never takes them.
 """
 
 from typing import Literal
@@ -41,7 +41,23 @@ class _Event(msgspec.Struct, gc=False):
     session_id: None = None
 
 
+class _Header(msgspec.Struct, gc=False):
+    type: Literal["session"]
+    id: str
+    message: None = None
+    messages: None = None
+    role: None = None
+
+
 _decode = msgspec.json.Decoder(_Event).decode
+_decode_header = msgspec.json.Decoder(_Header).decode
+
+
+def usual_session(raw: bytearray) -> str | None:
+    try:
+        return _decode_header(raw).id or None
+    except (ValueError, RecursionError):
+        return None
 
 
 def usual_rows(file: str, picked: Line, session: str | None) -> list[Row] | None:
