@@ -10,7 +10,7 @@ from bench import traffic
 from bench.traffic import Message, size_at
 
 # Quantile -> bytes. A file ends after the step that passes its size, so it comes out larger.
-_FILE_BYTES = {0: 1200, 0.25: 4000, 0.5: 10_000, 0.9: 550_000, 1: 3_000_000}
+_FILE_BYTES = {0: 1200, 0.25: 2500, 0.5: 7000, 0.9: 550_000, 1: 3_000_000}
 _TOOL_TEXT = {0: 10, 0.25: 180, 0.5: 550, 0.75: 2000, 0.9: 6000, 0.99: 70_000, 1: 250_000}
 _THINKING = {0: 10, 0.5: 220, 0.9: 2400, 0.99: 11_000, 1: 40_000}
 _USER_TEXT = {0: 20, 0.5: 400, 0.9: 2400, 0.99: 15_000, 1: 60_000}
