@@ -162,7 +162,8 @@ def _is_for_transcripts(trail: tuple[str, ...]) -> bool:
 
 
 def _may_be_transcript(name: str, trail: tuple[str, ...], for_transcripts: bool) -> bool:
-    if name in _DATABASES:
+    stem, _, ending = name.partition(".")
+    if (stem and ending == "jsonl" and trail[-1] == "sessions") or name in _DATABASES:
         return True
     if not for_transcripts or name.startswith(".") or _SIDE_FILE.search(name):
         return False
