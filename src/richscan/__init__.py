@@ -8,7 +8,8 @@ from richscan._results import Attachment, Directive, Kind, Reason, Rejection, Re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from richscan._archive import ArchiveError, Problem, Record, scan_archive
+    from richscan._archive.results import ArchiveError, Problem, Record
+    from richscan._archive.scan import scan_archive
     from richscan._lint import Finding, lint
     from richscan._neutralize import neutralize
     from richscan._normalize import normalize_message
@@ -21,10 +22,10 @@ parse = _core.parse
 
 # These load on first use, so that a program pays at start-up only for what it needs.
 _LAZY = {
-    "ArchiveError": "richscan._archive",
-    "Problem": "richscan._archive",
-    "Record": "richscan._archive",
-    "scan_archive": "richscan._archive",
+    "ArchiveError": "richscan._archive.results",
+    "Problem": "richscan._archive.results",
+    "Record": "richscan._archive.results",
+    "scan_archive": "richscan._archive.scan",
     "FilePolicy": "richscan._policy.files",
     "Finding": "richscan._lint",
     "Stream": "richscan._stream",

@@ -32,7 +32,8 @@ from archive_samples import (
 
 import richscan
 from richscan import Policy
-from richscan._archive import assistant_texts, texts
+from richscan._archive import texts
+from richscan._archive.scan import assistant_texts
 from richscan._archive.window import BOM, zstd
 
 VERDICTS = [row[:4] for row in EXPECTED]

@@ -50,6 +50,7 @@ class Inputs:
                 self._add(path)
             except Exception as error:  # Each fsspec file system has errors of its own.
                 self.problems.append(problem_from(error, path))
+        self._seen.clear()
 
     def _add(self, path: str) -> None:
         if path == STDIN:

@@ -7,6 +7,8 @@ import io
 import os
 import signal
 import sys
+from argparse import Namespace
+from contextlib import ExitStack
 
 from richscan._cli.arguments import UsageError, read_arguments
 
@@ -21,11 +23,7 @@ def main(argv: list[str] | None = None) -> int:
     # Like Ctrl-C, so that a draft of the output is removed.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        gc.disable()  # Loading modules makes no garbage.
-        from richscan._cli import commands
-
-        gc.enable()
-        status: int = getattr(commands, arguments.command)(arguments)
+        status = _run(arguments)
         sys.stdout.flush()
         return status
     except BrokenPipeError:
@@ -46,6 +44,20 @@ def main(argv: list[str] | None = None) -> int:
         return 2
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def _run(arguments: Namespace) -> int:
+    with ExitStack() as stack:
+        gc.disable()  # Loading modules makes no garbage.
+        if "jobs" in arguments:
+            from richscan._cli.cores import start_walk
+
+            arguments.find_inputs = start_walk(arguments.paths, arguments.jobs, stack)
+        from richscan._cli import commands
+
+        gc.enable()
+        status: int = getattr(commands, arguments.command)(arguments)
+        return status
 
 
 def _drop_output() -> None:

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Table
 
 from richscan import ArchiveError, _twin
-from richscan._archive import assistant_texts
+from richscan._archive.scan import assistant_texts
 from richscan._archive.writers import printable
 from richscan._backend import BACKEND, core
 

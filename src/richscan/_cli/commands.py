@@ -13,13 +13,13 @@ from functools import partial
 from typing import IO, Any
 
 import richscan
-from richscan._archive import workers, writers
-from richscan._archive.inputs import Inputs
+from richscan._archive import writers
 from richscan._archive.outputs import leave_out_own_output, refuse_inputs, whole_file
 from richscan._archive.reading import Job
 from richscan._archive.results import Row, missing_extra
 from richscan._archive.scan import record_job, run
 from richscan._cli.arguments import FORMATS, UsageError, policy_from
+from richscan._cli.cores import starter
 from richscan._cli.report import Report, counted
 
 _DEFAULT_GROUPINGS: list[tuple[str, ...]] = [("kind",), ("reason",), ("host",), ("day",)]
@@ -81,8 +81,8 @@ def lint(arguments: Namespace) -> int:
 def normalize(arguments: Namespace) -> int:
     from richscan._archive.normalize import normalize_files
 
-    policy, inputs = policy_from(arguments), Inputs(arguments.paths)
-    results = normalize_files(inputs, arguments.output, policy, arguments.jobs, _starter(True))
+    policy, inputs = policy_from(arguments), arguments.find_inputs()
+    results = normalize_files(inputs, arguments.output, policy, arguments.jobs, starter())
     with closing(results), closing(Report(inputs, arguments.quiet, False)) as report:
         changed = sum(row[2] for rows in report.follow(results) for row in rows)
         return report.summarize(f"{counted(changed, 'message')} rewritten")
@@ -123,7 +123,7 @@ def _reading(
 ) -> Iterator[tuple[Report, Iterator[list[Row]]]]:
     # Modules never die, so the collector need not walk them again, nor a fork copy their pages.
     gc.freeze()
-    inputs = Inputs(arguments.paths)
+    inputs = arguments.find_inputs()
     if getattr(arguments, "output", None) in (None, "-"):
         leave_out_own_output(sys.stdout, inputs)
     else:
@@ -135,15 +135,9 @@ def _reading(
             # A file may have changed since the same task last ran, so no result is reused.
             executor = client.get_executor(pure=False)
             jobs = jobs or sum(client.nthreads().values())
-        results = stack.enter_context(closing(run(inputs, job, jobs, executor, _starter(may_fork))))
+        results = stack.enter_context(closing(run(inputs, job, jobs, executor, starter(may_fork))))
         report = stack.enter_context(closing(Report(inputs, arguments.quiet, on_terminal)))
         yield report, report.follow(results)
-
-
-def _starter(may_fork: bool) -> workers.Start:
-    """A fork is safe on Linux, until a library such as fsspec or pyarrow starts threads."""
-    alone = sys.platform == "linux" and sys.modules.keys().isdisjoint(("fsspec", "pyarrow"))
-    return workers.start_process if may_fork and alone else workers.start_thread
 
 
 def _dask_client(address: str) -> Any:

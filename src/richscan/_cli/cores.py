@@ -1,0 +1,25 @@
+"""How a command puts the other cores to work."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from richscan._archive import workers
+from richscan._archive.inputs import Inputs
+
+
+def starter(may_fork: bool = True) -> workers.Start:
+    """A fork is safe on Linux, until a library such as fsspec or pyarrow starts threads."""
+    alone = sys.platform == "linux" and sys.modules.keys().isdisjoint(("fsspec", "pyarrow"))
+    return workers.start_process if may_fork and alone else workers.start_thread
+
+
+def start_walk(paths: list[str], jobs: int | None, stack: ExitStack) -> Callable[[], Inputs]:
+    """Another core walks the folders while this one loads the readers, which takes as long."""
+    spare_core = (jobs or workers.default_jobs()) > 1 and starter() is workers.start_process
+    if spare_core and all(map(os.path.isdir, paths)):
+        return workers.start_process(map(Inputs, [paths]), stack)
+    return lambda: Inputs(paths)
