@@ -137,7 +137,7 @@ def positions_in_string(raw: Raw, quote: int, indices: Sequence[int]) -> list[in
     start = quote + 1
     before = raw[start : start + indices[-1]]
     if before.isascii() and b"\\" not in before:
-        return list(map(start.__add__, indices))
+        return [start + index for index in indices]
     written = raw[start : core.value_end(raw, quote, len(raw))].decode(errors="surrogateescape")
     escapes = re.finditer(_ESCAPE, written)
     escape = next(escapes, None)

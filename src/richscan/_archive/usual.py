@@ -81,19 +81,11 @@ def usual_rows(file: str, picked: Line, session: str | None) -> list[Row] | None
         if directive.kind not in _TAGS:
             return None
         bounds += directive.start, directive.end
-    places = iter(positions_in_string(raw, core.value_start(raw, path), bounds))
-    rest = ("accepted", None, "text", session, event.id, utc(event.timestamp), "assistant")
-    return [
-        (
-            file,
-            line,
-            offset + next(places),
-            offset + next(places),
-            d.kind,
-            d.value,
-            *rest,
-            None,
-            None,
-        )
-        for d in directives
-    ]
+    places = positions_in_string(raw, core.value_start(raw, path), bounds)
+    time = utc(event.timestamp)
+    rest = ("accepted", None, "text", session, event.id, time, "assistant", None, None)
+    rows: list[Row] = []
+    for index, directive in enumerate(directives):
+        start, end = offset + places[2 * index], offset + places[2 * index + 1]
+        rows.append((file, line, start, end, directive.kind, directive.value, *rest))
+    return rows
