@@ -54,6 +54,7 @@ CASES = {
     "endless_blanks": repeat(" ", start="a"),
     "endless_empty_lines": repeat("\n", start="a"),
     "distinct_urls": numbered("MEDIA:https://host{0:07}.example.com/a.png\n"),
+    "waiting_audio": numbered("MEDIA:/{0:07}.ogg\n"),
     "directives": repeat("a [[reply_to:1]]\n", "a\n"),
 }
 

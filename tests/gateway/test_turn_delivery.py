@@ -151,3 +151,20 @@ def test_bad_arguments(turn):
         turn.failed(IMAGE)
     with pytest.raises(TypeError, match="Policy"):
         Turn("web")
+
+
+def test_audio_that_waits_in_an_abandoned_stream_is_still_delivered(turn):
+    assert turn.stream().feed(f"MEDIA:{SOUND}\n") == []
+    assert sources(turn.final(f"MEDIA:{SOUND}")) == [SOUND]
+
+
+def test_audio_that_waits_in_a_stream_is_delivered_once(turn):
+    other = SOUND.replace("a.ogg", "b.ogg")
+    stream = turn.stream()
+    for source in (SOUND, other, other):
+        assert stream.feed(f"MEDIA:{source}\n") == []
+    assert sources(turn.final(f"MEDIA:{SOUND}")) == [SOUND]
+    assert [item.source for item in stream.feed(f"MEDIA:{IMAGE}\n")] == [other, IMAGE]
+    assert sources(stream.reply) == [other, IMAGE]
+    assert [item.source for item in stream.reply.duplicates] == [other, SOUND]
+    assert sources(turn.final(f"MEDIA:{other}")) == []

@@ -15,6 +15,10 @@ from richscan._policy.sources import attach, image_source, is_url
 from richscan._policy.urls import has_credentials
 from richscan._results import Attachment, Reason, Rejection, Reply
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeGuard
+
 Segment = str | Attachment | Canvas
 # Each key of a delivered item leads to all of its keys.
 Ledger = dict[object, tuple[object, ...]]
@@ -58,8 +62,9 @@ class Judge:
         self.canvases: list[Canvas] = []
         self.rejected: list[Rejection] = []
         self.duplicates: list[Attachment | Canvas] = []
-        # This many at the end of `media` have not left a stream: a voice tag may yet follow.
-        self.waiting = 0
+        # By key, what has not left a stream because a voice tag may yet follow. It is off the
+        # ledger meanwhile, so that a stream that is never closed takes nothing with it.
+        self.waiting: dict[object, Attachment] = {}
 
     def note_tags(self, voice: bool, current: bool, reply_to_id: str | None) -> None:
         marks = self.marks
@@ -110,7 +115,7 @@ class Judge:
         """Put a new item on the ledger, or list a repeated one as a duplicate."""
         keys, ledger = ledger_keys(item), self.ledger
         for key in keys:
-            if key in ledger:
+            if key in ledger or key in self.waiting:
                 self.duplicates.append(item)
                 return False
         for key in keys:
@@ -119,17 +124,20 @@ class Judge:
 
     def release(self, segments: list[Segment], final: bool) -> list[Segment]:
         """The segments that may leave a stream now. What a voice tag could change waits."""
-        if self.waiting:
-            fresh = sum(isinstance(segment, Attachment) for segment in segments)
-            stop = len(self.media) - fresh
-            segments[:0] = self.media[stop - self.waiting : stop]
-            self.waiting = 0
+        may_wait = not (final or self.marks.voice)
+        held: list[Attachment] = []
+        while may_wait and segments and _may_be_voice(last := segments[-1]):
+            held.append(last)
+            segments.pop()
+        if self.waiting and (segments or not may_wait):
+            fresh = len(held) + sum(isinstance(segment, Attachment) for segment in segments)
+            segments[:0] = self._end_wait(len(self.media) - fresh)
+        for item in reversed(held):
+            for key in ledger_keys(item):
+                del self.ledger[key]
+                self.waiting[key] = item
         if self.marks.voice:
             self._mark_voice(segments)
-        elif not final:
-            while segments and _may_be_voice(segments[-1]):
-                segments.pop()
-                self.waiting += 1
         return segments
 
     def finish(self, segments: list[Segment]) -> Reply:
@@ -152,6 +160,12 @@ class Judge:
             tuple(self.duplicates),
         )
 
+    def _end_wait(self, stop: int) -> list[Attachment]:
+        """What waited, which ends at `stop` in `media`, less what the turn has since handed out."""
+        waited, self.waiting = dict.fromkeys(self.waiting.values()), {}
+        leaving = self.media[stop - len(waited) : stop] = list(filter(self.admit, waited))
+        return leaving
+
     def _mark_voice(self, segments: list[Segment]) -> None:
         """The attachments among `segments` are the last of `media`: mark them in both."""
         slot = len(self.media)
@@ -170,5 +184,5 @@ def ledger_keys(item: Attachment | Canvas) -> tuple[object, ...]:
     return (item.source,) if item.path is None else (item.path, item._identity)
 
 
-def _may_be_voice(segment: Segment) -> bool:
+def _may_be_voice(segment: Segment) -> TypeGuard[Attachment]:
     return isinstance(segment, Attachment) and segment.media_type in ("audio", None)
