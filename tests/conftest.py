@@ -2,12 +2,7 @@ import importlib
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
 
-settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
-)
-settings.load_profile("seeded")
 pytest.register_assert_rewrite("invariants")
 
 

@@ -14,6 +14,8 @@ from richscan._backend import core
 Raw = bytes | bytearray
 JsonPath = tuple[str | int, ...]
 
+# msgspec's own error is no ValueError in its older versions, and invalid UTF-8 is not its own.
+REFUSALS = (msgspec.DecodeError, ValueError, RecursionError)
 _decode = msgspec.json.Decoder().decode
 _skim = msgspec.json.Decoder(msgspec.Raw).decode
 _MEMBER = re.compile(rb"[^,: \t\r\n]")
@@ -31,7 +33,7 @@ def decode(raw: Raw) -> Any:
     try:
         try:
             return _decode(raw)
-        except ValueError:
+        except (msgspec.DecodeError, ValueError):
             # Real writers emit NaN and lone surrogates, which only the slower `json` reads.
             from json import loads
 
@@ -48,7 +50,7 @@ def is_plainly_valid(raw: Raw | memoryview) -> bool:
     """A quick check that builds nothing. What fails it may still decode."""
     try:
         _skim(raw)
-    except (ValueError, RecursionError):
+    except REFUSALS:
         return False
     return True
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from richscan._archive.entries import positions_in_string
+from richscan._archive.entries import REFUSALS, positions_in_string
 from richscan._archive.messages import utc
 from richscan._archive.results import Row
 from richscan._archive.sifting import Line
@@ -56,7 +56,7 @@ _decode_header = msgspec.json.Decoder(_Header).decode
 def usual_session(raw: bytearray) -> str | None:
     try:
         return _decode_header(raw).id or None
-    except (ValueError, RecursionError):
+    except REFUSALS:
         return None
 
 
@@ -64,7 +64,7 @@ def usual_rows(file: str, picked: Line, session: str | None) -> list[Row] | None
     line, offset, raw = picked
     try:
         event = _decode(raw)
-    except (ValueError, RecursionError):
+    except REFUSALS:
         return None
     text = path = None
     for index, part in enumerate(event.message.content):
