@@ -49,7 +49,9 @@ def _read_file(
     uri = f"{path.as_uri()}?mode=ro&immutable={int(at_rest)}"
     number = 0
     try:
-        connection = sqlite3.connect(uri, _LOCK_WAIT_SECONDS, uri=True, check_same_thread=False)
+        connection = sqlite3.connect(
+            uri, timeout=_LOCK_WAIT_SECONDS, uri=True, check_same_thread=False
+        )
         with closing(connection):
             connection.text_factory = bytes
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_ENTRY)
