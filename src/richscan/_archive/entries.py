@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -22,7 +23,9 @@ _MEMBER = re.compile(rb"[^,: \t\r\n]")
 # In an entry up to this size, following a path from the top is quicker than remembering.
 _SEARCHED_AFRESH = 64 * 1024
 # Each of these stands for one character.
-_ESCAPE = r"(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\."
+_ESCAPE = r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\."
+# A part of a string that cuts no character. Going by these, a huge string is never copied.
+_STRETCH = rb'(?:[^\\"]{1,250}+[\x80-\xbf]{0,3}+|%b){1,250}+' % _ESCAPE.encode()
 
 
 def too_deep(line: int | None = None) -> BadInput:
@@ -137,18 +140,30 @@ def count_characters(raw: Raw) -> int:
 def positions_in_string(raw: Raw, quote: int, indices: Sequence[int]) -> list[int]:
     """Where the characters at rising `indices` of the JSON string at `quote` stand in `raw`."""
     start = quote + 1
-    before = raw[start : start + indices[-1]]
-    if before.isascii() and b"\\" not in before:
-        return [start + index for index in indices]
-    written = raw[start : core.value_end(raw, quote, len(raw))].decode(errors="surrogateescape")
+    if indices[-1] <= _SEARCHED_AFRESH:
+        before = raw[start : start + indices[-1]]
+        if before.isascii() and b"\\" not in before:
+            return [start + index for index in indices]
+    positions: list[int] = []
+    passed = 0
+    stretches = re.compile(_STRETCH)
+    while len(positions) < len(indices) and (stretch := stretches.match(raw, start)):
+        written = stretch[0].decode(errors="surrogateescape")
+        reached = passed + len(re.sub(_ESCAPE, "?", written))
+        here = indices[len(positions) : bisect_right(indices, reached)]
+        positions += _positions_in_stretch(written, start, [index - passed for index in here])
+        start, passed = stretch.end(), reached
+    return positions
+
+
+def _positions_in_stretch(written: str, start: int, indices: list[int]) -> Iterator[int]:
     escapes = re.finditer(_ESCAPE, written)
     escape = next(escapes, None)
-    positions, passed, surplus = [], 0, 0
+    passed = surplus = 0
     for index in indices:
         while escape and escape.start() < index + surplus:
             surplus += len(escape[0]) - 1
             escape = next(escapes, None)
         start += len(written[passed : index + surplus].encode(errors="surrogateescape"))
         passed = index + surplus
-        positions.append(start)
-    return positions
+        yield start
