@@ -5,6 +5,7 @@ import statistics
 import time
 import tracemalloc
 from collections.abc import Callable, Mapping, Sequence
+from operator import truediv
 from typing import Any
 
 from pytest_benchmark.fixture import BenchmarkFixture
@@ -44,7 +45,10 @@ class Meter:
     def race(
         self, name: str, work: Work, rivals: Mapping[str, Clock], rounds: int = 7
     ) -> dict[str, float]:
-        """Median seconds by name. All run in each round, so that noise hits them alike."""
+        """Seconds by name: the median for `work`, and for a rival that times its median ratio.
+
+        A machine's speed drifts, so a ratio is taken within each round, where all run in turn.
+        """
         samples: dict[str, list[float]] = {rival: [] for rival in rivals}
 
         def run_rivals() -> None:
@@ -57,8 +61,11 @@ class Meter:
         else:
             passes = math.ceil(self.shortest_round / self.clock(work)())
             self._benchmark.pedantic(work, teardown=run_rivals, rounds=rounds, iterations=passes)
-        seconds = {name: self._benchmark.stats["median"]}
-        seconds |= {rival: statistics.median(times) for rival, times in samples.items()}
+        own = self._benchmark.stats.stats
+        seconds = {name: own.median} | {
+            rival: own.median * statistics.median(map(truediv, times, own.data))
+            for rival, times in samples.items()
+        }
         self.notes["seconds"] = seconds
         return seconds
 

@@ -46,7 +46,7 @@ def race(meter, backend, archive, jobs, rivals, rounds):
 @pytest.mark.parametrize("form", ["folder", "file"])
 def test_archive_speed(form, jobs, backend, archive_of, meter, peers):
     archive = archive_of("real", form)
-    speeds = race(meter, backend, archive, jobs, peers.ripgrep(archive, jobs), rounds=15)
+    speeds = race(meter, backend, archive, jobs, peers.ripgrep(archive, jobs), rounds=21)
 
     row = f"{archive.size / 1e9:.2g} GB {form}, {jobs} thread{'s' * (jobs > 1)}"
     meter.show("richscan scan, GB/s", row, speeds)

@@ -34,7 +34,7 @@ def test_parse(name, backend, native, workload, meter, peers):
         # The new version is far the slower one, and would take most of the run.
         for version in OPENCLAWS if name in TARGETS else [OLD_OPENCLAW]:
             rivals |= peers.openclaw(version, messages)
-    seconds = meter.race(backend.name, run, rivals, 7 if name in TARGETS else 3)
+    seconds = meter.race(backend.name, run, rivals, 11 if name in TARGETS else 3)
 
     each = {who: time / len(texts) * 1e6 for who, time in seconds.items()}
     meter.show("parse, mean µs per message", name, each)

@@ -33,7 +33,7 @@ def test_stream(name, backend, native, workload, meter, peers):
             read(chunks)
 
     rivals = peers.openclaw(NEW_OPENCLAW, messages, replies) if backend is native else {}
-    seconds = meter.race(backend.name, run, rivals, 7 if name == "real" else 3)
+    seconds = meter.race(backend.name, run, rivals, 31 if backend is native and name == "real" else 3)
 
     each = {who: time / sum(map(len, replies)) * 1e9 for who, time in seconds.items()}
     meter.show(f"Stream, ns per {CHUNK}-character chunk", name, each)
@@ -52,7 +52,7 @@ def test_chunk_cost_by_reply_size(backend, meter):
 
     read = backend.stream
     rivals = {name: meter.clock(lambda name=name: read(replies[name])) for name in shorter}
-    seconds = meter.race(longest, lambda: read(replies[longest]), rivals, rounds=3)
+    seconds = meter.race(longest, lambda: read(replies[longest]), rivals, rounds=5)
 
     each = {name: seconds[name] / len(replies[name]) * 1e9 for name in names}
     meter.show("Stream, ns per chunk by reply size", backend.name, each)

@@ -88,7 +88,7 @@ def test_worst_case(name, mode, backend, meter, pytestconfig):
         return lambda: backend.stream(chunks)
 
     small, large = prepare(size / 10), prepare(size)
-    seconds = meter.race("large", large, {"small": meter.clock(small)}, rounds=3)
+    seconds = meter.race("large", large, {"small": meter.clock(small)}, rounds=5)
     growth = {
         "time": seconds["large"] / seconds["small"],
         "memory": peak_allocation(large) / peak_allocation(small),

@@ -9,7 +9,7 @@ cdef struct Array:
 
 
 cdef bint grow(Array *array, int64_t needed, size_t item_size) noexcept nogil:
-    cdef int64_t capacity = max(needed + needed // 2, <int64_t>(192 // item_size))
+    cdef int64_t capacity = max(needed + needed // 2, <int64_t>(64 // item_size))
     cdef char *items = <char *>PyMem_RawRealloc(array.items, capacity * item_size)
     if items == NULL:
         array.failed = True

@@ -5,6 +5,8 @@ cdef enum:
     FORGET_EVERY = 384
     # Past this size, an unfinished directive is not read again for every small chunk.
     LONG_WAIT = 1024
+    # Room for this much from the start saves most replies from growing their buffer.
+    USUAL_REPLY = 128
 
 
 ctypedef fused Unit:
@@ -181,6 +183,7 @@ cdef class Reader:
             self.started = True
             open_editor(&self.editor, 1, True, is_str)
             self.editor.counts = is_str
+            grow(&self.data, USUAL_REPLY, 1)
         elif is_str != self.editor.from_str:
             raise TypeError("a stream takes either str or bytes, not both")
         return 0
@@ -229,6 +232,7 @@ cdef class Reader:
         if self.scanner.hits.count or self.waiting:
             segments = self.judge.release(segments, final)
             self.waiting = self.judge.waiting
+            release(&self.scanner.hits)
         if not final:
             self.end_chunk(&text)
         return segments
@@ -247,7 +251,6 @@ cdef class Reader:
         self.editor.done -= count
         drop_front(&self.data, count, 1)
         self.kept = self.data.count
-        release(&self.scanner.hits)
         shrink_bytes(&self.data)
         shrink_bytes(&self.editor.cutter.output)
 
