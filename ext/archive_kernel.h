@@ -57,7 +57,7 @@ static V(TARGET) int V(names_assistant)(const uint8_t *data, int64_t from, int64
     while (from + last < to) {
         if (from + last + lanes <= to) {
             V(t) first = V(load)(data + from, 1), second = V(load)(data + from + last, 1);
-            const uint64_t mask = V(mask)(PAIR('a', 't'));
+            const uint64_t mask = V(mask)(V(and)(PAIR('a', 't'), IS(V(load)(data + from + 2, 1), 's')));
             from += mask ? rs_lowest_bit(mask) / V(bits)(1) : lanes;
             if (!mask) continue;
         }

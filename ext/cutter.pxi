@@ -156,8 +156,14 @@ cdef void add_text(Cutter *cutter, const Text *text, int64_t start, int64_t end)
 
 cdef inline bint passes_whole(const Cutter *cutter, const Text *text, int64_t start) noexcept nogil:
     """Whether the text from `start` on would come out as it is, and change nothing here."""
-    return cutter.line_has_text and not cutter.cutting and not cutter.output.count \
-        and skip_whitespace_back(text, start, text.end) == text.end
+    return cutter.line_has_text and not cutter.cutting and not cutter.output.count and (
+        c' ' < unit(text, text.end - 1) < 0x80
+        or skip_whitespace_back(text, start, text.end) == text.end
+    )
+
+
+cdef inline bint drops_nothing(const Cutter *cutter) noexcept nogil:
+    return cutter.seen_text and not (cutter.cutting or cutter.swallowing)
 
 
 cdef inline void add_cut(Cutter *cutter) noexcept nogil:
@@ -183,11 +189,32 @@ cdef inline str take_string(Cutter *cutter, bint from_str):
         return None
     cdef Text output = output_of(cutter)
     cdef str string = substring(&output, cutter.taken, cutter.kept, from_str)
+    mark_taken(cutter)
+    return string
+
+
+cdef inline str take_around(Cutter *cutter, str chunk, int64_t chunk_size):
+    """`take_string`, when the output is some whitespace and then all of `chunk`, in UTF-8.
+
+    Copying from the chunk is much quicker than decoding it again.
+    """
+    cdef const char *output = cutter.output.items
+    cdef int64_t before = cutter.output.count - chunk_size - cutter.taken
+    cdef int64_t held = cutter.output.count - cutter.kept
+    if cutter.output.failed or held >= chunk_size or not (
+        is_ascii(output + cutter.taken, before) and is_ascii(output + cutter.kept, held)
+    ):
+        return take_string(cutter, True)
+    cdef str string = joined(output + cutter.taken, before, chunk, held)
+    mark_taken(cutter)
+    return string
+
+
+cdef inline void mark_taken(Cutter *cutter) noexcept nogil:
     cutter.taken = cutter.kept
     # Moving what is held must not cost more than what was written.
-    if cutter.kept >= output.end - cutter.kept:
+    if cutter.kept >= cutter.output.count - cutter.kept:
         drop_front(&cutter.output, cutter.kept, cutter.width)
         cutter.line_start -= cutter.kept
         cutter.text_end -= cutter.kept
         cutter.taken = cutter.kept = 0
-    return string

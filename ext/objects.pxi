@@ -26,6 +26,9 @@ cdef extern from "Python.h":
     int PyUnicode_KIND(object)
     void *PyUnicode_DATA(object)
     Py_ssize_t PyUnicode_GET_LENGTH(object)
+    uint32_t PyUnicode_MAX_CHAR_VALUE(object)
+    void PyUnicode_WRITE(int, void *, Py_ssize_t, uint32_t)
+    str PyUnicode_New(Py_ssize_t, uint32_t)
     str PyUnicode_FromKindAndData(int, const void *, Py_ssize_t)
     str PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *)
     object rs_new_untracked(PyTypeObject *)
@@ -72,6 +75,24 @@ cdef inline str substring(const Text *text, int64_t start, int64_t end, bint fro
     if from_str:
         return PyUnicode_DecodeUTF8(text.data + start, end - start, b"surrogatepass")
     return PyUnicode_DecodeUTF8(text.data + start, end - start, b"replace")
+
+
+cdef inline bint is_ascii(const char *data, int64_t count) noexcept nogil:
+    while count and <uint8_t>data[count - 1] < 0x80:
+        count -= 1
+    return count == 0
+
+
+cdef inline str joined(const char *head, int64_t head_size, str string, int64_t dropped):
+    """`head + string[:-dropped]`. Both edges are ASCII, so the string's width stays right."""
+    cdef int width = PyUnicode_KIND(string)
+    cdef int64_t index, count = PyUnicode_GET_LENGTH(string) - dropped
+    cdef str result = PyUnicode_New(head_size + count, PyUnicode_MAX_CHAR_VALUE(string))
+    cdef char *data = <char *>PyUnicode_DATA(result)
+    for index in range(head_size):
+        PyUnicode_WRITE(width, data, index, head[index])
+    memcpy(data + head_size * width, PyUnicode_DATA(string), count * width)
+    return result
 
 
 @cython.final

@@ -28,12 +28,11 @@ cdef inline void open_editor(Editor *editor, int width, bint utf8, bint from_str
 
 cdef int64_t caller_index(Editor *editor, const Text *text, int64_t position) noexcept:
     """Turns rising positions into indices of the caller's text."""
-    cdef int64_t index, characters = position - editor.counted
+    cdef int64_t size = position - editor.counted
     if editor.counts:
-        for index in range(editor.counted, position):
-            characters -= is_continuation(<uint8_t>text.data[index])
+        size = count_characters(text.data + editor.counted, size)
+    editor.characters += size
     editor.counted = position
-    editor.characters += characters
     return editor.characters
 
 

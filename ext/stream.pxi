@@ -206,15 +206,24 @@ cdef class Reader:
         if not self.scanner.opening < start == self.tried < text.end < start + LONG_WAIT \
                 or self.waiting or self.data.failed or finished_end(&self.data) != text.end:
             return False
-        return next_marker(&self.scanner, &text) == text.end
+        start = next_marker(&self.scanner, &text)
+        # Within a line, an "m" can start no directive.
+        return start == text.end or (
+            text.end - start < KEYWORD_LENGTH and is_letter(unit(&text, start))
+            and not leads(&self.scanner, &text, start)
+        )
 
     @cython.final
     cdef inline list read_prose(self, object chunk):
         cdef Text text = Text(self.data.items, 1, True, self.data.count, False)
         cdef Cutter *cutter = &self.editor.cutter
-        if type(chunk) is not str or not passes_whole(cutter, &text, self.editor.done):
-            add_text(cutter, &text, self.editor.done, text.end)
+        cdef int64_t start = self.editor.done
+        if type(chunk) is not str or not drops_nothing(cutter):
+            add_text(cutter, &text, start, text.end)
             chunk = take_string(cutter, self.editor.from_str)
+        elif not passes_whole(cutter, &text, start):
+            add_text(cutter, &text, start, text.end)
+            chunk = take_around(cutter, chunk, text.end - start)
         self.scanner.position = self.editor.done = text.end
         self.end_chunk(&text)
         return [] if chunk is None else [chunk]

@@ -60,6 +60,19 @@ cdef inline bint is_continuation(uint32_t byte) noexcept nogil:
     return byte & 0xC0 == 0x80
 
 
+cdef int64_t count_characters(const char *utf8, int64_t size) noexcept nogil:
+    cdef int64_t start = 0, position, count = size
+    # A counter of one byte lets the compiler take a whole vector at a time.
+    cdef uint8_t continuations
+    while start < size:
+        continuations = 0
+        for position in range(start, min(start + 192, size)):
+            continuations += <signed char>utf8[position] < -0x40
+        count -= continuations
+        start += 192
+    return count
+
+
 cdef inline int utf8_length(uint32_t character) noexcept nogil:
     return 1 + (character >= 0x80) + (character >= 0x800) + (character >= 0x10000)
 
