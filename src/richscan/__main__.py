@@ -1,5 +1,5 @@
 import sys
 
-from richscan._cli import main
+from richscan._cli import program
 
-sys.exit(main())
+sys.exit(program())

@@ -15,6 +15,15 @@ from richscan._cli.arguments import UsageError, read_arguments
 _INTERRUPTED = 128 + signal.SIGINT
 
 
+def program() -> int:
+    """`main`, for a process that ends with it."""
+    status = main()
+    # Taking the interpreter apart costs about 10 ms, and matters only to a library's exit hooks.
+    if status == 0 and "atexit" not in sys.modules:
+        os._exit(0)
+    return status
+
+
 def main(argv: list[str] | None = None) -> int:
     """Exit status: 0 done, 1 `lint` has findings, 2 wrong usage or unreadable input."""
     arguments = read_arguments(argv)
