@@ -33,7 +33,8 @@ def test_stream(name, backend, native, workload, meter, peers):
             read(chunks)
 
     rivals = peers.openclaw(NEW_OPENCLAW, messages, replies) if backend is native else {}
-    seconds = meter.race(backend.name, run, rivals, 31 if backend is native and name == "real" else 3)
+    rounds = 31 if backend is native and name == "real" else 3
+    seconds = meter.race(backend.name, run, rivals, rounds)
 
     each = {who: time / sum(map(len, replies)) * 1e9 for who, time in seconds.items()}
     meter.show(f"Stream, ns per {CHUNK}-character chunk", name, each)
