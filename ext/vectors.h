@@ -28,8 +28,9 @@
 #define rs_highest_bit(mask) 0
 #endif
 
-/* How many bytes ahead to prefetch. The processor's own prefetcher stops at the end of each page. */
-#define RS_AHEAD 2048
+/* How many bytes ahead to prefetch. The processor's own prefetcher stops at the end of each page,
+ * and memory should stay busy while the scanner works on a hit. */
+#define RS_AHEAD 8192
 
 /* Portable: one lane. It also serves the other kernels on text shorter than a vector. */
 #define portable_TARGET
