@@ -187,10 +187,12 @@ cdef bint classify(Blocks *blocks, Line *line) noexcept nogil:
     return False
 
 
+# A table, because a branch for each kind of character would be mispredicted on most lines.
+cdef uint8_t[128] STRUCTURE = [byte in b"0123456789 \t>-+*_=#`~.)" for byte in range(128)]
+
+
 cdef inline bint is_structure(uint32_t character) noexcept nogil:
-    return is_digit(character) or character in (
-        c' ', c'\t', c'>', c'-', c'+', c'*', c'_', c'=', c'#', c'`', c'~', c'.', c')'
-    )
+    return character < 128 and STRUCTURE[character]
 
 
 cdef bint frame_line(const Text *text, int64_t start, Line *line) noexcept nogil:

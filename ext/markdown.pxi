@@ -179,13 +179,33 @@ cdef bint closes_every_block(const Text *text, int64_t start) noexcept nogil:
         and peek(&cursor, find(text, RS_NEWLINE_OR_BACKTICK, run_end, cursor.end)) == c'\n'
 
 
+cdef inline int64_t usual_fence_end(const Text *text, int64_t start, int64_t target) noexcept nogil:
+    """Where the code block at the marker `start` ends, if before `target`; else 0.
+
+    Only for the usual spelling: three backticks, unindented, and nothing after the closing ones.
+    """
+    cdef Cursor cursor = Cursor(text, min(target, start + SURELY_WITHIN_LIMIT), False)
+    if not has_word(&cursor, start - 1, b"\n```"):
+        return 0
+    cdef int64_t newline = find(text, RS_NEWLINE_OR_BACKTICK, start + 3, cursor.end)
+    if peek(&cursor, newline) != c'\n':
+        return 0
+    cdef int64_t closer = find(text, RS_FENCE, newline, target)
+    cursor.end = target
+    return closer + 4 if has_word(&cursor, closer - 1, b"\n```\n") else 0
+
+
 cdef int64_t hop(Context *context, const Text *text, int64_t target) noexcept nogil:
     """Move toward the next fence marker, or else `target`, and return which it was."""
-    cdef int64_t floor = context.position
+    cdef int64_t end, floor = context.position
     cdef int64_t goal = find(text, RS_FENCE, floor, target)
-    cdef int64_t start = find_line_start(text, floor, goal)
     # Only a marker ends a fence that is in no container.
     cdef bint fenced = context.blocks.fence_length and not context.blocks.depth
+    while not fenced and goal > floor and (end := usual_fence_end(text, goal, target)):
+        floor, goal = end, find(text, RS_FENCE, end, target)
+        start_without_spans(context, floor)
+        close_blocks(&context.blocks)
+    cdef int64_t start = find_line_start(text, floor, goal)
     while start > floor and not (fenced or closes_every_block(text, start)):
         start = find_line_start(text, floor, start - 1)
     if start > floor:

@@ -170,13 +170,13 @@ cdef inline bint is_wide_punctuation(uint32_t character) noexcept nogil:
 
 cdef inline bint has_word(Cursor *cursor, int64_t position, const char *word) noexcept nogil:
     """Whether `word`, given in lower case, is there in any ASCII case."""
-    cdef uint32_t found
-    while word[0]:
-        found = peek(cursor, position)
-        if (found | 0x20 if is_letter(found) else found) != <uint8_t>word[0]:
+    cdef int64_t index
+    cdef uint32_t wanted
+    # The word is a constant, so this unrolls to one comparison for each unit.
+    for index in range(<int64_t>strlen(word)):
+        wanted = word[index]
+        if peek(cursor, position + index) | (0x20 if is_letter(wanted) else 0) != wanted:
             return False
-        word += 1
-        position += 1
     return True
 
 

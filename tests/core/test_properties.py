@@ -4,6 +4,7 @@ import math
 import os
 import random
 import re
+from itertools import product
 
 import generated
 import pytest
@@ -40,6 +41,23 @@ def test_hopping_equals_reading_every_line(core, monkeypatch, make, count):
     hopped = [core.scan(data) for data in texts]
     monkeypatch.setattr(markdown, "SHORTEST_HOP", math.inf)
     assert hopped == [_twin.scan(data) for data in texts]
+
+
+def test_hopping_over_fences_of_every_spelling(core, monkeypatch):
+    prose, tag = "Enough words for the scanner to hop over them, not to walk.\n", "[[reply_to:1]]\n"
+    befores = ["", "\n", "`", "- item\n", "- ```\n", "> ```\n", "~~~\n", "````\n"]
+    befores += [opening + prose for opening in ("a " + tag, "- " + tag, "`a " + tag, "```\n")]
+    openers = ["```", "```py", "````", "``` a`b", "~~~", " ```", "    ```", "```" + "x" * 20_000]
+    closers = ["```", "```\r", "``` ", "```x", "````", "~~~", "    ```", "a```", tag + "```"]
+    afters = [tag, "    " + tag, "2. a\n\n    " + tag, "`" + tag, "```\n" + tag]
+    texts = [
+        f"{prose}{before}{opener}\ncode\n{closer}\n{after}"
+        for before, opener, closer, after in product(befores, openers, closers, afters)
+    ]
+    hopped = [core.scan(text) for text in texts]
+    monkeypatch.setattr(markdown, "SHORTEST_HOP", math.inf)
+    assert hopped == [_twin.scan(text) for text in texts]
+    assert {len(directives) for directives in hopped} >= {0, 1, 2}
 
 
 @SOURCES
