@@ -44,9 +44,12 @@ def test_no_field_changes_what_a_header_gives(tmp_path):
     assert usual_session(bytearray(compact(header("s")).encode())) == "s"
     reply = {"role": "assistant", "content": TEXT}
     changes = [{field: value} for field in FIELDS for value in [*VALUES, reply, [reply]]]
+    joined = [header()]
     for number, change in enumerate([*changes, reply]):
         rest = [event(TEXT if number % 3 else "Done.")]
         write(tmp_path / f"{number}.jsonl", jsonl([header() | change, *rest]))
+        joined += [header(f"s{number}") | change, *rest]
+    write(tmp_path / "joined.jsonl", jsonl(joined))
     assert scan(tmp_path) == scan(tmp_path, strict=True)
 
 

@@ -75,15 +75,17 @@ class _Outbox:
         shortcut = self._analyse.usual if isinstance(self._analyse, Recorder) else None
         for line in picked:
             rows = shortcut(name, line, transcript.session) if shortcut else None
-            if rows is None:
-                for found in read_line(transcript, *line):
-                    if self.add(name, found):
-                        yield self.take(0)
-            else:
+            if rows is not None:
                 self.events += rows
                 self._held += len(rows) * _SMALLEST
                 if self._held > _BATCH_BYTES:
                     yield self.take(0)
+            elif session := usual_session(line[2]):
+                transcript.session = session
+            else:
+                for found in read_line(transcript, *line):
+                    if self.add(name, found):
+                        yield self.take(0)
 
     def take(self, under_way: int) -> Batch:
         read = self.finished + under_way
