@@ -176,8 +176,11 @@ cdef object judged_reply(const Scanner *scanner, const Text *text, bint from_str
     return judge.finish(edit_whole(scanner, text, from_str, judge))
 
 
+# The interpreter calls a plain built-in sooner. It reads the signature from the docstring.
+@cython.binding(False)
 def parse(text, policy=DEFAULT_POLICY):
-    """Read one message: its visible text, attachments, canvases and reply target."""
+    """parse(text, policy=...)\n--\n
+Read one message: its visible text, attachments, canvases and reply target."""
     cdef Text viewed
     cdef Py_buffer view
     cdef Scanner scanner

@@ -1,5 +1,6 @@
 import array
 import copy
+import inspect
 import mmap
 import os
 import pickle
@@ -24,6 +25,12 @@ def results(core):
     reply = core.parse(EVERYTHING)
     policy = richscan.Policy(deny_hosts=["example.com"])
     return [reply, *reply.media, *reply.canvases, *reply.rejected, *core.scan(EVERYTHING), policy]
+
+
+def test_parse_shows_its_signature_and_can_go_to_another_process(core):
+    assert list(inspect.signature(core.parse).parameters) == ["text", "policy"]
+    assert core.parse.__doc__.startswith("Read one message")
+    assert pickle.loads(pickle.dumps(core.parse)) is core.parse
 
 
 def test_results_are_values(core):
