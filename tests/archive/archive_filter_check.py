@@ -1,10 +1,10 @@
 """What must hold of the archive filter for any bytes. The tests and the fuzzer both call it."""
 
-import os
 from itertools import product
 from tempfile import NamedTemporaryFile
 
 from richscan import Policy
+from richscan._archive.discover import Inputs
 from richscan._archive.scan import record_job
 from richscan._twin import archive_filter as twin
 
@@ -51,7 +51,7 @@ def _outcome(function, *arguments):
 
 
 def _rows(path, policy, strict):
-    batches = record_job(policy, None, strict).read([(path, path, 0, None, os.path.getsize(path))])
+    batches = record_job(policy, None, strict).read([(Inputs(path).files[0], 0, None)])
     rows = [event for events, _ in batches for event in events if isinstance(event, tuple)]
     # As text, since a stored block may hold NaN, which equals nothing.
     return repr(rows)

@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import richscan
-from richscan._archive.window import zstd
+from richscan._archive.sources.compression import zstd
 
 TIME = "2026-03-01T10:00:05.000Z"
 SECONDS = 1772359205

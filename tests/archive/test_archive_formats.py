@@ -34,7 +34,8 @@ import richscan
 from richscan import Policy
 from richscan._archive import texts
 from richscan._archive.scan import assistant_texts
-from richscan._archive.window import BOM, zstd
+from richscan._archive.sources.compression import zstd
+from richscan._archive.sources.formats import BOM
 
 VERDICTS = [row[:4] for row in EXPECTED]
 WRITTEN = [row[4] for row in EXPECTED]

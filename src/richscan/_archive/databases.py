@@ -9,14 +9,14 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from richscan._archive.entries import Entry, decode
 from richscan._archive.lines import Found
 from richscan._archive.results import BadInput
 from richscan._archive.shapes import Transcript
-from richscan._archive.window import MAX_ENTRY, Window, too_long, zstd
+from richscan._archive.sources.compression import zstd
+from richscan._archive.window import MAX_ENTRY, too_long
 from richscan._backend import core
 
 _LOCK_WAIT_SECONDS = 2
@@ -25,24 +25,11 @@ _HERMES_PARTS = "\0json:"
 
 
 def read_database(
-    window: Window, location: str, transcript: Transcript, images: bool, every_row: bool
+    location: str, transcript: Transcript, images: bool, every_row: bool
 ) -> Iterator[list[Found]]:
-    if window.compression is None and os.path.isfile(location):
-        in_wal_mode = window.data[18] == 2
-        yield from _read_file(Path(location).resolve(), in_wal_mode, transcript, images, every_row)
-        return
-    # SQLite reads only files, so what is remote, piped or compressed is copied to one.
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "copy.sqlite")
-        with path.open("wb") as copy:
-            while copy.write(window.data[: window.filled]):
-                window.advance(window.filled)
-        yield from _read_file(path, True, transcript, images, every_row)
-
-
-def _read_file(
-    path: Path, in_wal_mode: bool, transcript: Transcript, images: bool, every_row: bool
-) -> Iterator[list[Found]]:
+    path = Path(location).resolve()
+    with path.open("rb") as file:
+        in_wal_mode = file.read(19)[18:] == b"\2"
     # Even a read-only connection would create the side files of a WAL database that is at rest.
     at_rest = in_wal_mode and not os.path.exists(f"{path}-wal")
     modified = path.stat().st_mtime_ns

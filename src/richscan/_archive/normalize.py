@@ -5,25 +5,25 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing
 from functools import partial
-from typing import IO, Any
 
 import richscan
 from richscan._archive import workers
+from richscan._archive.discover import STDIN, InputFile, Inputs
 from richscan._archive.entries import Entry, Raw, too_deep
-from richscan._archive.inputs import STDIN, Inputs
 from richscan._archive.lines import blocks, decoding_problem, entry_at, unknown_shape
-from richscan._archive.outputs import refuse_inputs, whole_file
+from richscan._archive.output.files import copy_of, refuse_inputs
 from richscan._archive.results import BadInput, Problem, problem_from
 from richscan._archive.scan import Results
 from richscan._archive.shapes import Transcript
-from richscan._archive.window import Window, open_raw, too_long, zstd
+from richscan._archive.sources.open import Content, contents
+from richscan._archive.window import Window, too_long
 from richscan._backend import core
 from richscan._policy.options import Policy
 
-# The input's name and size, whether it was named, and the copy's path.
-Copy = tuple[str, int, bool, str]
+# The input, and its copy's path.
+Copy = tuple[InputFile, str]
 
 _BLOCKS_A_BATCH = 32
 
@@ -41,31 +41,35 @@ def normalize_files(
 
 def _plan(inputs: Inputs, folder: str) -> list[Copy]:
     copies: dict[str, Copy] = {}
-    for name, size, root in inputs.files:
+    for file in inputs.files:
+        name, root = file.name, file.root
         below = os.path.relpath(name, root) if root else os.path.basename(name)
         target = os.path.join(folder, "stdin.jsonl" if name == STDIN else below)
         if target in copies:
             raise FileExistsError(
-                f"{copies[target][0]} and {name} would both be copied to {target}; "
+                f"{copies[target][0].name} and {name} would both be copied to {target}; "
                 "name a folder that holds both"
             )
-        copies[target] = (name, size, root is None, target)
+        copies[target] = (file, target)
     refuse_inputs(copies, inputs)
     return list(copies.values())
 
 
 def _normalize_file(policy: Policy, copy: Copy) -> Results:
-    name, size, named, target = copy
+    file, target = copy
+    name, size = file.name, file.size
     window, rewriter = Window(), _Rewriter(policy, name)
     rows, reported = [], 0
     try:
-        with open_raw(name) as raw:
-            window.open(raw)
-            if window.format(name) != "lines":
-                reason = "unsupported" if named else "not_copied"
+        with closing(contents(file)) as opened:
+            content = next(opened, None)
+            if isinstance(content, Problem) and not content.warning:
+                raise BadInput(content.reason, content.message)
+            if not isinstance(content, Content) or content.packed or content.format != "lines":
+                reason = "not_copied" if file.root else "unsupported"
                 raise BadInput(reason, "Only JSON Lines transcripts are normalized.")
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            with whole_file(target) as file, _packer(file, window.compression) as output:
+            window.open(content)
+            with copy_of(file, target, content.compression) as output:
                 for _ in rewriter.copy(window, output.write):
                     yield [], rewriter.take_problems(), window.consumed - reported
                     reported = window.consumed
@@ -85,15 +89,6 @@ def _normalize_file(policy: Policy, copy: Copy) -> Results:
             problem = Problem(name, None, "not_written", f"{target}: {problem.message}")
         rewriter.problems.append(problem)
     yield rows, rewriter.take_problems(), max(size - reported, 0)
-
-
-def _packer(file: IO[bytes], compression: str | None) -> AbstractContextManager[Any]:
-    if compression == "gzip":
-        from gzip import GzipFile
-
-        # Without a name and a time, equal content gives equal bytes.
-        return GzipFile("", "wb", 6, file, mtime=0)
-    return zstd().ZstdFile(file, "wb") if compression else nullcontext(file)
 
 
 class _Rewriter:

@@ -5,18 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from richscan._archive.discover import InputFile
 from richscan._archive.lines import Found, LineReader, read_line
 from richscan._archive.messages import Message
 from richscan._archive.records import Recorder
 from richscan._archive.results import BadInput, Problem, Row, problem_from
+from richscan._archive.selection import Selection
 from richscan._archive.shapes import Transcript
 from richscan._archive.sifting import Line, Sifted, Sifter
+from richscan._archive.sources.open import Content, contents
 from richscan._archive.usual import usual_session
-from richscan._archive.window import MIB, Window, names_lines, open_raw
+from richscan._archive.window import MIB, Window
 from richscan._policy.options import Policy
 
-# (name, location, start, stop, the file's size). The last piece of a file has no stop.
-Piece = tuple[str, str, int, int | None, int]
+# (the file, start, stop). The last piece of a file has no stop.
+Piece = tuple[InputFile, int, int | None]
 Task = list[Piece]
 # Makes a message's rows. Each starts with the file's name and the line.
 Analysis = Callable[[str, Message], list[Row]]
@@ -100,11 +103,13 @@ class Job(NamedTuple):
     policy: Policy
     every_line: bool
     make_analysis: Callable[[], Analysis]
+    selection: Selection | None = None
 
     def read(self, task: Task) -> Iterator[Batch]:
         window, outbox = Window(), _Outbox(self.make_analysis())
         for piece, sifted in zip(task, self._sift(task, window), strict=True):
-            name, _, start, stop, size = piece
+            file, start, stop = piece
+            name, size = file.name, file.size
             head, picked, line_feeds = sifted or (None, [], 0)
             session = usual_session(head) if head else None
             if session and not (picked or stop):
@@ -130,57 +135,58 @@ class Job(NamedTuple):
     def _sift(self, task: Task, window: Window) -> list[Sifted | None]:
         sifter = Sifter(window.data, self.policy.markdown_images, bool(self.policy.trusted_tools))
         return [
-            sifter.sift(location, start, stop or size, size)
-            if not self.every_line and size and names_lines(name)
+            sifter.sift(file.location, start, stop or file.size, file.size)
+            if not self.every_line and file.size and file.is_local_lines
             else None
-            for name, location, start, stop, size in task
+            for file, start, stop in task
         ]
 
     def _read_piece(
         self, piece: Piece, window: Window, lines: LineReader, outbox: _Outbox
     ) -> Iterator[Batch]:
-        name, location, start, stop, size = piece
-        checkpoint = start + _BATCH_INPUT
-        try:
-            with open_raw(location) as raw:
-                window.open(raw, start > 0)
-                for founds in self._reader(window, lines, name, location, start, stop):
+        file, start, stop = piece
+        checkpoint, consumed = start + _BATCH_INPUT, 0
+        for content in contents(file, self.selection, start > 0):
+            if isinstance(content, Problem):
+                outbox.events.append(content)
+            if not isinstance(content, Content):
+                continue
+            name = content.name
+            if content.packed:
+                transcript = Transcript(self.policy.trusted_tools)
+                lines = LineReader(transcript, lines.images, self.every_line)
+            try:
+                window.open(content, start > 0)
+                for founds in self._reader(window, lines, content, start, stop):
                     for found in founds:
                         if outbox.add(name, found):
                             yield outbox.take(window.consumed - start)
                     if window.offset > checkpoint:
                         checkpoint = window.offset + _BATCH_INPUT
                         yield outbox.take(window.consumed - start)
-            if window.failure is not None:
-                line = lines.lines + 1 if lines.lines else None
-                outbox.events.append(problem_from(window.failure, name, line))
-            elif window.ended and window.consumed < size:
-                message = "The file shrank while it was read."
-                outbox.events.append(Problem(name, None, "changed", message))
-            outbox.finished += (stop or size) - start if size else window.consumed
-        except (OSError, BadInput) as error:
-            outbox.events.append(problem_from(error, name))
+                if window.failure is not None:
+                    line = lines.lines + 1 if lines.lines else None
+                    outbox.events.append(problem_from(window.failure, name, line))
+                elif window.ended and not content.packed and window.consumed < file.size:
+                    message = "The file shrank while it was read."
+                    outbox.events.append(Problem(name, None, "changed", message))
+            except (OSError, BadInput) as error:
+                outbox.events.append(problem_from(error, name))
+            consumed = window.consumed
+        outbox.finished += (stop or file.size) - start if file.size else consumed
 
     def _reader(
-        self,
-        window: Window,
-        lines: LineReader,
-        name: str,
-        location: str,
-        start: int,
-        stop: int | None,
+        self, window: Window, lines: LineReader, content: Content, start: int, stop: int | None
     ) -> Iterable[list[Found]]:
-        format = window.format(name)
-        if format == "lines" and window.compression is None:
-            return lines.read(window, start, stop)
-        if start:
-            return ()  # The first piece reads all of what cannot be split.
+        format = content.format
         if format == "lines":
-            return lines.read(window, 0, None)
-        if format == "database":
+            return lines.read(window, start, stop if content.splittable else None)
+        if content.path and format == "database":
             from richscan._archive.databases import read_database
 
-            return read_database(window, location, lines.transcript, lines.images, self.every_line)
+            return read_database(content.path, lines.transcript, lines.images, self.every_line)
+        if format in ("csv", "parquet", "arrow"):
+            raise BadInput("unsupported", "This is a table.")
         if format == "document":
             from richscan._archive.documents import read_document
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
 from richscan._archive import workers
-from richscan._archive.inputs import STDIN, Inputs, Paths, is_url, path_list
+from richscan._archive.discover import Inputs, Paths, path_list
 from richscan._archive.messages import Message, as_str
 from richscan._archive.reading import Event, Job, PieceEnd, Task, Unclaimed
 from richscan._archive.records import Recorder
@@ -76,7 +75,7 @@ def record_job(
 
 
 def _rows(
-    paths: list[str],
+    paths: Paths,
     job: Job,
     jobs: int | None,
     executor: Executor | None,
@@ -109,6 +108,7 @@ def run(
     yield [], inputs.problems, 0
     # An executor's workers have a working folder of their own.
     tasks = _plan(inputs, absolute=executor is not None)
+    job = job._replace(selection=inputs.selection)
     jobs = jobs or workers.default_jobs()
     if executor is None:
         batches = workers.run_locally(job.read, tasks, jobs, start)
@@ -123,27 +123,27 @@ def run(
 def _plan(inputs: Inputs, absolute: bool) -> list[Task]:
     tasks: list[Task] = []
     room = 0
-    for name, size, _ in inputs.files:
-        location = name
-        if absolute and name != STDIN and not is_url(name):
-            location = os.path.realpath(name) if size else name
-        if size > TASK_BYTES and not name.endswith((".gz", ".zst", ".sqlite", ".db", ".json")):
+    for file in inputs.files:
+        size = file.size
+        if absolute and size:
+            file = file.for_another_process()
+        if size > TASK_BYTES and file.may_split:
             for start in range(0, size, TASK_BYTES):
                 stop = start + TASK_BYTES
-                tasks.append([(name, location, start, stop if stop < size else None, size)])
+                tasks.append([(file, start, stop if stop < size else None)])
             room = 0
             continue
-        if room <= 0 or (absolute and bool(size) != bool(tasks[-1][0][4])):
+        if room <= 0 or (absolute and bool(size) != bool(tasks[-1][0][0].size)):
             tasks.append([])
             room = TASK_BYTES
-        tasks[-1].append((name, location, 0, None, size))
+        tasks[-1].append((file, 0, None))
         room -= size + _FILE_COST
     return tasks
 
 
 def _reads_stream(task: Task) -> bool:
     """Standard input and pipes, which have no size, belong to this process."""
-    return task[0][4] == 0
+    return task[0][0].size == 0
 
 
 class _Seam:

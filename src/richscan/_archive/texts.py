@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from richscan._archive.discover import InputFile
 from richscan._archive.entries import LongEntry
 from richscan._archive.lines import Found
 from richscan._archive.messages import PlainMessage
 from richscan._archive.results import BadInput, Problem, problem_from
-from richscan._archive.window import BOM, MAX_ENTRY, MIB, Window, open_raw, too_long
+from richscan._archive.sources.open import Content, contents
+from richscan._archive.window import BOM, MAX_ENTRY, MIB, Window, too_long
 from richscan._backend import core
 
+_TEXTS = ("text", "lines", "document", "csv")
 _SECTION = 2 * MIB
 # Outside a fence, an unindented line after an empty one closes everything. A bracket there could
 # close an embed, and other blanks could be part of one.
@@ -49,14 +52,14 @@ def read_text(window: Window) -> Iterator[list[Found]]:
 def read_message(name: str) -> bytes | Problem:
     """All of a file, for `parse`."""
     window = Window()
-    try:
-        with open_raw(name) as raw:
-            window.open(raw)
-            window.format(name)
-            while not window.ended and window.filled <= MAX_ENTRY:
-                window.advance(0)
-    except (OSError, BadInput) as error:
-        return problem_from(error, name)
+    for content in contents(InputFile(name)):
+        if isinstance(content, Problem) and content.reason != "no_transcripts":
+            return content
+        if not isinstance(content, Content) or content.packed or content.format not in _TEXTS:
+            return Problem(name, None, "unsupported", "This is not the text of one message.")
+        window.open(content)
+        while not window.ended and window.filled <= MAX_ENTRY:
+            window.advance(0)
     if window.failure or window.filled > MAX_ENTRY:
         return problem_from(window.failure or too_long("The message"), name)
     return bytes(window.data[window.after_bom() : window.filled])

@@ -1,19 +1,11 @@
-"""A reused buffer that slides over a file's content, and what kind of content that is.
-
-Files are read, never mapped: a mapped file that shrinks kills the process.
-"""
+"""A reused buffer that slides over a file's content."""
 
 from __future__ import annotations
 
-import io
-import os
-import re
-import sys
 from collections.abc import Callable
-from typing import Any
 
-from richscan._archive.inputs import JSON_DOCUMENT, JSON_LINES, STDIN, file_system, is_url
-from richscan._archive.results import BadInput, problem_from
+from richscan._archive.results import BadInput
+from richscan._archive.sources.open import Content
 
 BOM = b"\xef\xbb\xbf"
 MIB = 1 << 20
@@ -29,60 +21,9 @@ OVERSHOOT = 4 * _HEAD
 MARGIN = 256
 _spare_buffers: list[bytearray] = []
 
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5": "zstd", b"\x50\x2a": "zstd"}
-_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
-_WIDE_TEXT = rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|(?:[^\0]\0){4}|(?:\0[^\0]){4}|[^\0]\0\0\0[^\0]\0"
-_PACKED = rb"(?s)PK\x03\x04|\xfd7zXZ\0|BZh[1-9]1AY|7z\xbc\xaf|PAR1\x15|.{257}ustar[\0 ]"
-_LIST = rb"(?:\xef\xbb\xbf)?\s*\[\s*(?:\{|\]\s*\Z)"
-_INDENTED = rb"(?:\xef\xbb\xbf)?\s*\{[ \t\r]*\n"
-_OBJECT = rb'(?:\xef\xbb\xbf)?\s*\{\s*"'
-_OBJECT_A_LINE = _OBJECT + rb"(?:[^\n]*\Z|[^\n]*\}[ \t\r]*\n)"
-
 
 def too_long(what: str, line: int | None = None) -> BadInput:
     return BadInput("too_long", f"{what} is over the limit of {MAX_ENTRY // MIB} MiB.", line)
-
-
-def zstd() -> Any:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
-
-
-def names_lines(name: str) -> bool:
-    return name.endswith(".jsonl") or JSON_LINES.search(name, len(name) - 64) is not None
-
-
-def open_raw(location: str) -> Any:
-    if location == STDIN:
-        return _Joined(b"", sys.stdin.buffer)
-    if ":" not in location or not is_url(location) or os.path.lexists(location):
-        return io.FileIO(location)
-    try:
-        system, path = file_system(location)
-        return system.open(path, "rb", block_size=4 * MIB)
-    except Exception as error:  # Each file system has errors of its own.
-        problem = problem_from(error, location)
-        raise BadInput(problem.reason, problem.message) from None
-
-
-class _Joined(io.RawIOBase):
-    """Bytes already read, then the rest of a stream, which closing leaves open."""
-
-    def __init__(self, head: bytes, rest: Any) -> None:
-        self._head = io.BytesIO(head)
-        self._rest = rest
-        self.count = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        count: int = self._head.readinto(buffer) or self._rest.readinto(buffer)
-        self.count += count
-        return count
 
 
 class Window:
@@ -94,7 +35,7 @@ class Window:
     __slots__ = ("data", "filled", "offset", "ended", "failure", "compression", "_raw", "_read")
     ended: bool
     failure: Exception | None
-    _raw: Any
+    _raw: Content
     _read: Callable[[memoryview], int]
 
     def __init__(self) -> None:
@@ -108,21 +49,12 @@ class Window:
     @property
     def consumed(self) -> int:
         """How far the file itself has been read."""
-        return self._raw.count if self.compression else self.offset + self.filled
+        return self._raw.consumed
 
-    def open(self, raw: Any, head_only: bool = False) -> None:
-        self._raw = raw
-        self.compression = None
-        self._restart(raw.readinto, 0, _HEAD if head_only else STEP)
-        if self.data.startswith(_MAGIC, 0, self.filled):
-            self.compression = _COMPRESSIONS[bytes(self.data[:2])]
-            packed = self._raw = _Joined(bytes(self.data[: self.filled]), raw)
-            if self.compression == "gzip":
-                from gzip import GzipFile
-
-                self._restart(GzipFile(fileobj=packed).readinto1, 0, STEP)
-            else:
-                self._restart(zstd().ZstdFile(packed).readinto1, 0, STEP)
+    def open(self, content: Content, head_only: bool = False) -> None:
+        self._raw = content
+        self.compression = content.compression
+        self._restart(content.readinto, 0, _HEAD if head_only else STEP)
 
     def close(self) -> None:
         """Leave the buffer to the next window, since new memory is slow to touch."""
@@ -150,28 +82,6 @@ class Window:
 
     def after_bom(self) -> int:
         return len(BOM) if self.data.startswith(BOM, 0, self.filled) else 0
-
-    def format(self, name: str) -> str:
-        """`lines`, `document`, `text` or `database`: by the first bytes, then by the name."""
-        if self.data.startswith(b'{"', 0, self.filled) and names_lines(name):
-            return "lines"
-        head = bytes(self.data[: min(self.filled, _HEAD)])
-        if head.startswith(b"SQLite format 3\0"):
-            return "database"
-        if re.match(_WIDE_TEXT, head):
-            raise BadInput("not_utf8", "The file is UTF-16 or UTF-32. Save it as UTF-8.")
-        if re.match(_PACKED, head):
-            message = "This is a tar, zip, xz, bzip2, 7z or Parquet file. Unpack it first."
-            raise BadInput("unsupported", message)
-        if re.search(r"(?i)\.(?:txt|md|markdown)(?:\.gz|\.zst)?\Z", name):
-            return "text"
-        if re.search(r"(?i)\.(?:sqlite3?|db)\Z", name) and head:
-            raise BadInput("unsupported", "This is no SQLite database, or an encrypted one.")
-        if JSON_DOCUMENT.search(name) or re.match(_LIST, head) or re.match(_INDENTED, head):
-            return "document"
-        if JSON_LINES.search(name) or re.match(_OBJECT_A_LINE, head):
-            return "lines"
-        return "document" if re.match(_OBJECT, head) else "text"
 
     def _restart(self, read: Callable[[memoryview], int], offset: int, size: int) -> None:
         self._read = read

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import richscan
 from richscan._archive import writers
-from richscan._archive.outputs import leave_out_own_output, refuse_inputs, whole_file
+from richscan._archive.output.files import leave_out_own_output, refuse_inputs, whole_file
 from richscan._archive.reading import Job
 from richscan._archive.results import Row, missing_extra
 from richscan._archive.scan import record_job, run

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from richscan._archive import workers
-from richscan._archive.inputs import Inputs
+from richscan._archive.discover import Inputs
 
 
 def starter(may_fork: bool = True) -> workers.Start:

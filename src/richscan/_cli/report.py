@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from richscan._archive.inputs import Inputs
+from richscan._archive.discover import Inputs
 from richscan._archive.results import Row
 from richscan._archive.scan import Results
 from richscan._archive.writers import printable
@@ -77,7 +77,7 @@ class Report:
         if self._warnings:
             parts.append(counted(self._warnings, "warning"))
         if inputs.left_out:
-            parts.append(f"left out {counted(inputs.left_out, 'other file')}")
+            parts.append(f"left out {counted(len(inputs.left_out), 'other file')}")
         if not self._quiet:
             print("; ".join(parts), file=sys.stderr)
         return 2 if self._errors else 0
@@ -85,7 +85,7 @@ class Report:
     def _draw(self) -> None:
         if self._bar is None:
             self._bar = _make_bar()
-            sizes = [size for _, size, _ in self._inputs.files]
+            sizes = [file.size for file in self._inputs.files]
             self._bar.add_task("", total=sum(sizes) or None, completed=self._bytes)
         self._bar.update(self._bar.task_ids[0], completed=self._bytes)
         self._bar.start()

@@ -6,16 +6,17 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import IO
+from typing import IO, Any
 
-from richscan._archive.inputs import STDIN, Inputs
+from richscan._archive.discover import STDIN, InputFile, Inputs
+from richscan._archive.sources.compression import compressing
 
 
 def refuse_inputs(targets: Iterable[str], inputs: Inputs) -> None:
     """Raise if a target is one of the inputs, under any name."""
     existing = {identity: target for target in targets if (identity := _identity(target))}
-    for name, _, _ in inputs.files if existing else ():
-        if (identity := _identity(0 if name == STDIN else name)) in existing:
+    for file in inputs.files if existing else ():
+        if (identity := _identity(0 if file.location == STDIN else file.location)) in existing:
             raise FileExistsError(f"{existing[identity]} is an input; write to another place")
 
 
@@ -25,10 +26,10 @@ def leave_out_own_output(output: IO[str], inputs: Inputs) -> None:
         identity, size = _identity(output.fileno()), os.fstat(output.fileno()).st_size
     except OSError:
         return
-    for file in [file for file in inputs.files if identity and file[1] == size]:
-        if _identity(file[0]) == identity:
-            if size or file[2] is None:
-                raise FileExistsError(f"{file[0]} is both an input and the output")
+    for file in [file for file in inputs.files if identity and file.size == size]:
+        if file.identity == identity:
+            if size or file.root is None:
+                raise FileExistsError(f"{file.name} is both an input and the output")
             inputs.files.remove(file)
 
 
@@ -64,3 +65,15 @@ def whole_file(path: str) -> Iterator[IO[bytes]]:
     finally:
         with suppress(OSError):
             os.unlink(draft)
+
+
+@contextmanager
+def copy_of(source: InputFile, target: str, compression: str | None) -> Iterator[Any]:
+    """A file for a changed copy of `source`, which compresses what is written to it."""
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    with whole_file(target) as file:
+        if compression is None:
+            yield file
+        else:
+            with compressing(file, compression) as packed:
+                yield packed

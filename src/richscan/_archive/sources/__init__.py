@@ -1,0 +1,1 @@
+"""From an input to its bytes, and one reader for each format."""
