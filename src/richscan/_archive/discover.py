@@ -9,7 +9,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from richscan._archive.results import BadInput, Problem, problem_from
 from richscan._archive.selection import (
@@ -22,6 +22,9 @@ from richscan._archive.selection import (
     names_lines,
 )
 
+if TYPE_CHECKING:
+    from richscan._archive.sources.remote import RemoteFile
+
 Paths = str | os.PathLike[str] | IO[Any] | Iterable[str | os.PathLike[str] | IO[Any]]
 STDIN = "-"
 _READ_WHOLE = (
@@ -33,7 +36,7 @@ _READ_WHOLE = (
 class InputFile:
     """One file to read, as it was when it was listed."""
 
-    __slots__ = ("name", "location", "size", "root", "identity", "stream")
+    __slots__ = ("name", "location", "size", "root", "identity", "stream", "version")
 
     def __init__(
         self,
@@ -53,6 +56,8 @@ class InputFile:
         self.identity = identity
         # The caller's own open file.
         self.stream = stream
+        # An object store's tag for this content.
+        self.version: str | None = None
 
     @property
     def is_local_lines(self) -> bool:
@@ -68,6 +73,7 @@ class InputFile:
         """The same file, for a worker with a working folder of its own. It must have a size."""
         moved = InputFile(self.name, self.size, self.root, self.identity)
         moved.location = os.path.realpath(self.location) if self.identity else self.location
+        moved.version = self.version
         return moved
 
 
@@ -164,7 +170,7 @@ class Inputs:
             if self._is_excluded(match.path, remote.fixed):
                 continue
             if not match.is_folder:
-                self._take_remote(match.url, match.size, None, remote.local_path(match.path))
+                self._take_remote(match, None, remote.local_path(match.path))
                 continue
             below, found = remote.files_below(match), False
             listing = Listing(self.selection, match.path, below.__contains__)
@@ -173,16 +179,18 @@ class Inputs:
                 if why := listing.why_not_read(name):
                     self._leave_out(file.url, why)
                 else:
-                    self._take_remote(file.url, file.size, match.url, remote.local_path(file.path))
+                    self._take_remote(file, match.url, remote.local_path(file.path))
                     found = True
             if not found:
                 self.problems.append(no_transcripts(match.url))
 
-    def _take_remote(self, url: str, size: int, root: str | None, path: str | None) -> None:
+    def _take_remote(self, found: RemoteFile, root: str | None, path: str | None) -> None:
         if path is None:
-            self._take(InputFile(url, size, root), url)
+            file = InputFile(found.url, found.size, root)
+            file.version = found.version
+            self._take(file, found.url)
         else:
-            self._take_local(path, os.stat(path), root, url)
+            self._take_local(path, os.stat(path), root, found.url)
 
     def _take_local(
         self, path: str, status: os.stat_result, root: str | None, url: str | None = None

@@ -10,7 +10,7 @@ from richscan._archive.lines import Found, LineReader, read_line
 from richscan._archive.messages import Message
 from richscan._archive.records import Recorder
 from richscan._archive.results import BadInput, Problem, Row, problem_from
-from richscan._archive.selection import Selection
+from richscan._archive.selection import LeftOut, Selection
 from richscan._archive.shapes import Transcript
 from richscan._archive.sifting import Line, Sifted, Sifter
 from richscan._archive.sources.open import Content, contents
@@ -48,7 +48,7 @@ class Unclaimed:
         self.rows = rows
 
 
-Event = Row | Problem | PieceEnd | Unclaimed
+Event = Row | Problem | PieceEnd | Unclaimed | LeftOut
 # Events, and how many bytes of input were read for them.
 Batch = tuple[list[Event], int]
 
@@ -147,9 +147,8 @@ class Job(NamedTuple):
         file, start, stop = piece
         checkpoint, consumed = start + _BATCH_INPUT, 0
         for content in contents(file, self.selection, start > 0):
-            if isinstance(content, Problem):
-                outbox.events.append(content)
             if not isinstance(content, Content):
+                outbox.events.append(content)
                 continue
             name = content.name
             if content.packed:

@@ -13,6 +13,7 @@ from richscan._archive.messages import Message, as_str
 from richscan._archive.reading import Event, Job, PieceEnd, Task, Unclaimed
 from richscan._archive.records import Recorder
 from richscan._archive.results import FIELDS, SESSION, TOOL, ArchiveError, Problem, Record, Row
+from richscan._archive.selection import LeftOut, Selection
 from richscan._backend import core
 from richscan._policy.options import DEFAULT_POLICY, Policy, require_policy, strings
 from richscan._results import Kind
@@ -39,6 +40,7 @@ def scan_archive(
     jobs: int | None = None,
     executor: Executor | None = None,
     on_problem: Callable[[Problem], object] | None = None,
+    exclude: Iterable[str] = (),
 ) -> Iterator[Record]:
     """Every directive in files, folders, globs and fsspec URLs, lazily and in a fixed order.
 
@@ -52,6 +54,7 @@ def scan_archive(
         raise ValueError(f"jobs must be at least 1, not {jobs}")
     if on_problem is not None and not callable(on_problem):
         raise TypeError(f"on_problem must be callable, not {type(on_problem).__name__}")
+    job = job._replace(selection=Selection(strings("exclude", exclude)))
     make = core.maker(Record)
     return (make(*row) for row in _rows(path_list(paths), job, jobs, executor, on_problem))
 
@@ -82,7 +85,7 @@ def _rows(
     on_problem: Callable[[Problem], object] | None,
 ) -> Iterator[Row]:
     errors = []
-    with closing(run(Inputs(paths), job, jobs, executor)) as results:
+    with closing(run(Inputs(paths, job.selection), job, jobs, executor)) as results:
         for rows, problems, _ in results:
             yield from rows
             for problem in problems:
@@ -117,6 +120,7 @@ def run(
     seam = _Seam(job)
     with closing(batches):
         for events, size in batches:
+            inputs.left_out += [event for event in events if type(event) is LeftOut]
             yield *seam.join(events), size
 
 
@@ -170,6 +174,8 @@ class _Seam:
             elif isinstance(event, Unclaimed):
                 if tool := self._trusted_calls.get(event.call):
                     rows += [self._moved((*r[:TOOL], tool, *r[TOOL + 1 :])) for r in event.rows]
+            elif isinstance(event, LeftOut):
+                continue
             elif event.line is not None:
                 problems.append(event._replace(line=event.line + self._lines))
             elif event not in self._reported:  # Each piece of a file that has gone says so.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import io
 import os
 import signal
 import sys
@@ -11,6 +10,7 @@ from argparse import Namespace
 from contextlib import ExitStack
 
 from richscan._cli.arguments import UsageError, read_arguments
+from richscan._cli.process import drop, prepare_streams, say, stopping_like_ctrl_c
 
 _INTERRUPTED = 128 + signal.SIGINT
 
@@ -26,49 +26,45 @@ def program() -> int:
 
 def main(argv: list[str] | None = None) -> int:
     """Exit status: 0 done, 1 `lint` has findings, 2 wrong usage or unreadable input."""
+    prepare_streams()
     arguments = read_arguments(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    # Like Ctrl-C, so that a draft of the output is removed.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        status = _run(arguments)
-        sys.stdout.flush()
+        with stopping_like_ctrl_c():
+            status = _run(arguments)
+            sys.stdout.flush()
         return status
     except BrokenPipeError:
-        _drop_output()
+        drop(sys.stdout)
         return 0
     except KeyboardInterrupt:
+        from richscan._archive.output.files import remove_drafts
+
+        remove_drafts()
         return _INTERRUPTED
     except (UsageError, ImportError, OSError) as error:
         from richscan._archive.writers import printable
 
         cause = getattr(error, "strerror", None) or str(error)
         place = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
-        print(printable(f"richscan: {place}{cause}"), file=sys.stderr)
+        say(printable(f"richscan: {place}{cause}"))
         try:
             sys.stdout.flush()
         except OSError:
-            _drop_output()
+            drop(sys.stdout)
         return 2
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 def _run(arguments: Namespace) -> int:
+    if sys.__stdout__ is None and getattr(arguments, "output", None) is None:
+        raise UsageError("standard output is closed")
     with ExitStack() as stack:
         gc.disable()  # Loading modules makes no garbage.
         if "jobs" in arguments:
             from richscan._cli.cores import start_walk
 
-            arguments.find_inputs = start_walk(arguments.paths, arguments.jobs, stack)
+            arguments.find_inputs = start_walk(arguments, stack)
         from richscan._cli import commands
 
         gc.enable()
         status: int = getattr(commands, arguments.command)(arguments)
         return status
-
-
-def _drop_output() -> None:
-    """Python flushes once more at exit, and would complain again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

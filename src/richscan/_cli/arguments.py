@@ -17,6 +17,7 @@ from richscan._policy.options import CHANNELS, Policy
 from richscan._results import Kind
 
 FORMATS = ("table", "jsonl", "csv", "parquet")
+STATS_FORMATS = ("table", "json", "html")
 _STAT_KEYS = (
     "kind",
     "status",
@@ -93,11 +94,12 @@ def _add_options(name: str, command: ArgumentParser) -> None:
         add("-f", "--format", choices=FORMATS, help="default: by the output's name; a table on a "
             "terminal; else jsonl")  # fmt: skip
     if name == "stats":
-        add("-f", "--format", choices=("table", "json"), default="table")
+        add("-f", "--format", choices=STATS_FORMATS, help="default: by the output's name; else "
+            "a table")  # fmt: skip
         add("--by", action="append", type=_stat_keys, metavar="KEY,...", help="count by these "
             f"keys together; repeatable: {', '.join(_STAT_KEYS)}")  # fmt: skip
     if name in ("scan", "stats"):
-        add("-o", "--output", metavar="FILE", help="write here, whole or not at all")
+        add("-o", "--output", metavar="FILE", help="a path or a URL, written whole or not at all")
         add("--kind", action="extend", type=_kinds, metavar="KIND,...", help=", ".join(Kind))
         add("--rejected", action="store_true", help="only what the policy refuses")
         add("--strict", action="store_true", help="decode every line, to find all broken ones")
@@ -105,6 +107,9 @@ def _add_options(name: str, command: ArgumentParser) -> None:
         add("-o", "--output", required=True, metavar="DIR", help="the folder for the copies")
     else:
         add("--scheduler", metavar="ADDRESS", help="read on this Dask cluster")
+    add("--exclude", action="append", metavar="GLOB", help="leave out these files and folders; "
+        "repeatable")  # fmt: skip
+    add("-v", "--verbose", action="store_true", help="name each file that is left out, and why")
     add("-j", "--jobs", type=_positive, metavar="N", help="workers; default: one for each core")
     add("-q", "--quiet", action="store_true", help="no progress bar and no summary")
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Callable
 from contextlib import ExitStack
 
 from richscan._archive import workers
 from richscan._archive.discover import Inputs
+from richscan._archive.selection import Selection
 
 
 def starter(may_fork: bool = True) -> workers.Start:
@@ -17,9 +19,10 @@ def starter(may_fork: bool = True) -> workers.Start:
     return workers.start_process if may_fork and alone else workers.start_thread
 
 
-def start_walk(paths: list[str], jobs: int | None, stack: ExitStack) -> Callable[[], Inputs]:
+def start_walk(arguments: Namespace, stack: ExitStack) -> Callable[[], Inputs]:
     """Another core walks the folders while this one loads the readers, which takes as long."""
+    paths, jobs, selection = arguments.paths, arguments.jobs, Selection(arguments.exclude or ())
     spare_core = (jobs or workers.default_jobs()) > 1 and starter() is workers.start_process
     if spare_core and all(map(os.path.isdir, paths)):
-        return workers.start_process(map(Inputs, [paths]), stack)
-    return lambda: Inputs(paths)
+        return workers.start_process(map(Inputs, [paths], [selection]), stack)
+    return lambda: Inputs(paths, selection)

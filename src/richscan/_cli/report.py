@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from richscan._archive.discover import Inputs
 from richscan._archive.results import Row
 from richscan._archive.scan import Results
 from richscan._archive.writers import printable
+from richscan._cli.process import say
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -33,15 +35,18 @@ def _size(count: float) -> str:
 
 
 class Report:
-    def __init__(self, inputs: Inputs, quiet: bool, shares_terminal: bool) -> None:
+    def __init__(self, inputs: Inputs, arguments: Namespace, shares_terminal: bool) -> None:
         self.rows = 0
         self._inputs = inputs
-        self._quiet = quiet
+        self._quiet: bool = arguments.quiet
+        self._verbose: bool = arguments.verbose
+        self._left_out_named = 0
+        self._lost_a_file = False
         self._shares_terminal = shares_terminal
         self._bytes = self._errors = self._warnings = 0
         self._started = time.monotonic()
         self._next_frame = self._started + _SECONDS_BEFORE_BAR
-        self._wants_bar = not quiet and sys.stderr.isatty()
+        self._wants_bar = not self._quiet and sys.stderr.isatty()
         self._bar: Progress | None = None
 
     def follow(self, results: Results) -> Iterator[list[Row]]:
@@ -57,10 +62,25 @@ class Report:
                 self._warnings += problem.warning
                 self._errors += not problem.warning
                 severity = "warning" if problem.warning else "error"
-                print(printable(f"{severity}: {problem}"), file=sys.stderr)
+                say(printable(f"{severity}: {problem}"))
+                self._lost_a_file |= problem.line is None and not problem.warning
+            if self._verbose:
+                self._name_left_out()
             if self._wants_bar and time.monotonic() >= self._next_frame:
                 self._draw()
         self.close()
+
+    def files(self) -> str:
+        return counted(len(self._inputs.files), "file")
+
+    def gave_only_errors(self) -> bool:
+        return self._lost_a_file and not self.rows
+
+    def caveat(self) -> str | None:
+        """For a result that will be read apart from what this run said."""
+        if not self._errors:
+            return None
+        return f"What could not be read is not counted: {counted(self._errors, 'error')}."
 
     def close(self) -> None:
         """Take the bar off the screen."""
@@ -70,8 +90,7 @@ class Report:
     def summarize(self, found: str) -> int:
         """Print the closing line, and return the exit status."""
         inputs, seconds = self._inputs, time.monotonic() - self._started
-        files = counted(len(inputs.files), "file")
-        parts = [f"{found} in {files} ({_size(self._bytes)}, {seconds:.2f} s)"]
+        parts = [f"{found} in {self.files()} ({_size(self._bytes)}, {seconds:.2f} s)"]
         if self._errors:
             parts.append(counted(self._errors, "error"))
         if self._warnings:
@@ -79,8 +98,15 @@ class Report:
         if inputs.left_out:
             parts.append(f"left out {counted(len(inputs.left_out), 'other file')}")
         if not self._quiet:
-            print("; ".join(parts), file=sys.stderr)
+            say("; ".join(parts))
         return 2 if self._errors else 0
+
+    def _name_left_out(self) -> None:
+        # The list grows as tar and zip files are read.
+        for file in self._inputs.left_out[self._left_out_named :]:
+            self.close()
+            say(printable(f"left out: {file.name}: {file.why}"))
+            self._left_out_named += 1
 
     def _draw(self) -> None:
         if self._bar is None:

@@ -9,7 +9,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Generator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any
 
 from richscan._archive.discover import STDIN, InputFile, is_url
@@ -75,18 +75,21 @@ class _Opened:
         self._file = file
         self._selection = selection
         self._replaced = False
+        remote = None
         self._open_log: Callable[[], Any] | None = None
         if file.stream is not None or file.location == STDIN:
             if (given := sys.stdin if file.stream is None else file.stream) is None:
                 raise BadInput("unreadable", "Standard input is closed.")
             self._outer = Stream(reader_of(given))
         elif file.identity is None and is_url(file.location) and not os.path.lexists(file.location):
-            from richscan._archive.sources.remote import Remote
+            from richscan._archive.sources.remote import Remote, version_in
 
             remote = Remote(file.location)
-            raw = stack.enter_context(remote.open())
-            self._outer = Stream(reader_of(raw), raw if raw.seekable() else None)
-            self._open_log = lambda: remote.open("-wal")
+            raw, can_seek = remote.open(file.size)
+            self._outer = Stream(reader_of(stack.enter_context(raw)), raw if can_seek else None)
+            self._open_log = remote.open_log
+            version = file.version and version_in(getattr(raw, "details", {}))
+            self._replaced = bool(version) and version != file.version
         else:
             raw = stack.enter_context(io.FileIO(file.location))
             self._outer = Stream(raw.readinto, raw if file.identity else None)
@@ -96,6 +99,8 @@ class _Opened:
                 self._replaced = status.st_ino != file.identity[1]
         self._expansion = Expansion(self._outer)
         self._head = self._outer.head()
+        if remote is not None:
+            remote.refuse_web_page(self._head)
 
     def later_piece(self) -> Contents:
         try:
@@ -131,10 +136,11 @@ class _Opened:
                     from richscan._archive.sources.spool import spooled_database
 
                     content.path = stack.enter_context(spooled_database(stream, open_log))
+                is_other = not content.named and _is_other_snapshot(content)
             except Exception as error:  # Each decompressor and file system has errors of its own.
                 yield problem_from(error, name)
             else:
-                yield content
+                yield LeftOut(name, "a snapshot without transcripts") if is_other else content
 
     def _members(self, pack: Content, layers: int) -> Contents:
         from richscan._archive.sources.packs import Member, Pack
@@ -163,6 +169,18 @@ class _Opened:
             content.path = self._file.location if self._file.identity else None
             content.splittable = format == "lines" and stream.file is not None
         return content
+
+
+def _is_other_snapshot(content: Content) -> bool:
+    """OpenClaw gives the snapshots of all its databases one name."""
+    if content.format != "database" or not content.name.endswith("database.sqlite"):
+        return False
+    import sqlite3
+    from pathlib import Path
+
+    uri = f"{Path(content.path or '').resolve().as_uri()}?immutable=1"
+    with closing(sqlite3.connect(uri, uri=True)) as database:
+        return database.execute("PRAGMA table_info(transcript_events)").fetchone() is None
 
 
 def _one_deeper(layers: int) -> int:

@@ -31,11 +31,7 @@ def spooled_database(stream: Stream, open_log: Callable[[], Any] | None) -> Iter
         path = os.path.join(folder, "copy.sqlite")
         with open(path, "wb") as copy:
             stream.copy_to(copy.write)
-        try:
-            log = open_log and open_log()
-        except FileNotFoundError:
-            log = None
-        if log is not None:
+        if open_log is not None and (log := open_log()) is not None:
             with log, open(f"{path}-wal", "wb") as copy:
                 Stream(reader_of(log)).copy_to(copy.write)
         yield path

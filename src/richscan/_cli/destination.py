@@ -1,0 +1,57 @@
+"""Where a command's result goes, and in which format: `--output` and `--format` together."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO
+
+from richscan._archive.discover import Inputs
+from richscan._archive.output import files
+from richscan._cli.arguments import UsageError
+
+# A name with one of these promises a format, so it never gets another unasked.
+_PROMISES = (
+    "7z arrow avro csv db doc docx duckdb feather html jpg jsonl numbers ods orc parquet pdf png "
+    "sqlite svg tar tgz tsv xls xlsb xlsm xlsx xml yaml yml zip"
+)
+_SYNONYMS = {"htm": "html", "ndjson": "jsonl"}
+
+
+class Destination:
+    def __init__(self, output: str | None) -> None:
+        is_standard = output in (None, "-") or files.descriptor_of(output or "") == 1
+        self._path = None if is_standard else output
+        if is_standard and sys.__stdout__ is None:
+            raise UsageError("standard output is closed")
+        self.is_terminal = is_standard and sys.stdout.isatty()
+        self._ending, self._compression = files.ending_and_compression(self._path or "")
+
+    def format(self, asked: str | None, formats: Sequence[str], default: str) -> str:
+        named = _SYNONYMS.get(self._ending, self._ending)
+        if asked or named in formats:
+            return asked or named
+        if named in _PROMISES.split():
+            raise UsageError(
+                f"{self._path}: this command writes no .{self._ending} file; "
+                f"choose another name, or say what to write with --format {'|'.join(formats)}"
+            )
+        return default
+
+    def keep_apart_from(self, inputs: Inputs) -> None:
+        if self._path is None:
+            files.leave_out_own_output(sys.stdout, inputs)
+        else:
+            files.refuse_inputs([self._path], inputs)
+
+    @contextmanager
+    def open(self, failed: Callable[[], bool]) -> Iterator[IO[bytes]]:
+        """A run that has `failed` by its end does not replace an earlier result."""
+        if self._path is None:
+            yield sys.stdout.buffer
+            return
+        with files.whole_file(self._path, self._compression) as file:
+            yield file
+            if failed() and files.has_content(self._path):
+                raise UsageError(f"{self._path} is left as it was, since the run gave only errors")

@@ -1,0 +1,53 @@
+"""The process around a command: its standard streams and its signals."""
+
+from __future__ import annotations
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, NoReturn
+
+
+def prepare_streams() -> None:
+    """A stream that the caller closed is `None`. `sys.__stdout__` goes on showing that."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", errors="replace"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def say(line: str) -> None:
+    """Write to standard error. A run does not depend on anyone's reading that."""
+    try:
+        print(line, file=sys.stderr)
+    except OSError:
+        drop(sys.stderr)
+
+
+def drop(stream: IO[str]) -> None:
+    """Python flushes once more at exit, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@contextmanager
+def stopping_like_ctrl_c() -> Iterator[None]:
+    """So that temporary files are removed. A signal that is ignored, as under `nohup`, stays so."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    previous = {n: was for n in numbers if (was := signal.getsignal(n)) is not signal.SIG_IGN}
+
+    def stop(*_: object) -> NoReturn:
+        for number in previous:  # A closing terminal sends its signal twice.
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in previous:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
