@@ -1,11 +1,15 @@
 """Which files are read."""
 
+import gzip
+import io
 import os
+from contextlib import closing
 
 import pytest
-from archive_samples import jsonl, said, scan, write
+from archive_samples import OPENCLAW, jsonl, openclaw_database, said, scan, write
 
 from richscan._archive.discover import Inputs
+from richscan._archive.selection import Selection
 
 GOOD = jsonl([said("[[reply_to:1]]")])
 TAKEN = [
@@ -69,3 +73,114 @@ def test_globs_keep_the_order_given_and_read_a_file_once(tmp_path):
         [str(odd), str(b), str(a)],
         [(None, "not_found")],
     )
+
+
+def taken(root, names, selection=None):
+    for name in names:
+        write(root / name, GOOD)
+    return [os.path.relpath(file.name, root) for file in Inputs(root, selection).files]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "others"),
+    [
+        (["sessions/1.jsonl.backup"], ["sessions/1.acp-stream.jsonl"]),
+        (["a/codex-home/sessions/2026/03/rollout-1.jsonl"], ["a/codex-home/history.jsonl"]),
+        ([".hermes/state.db"], [".hermes/sessions/request_dump_1.json"]),
+        ([".claude/projects/p/1.jsonl"], [".claude/projects/p/sessions-index.json"]),
+        (["snapshot/database.sqlite"], ["snapshot/manifest.json", "shop/database.sqlite"]),
+        (
+            ["agents/a/tables/transcript_events.jsonl"],
+            ["agents/a/tables/cache.jsonl", "global/schema.sql", "global/tables/devices.jsonl"],
+        ),
+        (["2026-openclaw-backup.tar.gz", "chats.zip"], ["photos.zip", "session-keys.tar"]),
+        (["a.jsonl.bz2", "a.jsonl.xz", "chats/0.parquet", "chats.csv"], ["prices.csv"]),
+        (["state/sessions/1.jsonl"], ["state/openclaw.json", "state/logs/commands.jsonl"]),
+    ],
+    ids=lambda names: names[0],
+)
+def test_the_folders_of_real_programs(wanted, others, tmp_path):
+    assert taken(tmp_path / "x", wanted + others) == wanted
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sessions/1.checkpoint.2.jsonl",
+        ".hermes/state-snapshots/1/state.db",
+        ".openclaw/backups/1-openclaw-backup.tar.gz",
+    ],
+)
+@pytest.mark.parametrize("copies", [False, True])
+def test_copies_are_taken_only_on_request(name, copies, tmp_path):
+    assert taken(tmp_path / "x", [name], Selection(copies=copies)) == [name] * copies
+
+
+@pytest.mark.parametrize(("table", "rows"), [("transcript_events", 7), ("devices", 0)])
+def test_only_a_snapshot_with_transcripts_is_read(table, rows, tmp_path):
+    write(tmp_path / "manifest.json", b"{}")
+    with closing(openclaw_database(tmp_path / "database.sqlite", OPENCLAW)) as database:
+        if table != "transcript_events":
+            database.execute(f"ALTER TABLE transcript_events RENAME TO {table}")
+    records, problems = scan(tmp_path)
+    assert (len(records), problems) == (rows, [])
+
+
+@pytest.mark.parametrize(
+    ("glob", "left"),
+    [
+        ("old", ["a.jsonl", "new/a.jsonl.gz", "new/b.jsonl"]),
+        ("old/", ["a.jsonl", "new/a.jsonl.gz", "new/b.jsonl"]),
+        ("a.*", ["new/b.jsonl", "old/b.jsonl"]),
+        ("**/b.jsonl", ["a.jsonl", "new/a.jsonl.gz"]),
+        ("new/*.jsonl", ["a.jsonl", "new/a.jsonl.gz", "old/b.jsonl"]),
+        ("ew/b.jsonl", ["a.jsonl", "new/a.jsonl.gz", "new/b.jsonl", "old/b.jsonl"]),
+    ],
+)
+@pytest.mark.parametrize("path", ["{}", "{}/**/*.json*", "file://{}"])
+def test_exclude(glob, left, path, tmp_path):
+    for name in ("a.jsonl", "new/a.jsonl.gz", "new/b.jsonl", "old/b.jsonl"):
+        write(tmp_path / name, GOOD)
+    records, _ = scan(path.format(tmp_path), exclude=[glob])
+    assert [record.file.partition(f"{tmp_path}/")[2] for record in records] == left
+
+
+def test_exclude_takes_several_globs_not_one_string():
+    with pytest.raises(TypeError, match="exclude"):
+        scan(".", exclude="*.gz")
+
+
+def test_a_file_that_two_paths_lead_to_is_read_once(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "in/a.jsonl", GOOD)
+    os.symlink("a.jsonl", "in/latest.jsonl")
+    os.link("in/a.jsonl", "in/b.jsonl")
+    records, _ = scan(["in", "./in", tmp_path / "in/a.jsonl"])
+    assert [record.file for record in records] == ["in/a.jsonl", "in/b.jsonl"]
+
+
+@pytest.mark.parametrize(
+    "opener",
+    [
+        lambda path: path.open("rb"),
+        lambda path: path.open("rb", buffering=0),
+        lambda path: path.open(),
+        lambda path: io.BytesIO(gzip.compress(path.read_bytes())),
+        lambda path: io.StringIO(path.read_text()),
+    ],
+    ids=["binary", "raw", "text", "BytesIO", "StringIO"],
+)
+def test_an_open_file_is_one_input_and_stays_open(opener, tmp_path):
+    path = write(tmp_path / "a.jsonl", jsonl([said("é" * 5000 + " [[reply_to:1]]")] * 3))
+    with opener(path) as file:
+        records, problems = scan(file)
+        assert not file.closed
+    assert problems == []
+    assert [r.byte_start for r in records] == [r.byte_start for r in scan(path)[0]]
+
+
+def test_an_open_file_is_read_from_where_it_stands(tmp_path):
+    with write(tmp_path / "a.jsonl", b"a title\n" + GOOD).open() as file:
+        file.readline()
+        records, problems = scan([file])
+    assert ([(r.file, r.value) for r in records], problems) == ([(file.name, "1")], [])

@@ -28,8 +28,10 @@ _OBJECT_A_LINE = _OBJECT + rb"(?:[^\n]*\Z|[^\n]*\}[ \t\r]*\n)"
 _MESSAGE_KEY = rb'"(?:role|messages|message|conversations|choices)"\s*:'
 
 
-def format_of(head: bytes, name: str) -> str:
+def format_of(head: bytes, name: str, packed: bool = False) -> str:
     """`lines`, `document`, `text`, `database`, or one of `TABLES` or `PACKS`."""
+    if name.startswith(("http://", "https://")) and not packed:
+        name = name.partition("?")[0]
     if head.startswith(b'{"') and names_lines(name):
         return "lines"
     for format, magic in _BY_MAGIC:

@@ -128,7 +128,8 @@ class _Opened:
                     plain = stack.enter_context(decompressing(io.BufferedReader(stream), found))
                     stream = self._expansion.counting(plain.readinto1)
                     head = stream.head()
-                content = self._content(name, format_of(head, name), stream, compression, packed)
+                format = format_of(head, name, packed)
+                content = self._content(name, format, stream, compression, packed)
                 if content.format in PACKS:
                     yield from self._members(content, _one_deeper(layers))
                     return

@@ -12,6 +12,7 @@ import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
+from copy import copy
 from functools import cache, partial
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
@@ -26,6 +27,11 @@ _DATABASE_ENDINGS = (".sqlite", ".db")
 _LOG = "-wal"
 # `tarfile` reads a long name or an extended header in one piece, whatever size it claims.
 _LONGEST_READ = 16 * MIB
+# bzip2, zstd and xz. They are handed on as they are, since `zipfile` would unpack the first with
+# no bound on memory and may not know the others.
+_WHOLE_STREAMS = (12, 93, 95)
+# With LZMA, `zipfile` unpacks all that it has read at once.
+_LZMA_READ = 4096
 
 
 class Member(NamedTuple):
@@ -77,11 +83,17 @@ class Pack:
                     self._stream.count = max(self._stream.count, end)
                 with member:
                     open_log = partial(self._zipped_log, pack, log) if log else None
-                    yield Member(name, self._expansion.counting(member.readinto1), open_log)
+                    yield Member(name, self._zip_stream(member, info), open_log)
         yield from self._nothing_found()
 
+    def _zip_stream(self, member: Any, info: zipfile.ZipInfo) -> Stream:
+        return self._counted(member, _LZMA_READ if info.compress_type == zipfile.ZIP_LZMA else MIB)
+
     def _zipped_log(self, pack: zipfile.ZipFile, info: zipfile.ZipInfo) -> Stream:
-        return self._expansion.counting(_open_member(pack, info).readinto1)
+        stream = self._zip_stream(_open_member(pack, info), info)
+        if compression := compression_of(stream.head()):
+            return self._counted(decompressing(io.BufferedReader(stream), compression))
+        return stream
 
     def of_tar(self, path: str | None) -> Items:
         """In the order in which they lie, but databases last: their logs may lie anywhere.
@@ -98,15 +110,14 @@ class Pack:
                     seen.add(below)
                     name = f"{self._name}/{below}"
                     if member and self._is_database(below.removesuffix(_LOG), listing):
-                        copy = stack.enter_context(TemporaryFile())
-                        self._tar_stream(member).copy_to(copy.write)
-                        copy.seek(0)
-                        held[below] = copy
+                        held[below] = spool = stack.enter_context(TemporaryFile())
+                        self._counted(member).copy_to(spool.write)
+                        spool.seek(0)
                     elif (why := listing.why_not_read(below)) or not member:
                         yield LeftOut(name, why or NOT_A_FILE)
                     else:
                         self._found = True
-                        yield Member(name, self._tar_stream(member))
+                        yield Member(name, self._counted(member))
             except Exception as error:  # Each decompressor has errors of its own.
                 failure: Problem | None = problem_from(error, self._name)
             else:
@@ -119,8 +130,8 @@ class Pack:
                     yield Member(f"{self._name}/{below}", Stream(database.readinto), open_log)
         yield from [failure] if failure else self._nothing_found()
 
-    def _tar_stream(self, member: Any) -> Stream:
-        return self._expansion.counting(lambda buffer: member.readinto1(memoryview(buffer)[:MIB]))
+    def _counted(self, member: Any, most: int = MIB) -> Stream:
+        return self._expansion.counting(lambda buffer: member.readinto1(memoryview(buffer)[:most]))
 
     @staticmethod
     def _is_database(below: str, listing: Listing) -> bool:
@@ -146,6 +157,10 @@ def _open_zip(file: IO[bytes]) -> zipfile.ZipFile:
 def _open_member(pack: zipfile.ZipFile, info: zipfile.ZipInfo) -> Any:
     if info.flag_bits & 1:
         raise BadInput("unsupported", "It is encrypted. Unpack it first.")
+    if info.compress_type in _WHOLE_STREAMS:
+        info = copy(info)
+        info.compress_type, info.file_size = zipfile.ZIP_STORED, info.compress_size
+        del info.CRC
     try:
         return pack.open(info)
     except NotImplementedError:

@@ -42,6 +42,7 @@ class Remote:
         self.fixed = self.path.rfind("/", 0, wildcard.start()) + 1 if wildcard else None
 
     def matches(self) -> list[RemoteFile]:
+        self.system.invalidate_cache()  # fsspec keeps its listings for the life of the process.
         with _explained():
             if self.fixed is not None and (found := self.system.glob(self.path, detail=True)):
                 return [self._file(path, found[path]) for path in sorted(found)]
