@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from richscan._archive.discover import InputFile
+from richscan._archive.entries import Entry
 from richscan._archive.lines import Found, LineReader, read_line
 from richscan._archive.messages import Message
 from richscan._archive.records import Recorder
@@ -13,6 +14,7 @@ from richscan._archive.results import BadInput, Problem, Row, problem_from
 from richscan._archive.selection import LeftOut, Selection
 from richscan._archive.shapes import Transcript
 from richscan._archive.sifting import Line, Sifted, Sifter
+from richscan._archive.sources.formats import TABLES
 from richscan._archive.sources.open import Content, contents
 from richscan._archive.usual import usual_session
 from richscan._archive.window import MIB, Window
@@ -155,6 +157,11 @@ class Job(NamedTuple):
                 transcript = Transcript(self.policy.trusted_tools)
                 lines = LineReader(transcript, lines.images, self.every_line)
             try:
+                if content.format in TABLES:
+                    for founds in _read_table(content, lines.transcript):
+                        for found in founds:
+                            outbox.add(name, found)
+                    continue
                 window.open(content, start > 0)
                 for founds in self._reader(window, lines, content, start, stop):
                     for found in founds:
@@ -171,7 +178,7 @@ class Job(NamedTuple):
                     outbox.events.append(Problem(name, None, "changed", message))
             except (OSError, BadInput) as error:
                 outbox.events.append(problem_from(error, name))
-            consumed = window.consumed
+            consumed = content.consumed
         outbox.finished += (stop or file.size) - start if file.size else consumed
 
     def _reader(
@@ -184,8 +191,6 @@ class Job(NamedTuple):
             from richscan._archive.databases import read_database
 
             return read_database(content.path, lines.transcript, lines.images, self.every_line)
-        if format in ("csv", "parquet", "arrow"):
-            raise BadInput("unsupported", "This is a table.")
         if format == "document":
             from richscan._archive.documents import read_document
 
@@ -193,3 +198,13 @@ class Job(NamedTuple):
         from richscan._archive.texts import read_text
 
         return read_text(window)
+
+
+def _read_table(content: Content, transcript: Transcript) -> Iterator[list[Found]]:
+    from richscan._archive.sources.table import table_rows
+
+    for row in table_rows(content):
+        if isinstance(row, tuple):
+            yield [*transcript.read(Entry(row[1], row[0], None))]
+        elif isinstance(row, BadInput):
+            yield [row]

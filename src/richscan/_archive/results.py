@@ -11,7 +11,7 @@ from richscan._results import Kind, Reason
 # A record's fields as a tuple: quick to build, and to send between processes.
 Row = tuple[Any, ...]
 
-_WARNINGS = ("unfinished_line", "lone_cr", "no_transcripts", "not_copied")
+_WARNINGS = ("unfinished_line", "lone_cr", "no_transcripts", "not_copied", "not_read")
 
 
 class Record(Frozen):

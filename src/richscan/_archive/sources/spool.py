@@ -17,6 +17,7 @@ def seekable(stream: Stream) -> Iterator[IO[bytes]]:
     if stream.file is not None:
         stream.file.seek(0)
         yield stream.file
+        stream.count = stream.file.seek(0, os.SEEK_END)
         return
     with TemporaryFile() as copy:
         stream.copy_to(copy.write)

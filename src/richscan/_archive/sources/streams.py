@@ -30,6 +30,7 @@ class Stream(io.RawIOBase):
         self.file = file
         # How far the source has been read, the head included.
         self.count = 0
+        self.first = b""
         self._head = memoryview(b"")
         self._failure: Exception | None = None
 
@@ -49,7 +50,8 @@ class Stream(io.RawIOBase):
                 raise
             self._failure = error
         self._head = buffer[: self.count]
-        return bytes(self._head)
+        self.first = bytes(self._head)
+        return self.first
 
     def readinto(self, buffer: Any) -> int:
         if self._head:

@@ -1,0 +1,82 @@
+"""Tables with a message or a conversation in each row. A row goes on as one line of JSON."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from richscan._archive.results import BadInput
+from richscan._archive.selection import LeftOut
+from richscan._archive.sources.columns import NoMessages, Row
+from richscan._archive.sources.open import Content
+
+_NESTED = ("messages", "conversations", "tool_calls")
+_LIST_OF_PARTS = re.compile(r"""\s*\[\s*\{\s*["'](?:type|text)["']\s*:""")
+_SECONDS = re.compile(r"\d+(?:\.\d+)?")
+
+
+def table_rows(content: Content) -> Iterator[tuple[int, bytes] | BadInput | LeftOut]:
+    """Each row's line and its JSON. What stops the reading is raised."""
+    if content.format == "csv":
+        from richscan._archive.sources.delimited import read_rows
+    else:
+        from richscan._archive.sources.columnar import read_rows
+    try:
+        for row in read_rows(content):
+            if isinstance(row, BadInput):
+                yield row
+                continue
+            try:
+                yield row.line, _as_json(row)
+            except BadInput as error:
+                yield error
+    except NoMessages as error:
+        # A folder may hold any table, such as the result of an earlier scan.
+        yield error if content.named else LeftOut(content.name, "a table without messages")
+
+
+def _as_json(row: Row) -> bytes:
+    entry: dict[str, Any] = {}
+    for field, cell in row.cells.items():
+        if isinstance(cell, bytes):
+            cell = cell.decode(errors="replace")
+        if isinstance(cell, str) and field != "content":
+            cell = cell.strip() or None
+        if isinstance(cell, str):
+            cell = _from_text(field, cell, row.line)
+        if cell is not None or field == "content":
+            entry[field] = cell
+    written = json.dumps(entry, ensure_ascii=False, separators=(",", ":"), default=_plain)
+    return written.encode(errors="backslashreplace")
+
+
+def _from_text(field: str, cell: str, line: int) -> object:
+    if field in _NESTED:
+        if (value := _nested(cell)) is None:
+            raise BadInput("invalid_json", f"The row's {field} are no list in JSON.", line)
+        return value
+    if field == "content" and _LIST_OF_PARTS.match(cell):
+        return _nested(cell) or cell
+    if field == "timestamp" and _SECONDS.fullmatch(cell):
+        return float(cell)
+    return cell
+
+
+def _nested(cell: str) -> Sequence[object] | None:
+    """A list in JSON, or as Python prints it, which is how pandas writes one to CSV."""
+    from ast import literal_eval
+
+    for read in (json.loads, literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = read(cell)
+            return value if isinstance(value, list) else None
+    return None
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)

@@ -1,0 +1,177 @@
+"""CSV, TSV, Parquet and Arrow, with a message or a conversation in each row."""
+
+import csv
+import gzip
+import io
+import json
+import sys
+from datetime import UTC, datetime
+
+import pytest
+from archive_samples import (
+    EXPECTED,
+    LOOK_ALIKE,
+    MESSAGES,
+    SECONDS,
+    TIME,
+    parts,
+    said,
+    scan,
+    verdicts,
+    write,
+)
+
+VERDICTS = [row[:4] for row in EXPECTED]
+ROWS = [(message["role"], message["content"]) for message in MESSAGES]
+IN_PARTS = [(role, text and json.dumps(parts(text))) for role, text in ROWS]
+
+
+def delimited(header, rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows([header, *rows])
+    return text.getvalue().encode()
+
+
+def values(path):
+    records, problems = scan(path)
+    return [(record.line, record.value) for record in records], problems
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.csv", delimited(["role", "content"], ROWS)),
+        ("a.tsv", delimited(["role", "content"], ROWS, delimiter="\t")),
+        ("a.csv", b"\xef\xbb\xbf" + delimited(["Role", " CONTENT "], ROWS, delimiter=";")),
+        ("a.csv", b"sep=;\r\n" + delimited(["role", "content"], ROWS, delimiter=";")),
+        ("a.csv", b"Messages,\n,\n" + delimited(["role", "content"], ROWS) + b"\nThe end\n"),
+        ("a.csv", delimited(["role", "content"], ROWS, lineterminator="\r", quoting=csv.QUOTE_ALL)),
+        ("a.csv.gz", gzip.compress(delimited(["role", "content"], ROWS))),
+        ("a.txt", delimited(["note", "role", "content"], [(LOOK_ALIKE, *row) for row in ROWS])),
+        ("unnamed", delimited(["content", "role"], [row[::-1] for row in ROWS])),
+        ("a.csv", delimited(["role", "content"], IN_PARTS)),
+        ("a.csv", delimited(["messages"], [[json.dumps(MESSAGES)]])),
+        ("a.csv", delimited(["", "Conversation"], [[0, repr(MESSAGES)]])),
+    ],
+    ids=[
+        "plain", "tabs", "spreadsheet", "sep", "title", "CR", "gzip", "txt", "unnamed", "parts",
+        "conversation", "pandas",
+    ],
+)  # fmt: skip
+def test_only_the_assistants_cells_count(name, data, tmp_path):
+    records, problems = scan(write(tmp_path / name, data))
+    assert (verdicts(records), problems) == (VERDICTS, [])
+
+
+def test_a_record_has_the_line_that_its_row_starts_on(tmp_path):
+    data = b'role,content\nuser,"a\nb"\n\nassistant,"c\n[[reply_to:1]]"\n'
+    [record], _ = scan(write(tmp_path / "a.csv", data))
+    assert (record.line, record.byte_start) == (5, None)
+
+
+@pytest.mark.parametrize("time", [TIME, SECONDS, SECONDS * 1000, "2026-03-01 11:00:05+01:00"])
+def test_other_columns_fill_the_record(time, tmp_path):
+    header = ["Session ID", "id", "created_at", "role", "content"]
+    data = delimited(header, [["s1", "007", time, "assistant", "[[reply_to:1]]"]])
+    [record], _ = scan(write(tmp_path / "a.csv", data))
+    assert (record.session, record.message_id, record.timestamp) == ("s1", "007", TIME)
+
+
+def test_a_cell_may_be_long(tmp_path):
+    data = delimited(["role", "content"], [["assistant", "x" * 200_000 + " [[reply_to:1]]"]])
+    assert values(write(tmp_path / "a.csv", data)) == ([(2, "1")], [])
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        (b"assistant,a, b", "invalid_row"),
+        (b'assistant,"a "b" c"', "invalid_row"),
+        (b"assistant,caf\xe9", "not_utf8"),
+    ],
+)
+def test_a_broken_row_costs_no_other(row, reason, tmp_path):
+    data = b"role,content\n%b\nassistant,[[reply_to:1]]\n" % row
+    assert values(write(tmp_path / "a.csv", data)) == ([(3, "1")], [(2, reason)])
+
+
+@pytest.mark.parametrize(
+    ("data", "problems"),
+    [
+        (b"", []),
+        (b"role,content\n", []),
+        (b'role,content\nassistant,"a\n', [(2, "cut_off")]),
+        (b"who,text\nuser,MEDIA:./a.png\n", [(None, "unknown_shape")]),
+        (b"role,content,Content\n", [(None, "unknown_shape")]),
+        (b"messages\nhello\n", [(2, "invalid_json")]),
+    ],
+)
+def test_a_table_that_gives_nothing(data, problems, tmp_path):
+    assert scan(write(tmp_path / "a.csv", data)) == ([], problems)
+
+
+def test_a_folder_may_hold_other_tables(tmp_path):
+    write(tmp_path / "chats/found.csv", b"file,line,value\na,1,MEDIA:./a.png\n")
+    assert scan(tmp_path) == ([], [])
+
+
+@pytest.fixture
+def pyarrow():
+    return pytest.importorskip("pyarrow")
+
+
+@pytest.fixture(params=["parquet", "arrow file", "arrow stream"])
+def saved(request, pyarrow):
+    from pyarrow import ipc, parquet
+
+    def save(table):
+        file = io.BytesIO()
+        if request.param == "parquet":
+            parquet.write_table(table, file, row_group_size=100)
+        else:
+            new = ipc.new_file if request.param == "arrow file" else ipc.new_stream
+            with new(file, table.schema) as writer:
+                writer.write_table(table, 300)
+        return file.getvalue()
+
+    return save
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+@pytest.mark.parametrize(
+    "rows", [MESSAGES, [{"Messages": MESSAGES}]], ids=["message", "conversation"]
+)
+def test_columnar_files(rows, pack, saved, pyarrow, tmp_path):
+    data = pack(saved(pyarrow.Table.from_pylist(rows)))
+    records, problems = scan(write(tmp_path / "a", data))
+    assert (verdicts(records), problems) == (VERDICTS, [])
+
+
+def test_a_columnar_row_has_its_position_and_its_time(saved, pyarrow, tmp_path):
+    time = datetime.fromtimestamp(SECONDS, UTC)
+    table = pyarrow.table(
+        {
+            "role": pyarrow.array(["assistant"] * 1000).dictionary_encode(),
+            "content": pyarrow.array([None] * 999 + [b"[[reply_to:1]]"]),
+            "timestamp": pyarrow.array([time] * 1000, pyarrow.timestamp("ns", "Asia/Tokyo")),
+        }
+    )
+    [record], _ = scan(write(tmp_path / "a", saved(table)))
+    assert (record.line, record.timestamp) == (1000, TIME)
+
+
+def test_a_columnar_file_without_messages_invents_nothing(saved, pyarrow, tmp_path):
+    data = saved(pyarrow.table({"text": ["\nMEDIA:https://example.com/a", "b"]}))
+    assert scan(write(tmp_path / "a", data)) == ([], [(None, "unknown_shape")])
+
+
+def test_a_cut_off_columnar_file(saved, pyarrow, tmp_path):
+    data = saved(pyarrow.Table.from_pylist([said("[[reply_to:1]]")]))
+    assert scan(write(tmp_path / "a", data[:-30])) == ([], [(None, "unreadable")])
+
+
+@pytest.mark.parametrize(("path", "reason"), [("chats.parquet", "unsupported"), ("", "not_read")])
+def test_without_pyarrow_only_a_named_file_is_an_error(path, reason, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    write(tmp_path / "chats.parquet", b"PAR1\x15")
+    assert scan(tmp_path / path) == ([], [(None, reason)])
