@@ -77,6 +77,28 @@ def test_other_columns_fill_the_record(time, tmp_path):
     assert (record.session, record.message_id, record.timestamp) == ("s1", "007", TIME)
 
 
+@pytest.mark.parametrize(
+    "time",
+    [
+        *("14.03.2026 15:30", "14/03/2026 15:30:00", "3/14/26 3:30 PM", "2026/03/14 15:30"),
+        *("14-Mar-2026 15:30", "March 14, 2026 15:30", "46095.645833", "46095,645833"),
+    ],
+)
+def test_a_time_as_a_spreadsheet_writes_it(time, tmp_path):
+    data = delimited(["time", "role", "content"], [[time, "assistant", "[[reply_to:1]]"]])
+    records, problems = scan(write(tmp_path / "a.csv", data))
+    assert ([record.timestamp for record in records], problems) == (
+        ["2026-03-14T15:30:00.000Z"],
+        [],
+    )
+
+
+def test_an_ambiguous_time_is_not_guessed(tmp_path):
+    data = b"time,role,content\n" + b"01/02/2026,assistant,[[reply_to:1]]\n" * 2
+    records, problems = scan(write(tmp_path / "a.csv", data))
+    assert ([record.timestamp for record in records], problems) == ([None] * 2, [(2, "not_read")])
+
+
 def test_a_cell_may_be_long(tmp_path):
     data = delimited(["role", "content"], [["assistant", "x" * 200_000 + " [[reply_to:1]]"]])
     assert values(write(tmp_path / "a.csv", data)) == ([(2, "1")], [])

@@ -10,12 +10,13 @@ from typing import Any
 
 from richscan._archive.results import BadInput
 from richscan._archive.selection import LeftOut
+from richscan._archive.sources.cell_times import read_time
 from richscan._archive.sources.columns import NoMessages, Row
 from richscan._archive.sources.open import Content
 
 _NESTED = ("messages", "conversations", "tool_calls")
+_UNCLEAR_TIME = "Times such as {!r} are unclear, and are left out. Write them as 2026-03-01 10:00."
 _LIST_OF_PARTS = re.compile(r"""\s*\[\s*\{\s*["'](?:type|text)["']\s*:""")
-_SECONDS = re.compile(r"\d+(?:\.\d+)?")
 
 
 def table_rows(content: Content) -> Iterator[tuple[int, bytes] | BadInput | LeftOut]:
@@ -24,11 +25,17 @@ def table_rows(content: Content) -> Iterator[tuple[int, bytes] | BadInput | Left
         from richscan._archive.sources.delimited import read_rows
     else:
         from richscan._archive.sources.columnar import read_rows
+    warned = False
     try:
         for row in read_rows(content):
             if isinstance(row, BadInput):
                 yield row
                 continue
+            if isinstance(time := row.cells.get("timestamp"), str) and (time := time.strip()):
+                row.cells["timestamp"] = read_time(time)
+                if row.cells["timestamp"] is None and not warned:
+                    warned = True
+                    yield BadInput("not_read", _UNCLEAR_TIME.format(time[:40]), row.line)
             try:
                 yield row.line, _as_json(row)
             except BadInput as error:
@@ -60,8 +67,6 @@ def _from_text(field: str, cell: str, line: int) -> object:
         return value
     if field == "content" and _LIST_OF_PARTS.match(cell):
         return _nested(cell) or cell
-    if field == "timestamp" and _SECONDS.fullmatch(cell):
-        return float(cell)
     return cell
 
 
