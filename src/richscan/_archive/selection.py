@@ -109,9 +109,10 @@ class Folder:
         if self._selection.exclude and self._selection.excludes(path):
             return EXCLUDED
         stem, _, ending = name.partition(".")
-        if (stem and ending == "jsonl" and self._name == "sessions") or name in _DATABASES:
+        # Nearly all of a large archive is decided here, with no pattern.
+        if stem and self._name == "sessions" and (ending == "jsonl" or _is_retired(ending)):
             return None
-        if name == "database.sqlite" and self._holds("manifest.json"):
+        if name in _DATABASES or (name == "database.sqlite" and self._holds("manifest.json")):
             return None
         if not stem or name.startswith(_NO_TRANSCRIPTS) or re.search(_SIDE_FILE, name):
             return _UNLIKE
@@ -181,5 +182,12 @@ class Listing:
         return Folder(self._selection, name, lambda held: self._has(prefix + held), parent)
 
 
+def _is_retired(ending: str) -> bool:
+    """OpenClaw adds the time to a conversation that was deleted or reset."""
+    return ending.endswith("Z") and ending.startswith(("jsonl.deleted.", "jsonl.reset."))
+
+
 def names_lines(name: str) -> bool:
-    return name.endswith(".jsonl") or re.search(JSON_LINES, name[-96:]) is not None
+    if name.endswith(".jsonl") or _is_retired(name[name.rfind(".jsonl.") + 1 :]):
+        return True
+    return re.search(JSON_LINES, name[-96:]) is not None
