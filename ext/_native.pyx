@@ -1,14 +1,15 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+# cython: annotation_typing=False
 """The native scanner. `richscan._twin` is its reference, file for file.
 
 The parts are included rather than imported, so that the C compiler can inline across them.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
+from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawRealloc
 from cpython.object cimport PyObject, PyTypeObject
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memmove, memset, strlen
+from libc.string cimport memchr, memcpy, memmove, memset, strlen
 
 from search cimport (
     RS_FENCE, RS_MARKER, RS_MARKER_OR_IMAGE, RS_NEWLINE, RS_NEWLINE_OR_BACKTICK,
@@ -20,12 +21,23 @@ include "array.pxi"
 include "text.pxi"
 include "blocks.pxi"
 include "markdown.pxi"
+include "grammar.pxi"
+include "hits.pxi"
+include "tags.pxi"
+include "elements.pxi"
 include "inline.pxi"
 include "media.pxi"
+include "loose.pxi"
+include "standing.pxi"
+include "silence.pxi"
+include "scanner_state.pxi"
+include "reasoning.pxi"
 include "scanner.pxi"
 include "objects.pxi"
-include "results.pxi"
+include "directives.pxi"
 include "cutter.pxi"
+include "draft.pxi"
+include "editor.pxi"
 include "reader.pxi"
 include "stream.pxi"
 include "archive_filter.pxi"

@@ -1,7 +1,7 @@
 # Raw JSON, undecoded: which lines could give a record, and where a value stands.
 
 from cpython.buffer cimport PyBUF_SIMPLE
-from libc.string cimport memchr, memcmp
+from libc.string cimport memcmp
 
 from search cimport RS_IN_ANY_LINE, rs_marker, rs_walk
 

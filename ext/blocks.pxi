@@ -41,6 +41,10 @@ cdef inline void close_blocks(Blocks *blocks) noexcept nogil:
     blocks.fence_length = 0
 
 
+cdef inline bint is_in_a_quote(const Blocks *blocks) noexcept nogil:
+    return blocks.depth and memchr(blocks.containers, QUOTE, blocks.depth) != NULL
+
+
 cdef inline uint32_t next_unit(Line *line) noexcept nogil:
     return peek(&line.cursor, line.position)
 

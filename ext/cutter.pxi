@@ -27,6 +27,7 @@ cdef struct Cutter:
     bint cutting
     bint swallowing
     bint lost_line
+    bint on_closers_line
 
 
 cdef inline void open_cutter(Cutter *cutter, int width, bint utf8) noexcept nogil:
@@ -89,7 +90,7 @@ cdef void end_line(Cutter *cutter, const Text *text, int64_t start, int64_t end)
         cutter.lost_line = True
         cutter.swallowing = cutter.after_empty_line or not cutter.seen_text
     cutter.line_start = cutter.output.count
-    cutter.cutting = cutter.line_has_text = False
+    cutter.cutting = cutter.line_has_text = cutter.on_closers_line = False
     cutter.past_first_line = True
 
 
@@ -104,15 +105,6 @@ cdef inline int64_t add_whitespace(Cutter *cutter, Cursor *cursor, int64_t start
         if start == blanks_end:
             return start
         end_line(cutter, cursor.text, blanks_end, start)
-
-
-cdef inline int64_t skip_whitespace_back(
-    const Text *text, int64_t floor, int64_t position
-) noexcept nogil:
-    position = skip_blanks_back(text, floor, position)
-    while position > floor and unit(text, position - 1) == c'\n':
-        position = skip_blanks_back(text, floor, before_line_ending(text, floor, position - 1))
-    return position
 
 
 cdef void write_space(Cutter *cutter) noexcept nogil:
@@ -173,6 +165,24 @@ cdef inline void add_cut(Cutter *cutter) noexcept nogil:
         cutter.only_bom = False
         cutter.taken = cutter.kept
     cutter.started = cutter.cutting = True
+
+
+cdef void start_over(Cutter *cutter) noexcept nogil:
+    """All that was taken was reasoning. Go on as if the lone closer had opened the message."""
+    cdef Text output = output_of(cutter)
+    cdef bint later_line = not cutter.on_closers_line
+    cdef int64_t indentation = max(cutter.line_start, cutter.kept) if later_line else output.end
+    cutter.held_size = utf8_size(&output, indentation, output.end)
+    drop_front(&cutter.output, indentation, cutter.width)
+    cutter.taken = cutter.kept = cutter.text_end = cutter.line_start = 0
+    cutter.seen_text = cutter.line_has_text = cutter.after_empty_line = cutter.only_bom = False
+    cutter.on_closers_line = False
+    cutter.past_first_line = cutter.lost_line = cutter.swallowing = later_line
+    cutter.started = True
+
+
+cdef inline bint has_ended_its_word(const Cutter *cutter) noexcept nogil:
+    return cutter.cutting or not cutter.line_has_text or cutter.output.count > cutter.kept
 
 
 cdef inline void add_end(Cutter *cutter) noexcept nogil:

@@ -1,85 +1,8 @@
-# Tags, embeds and images, by their spelling alone. A matcher fills in a hit and returns true, and
-# a `skip_` function that can fail returns NOWHERE.
+# Embeds and images, by their spelling alone.
 
 cdef enum:
-    NOWHERE = -1
-    MAX_ID_LENGTH = 256
     # Brackets and parentheses nest this deep, so that a run of openers fails soon.
     MAX_NESTING = 32
-
-# The first five are `Kind`, in its order.
-cdef enum Found:
-    MEDIA
-    AUDIO_AS_VOICE
-    REPLY_TO_CURRENT
-    REPLY_TO
-    EMBED
-    IMAGE
-
-
-cdef struct Hit:
-    Found kind
-    # The first source of a `MEDIA:` line tells how many hits the line has, and where its cut ends.
-    int line_hits
-    int64_t cut_end
-    int64_t start
-    int64_t end
-    int64_t value_start
-    int64_t value_end
-
-
-cdef inline bint found(Hit *hit, Found kind, int64_t start, int64_t end) noexcept nogil:
-    hit.kind, hit.line_hits, hit.start, hit.end, hit.cut_end = kind, 0, start, end, end
-    return True
-
-
-cdef int64_t skip_id(Cursor *cursor, int64_t position, Hit *hit) noexcept nogil:
-    """Pass a reply ID and the blanks around it. The ID is the hit's value."""
-    cdef int size, length = 0
-    cdef bint after_tab = False
-    hit.value_start = hit.value_end = position = skip_blanks(cursor, position)
-    cdef uint32_t character = peek_character(cursor, position, &size)
-    while character not in (c'[', c']', END):
-        length += not (cursor.text.utf8 and is_continuation(unit(cursor.text, position)))
-        position += size
-        if is_blank(character):
-            after_tab |= character == c'\t'
-        elif after_tab or length > MAX_ID_LENGTH or character < 0x20 or 0x7F <= character < 0xA0:
-            return NOWHERE
-        else:
-            hit.value_end = position
-        character = peek_character(cursor, position, &size)
-    return position if hit.value_end > hit.value_start else NOWHERE
-
-
-cdef bint match_tag(Cursor *cursor, int64_t start, bint tool, bint first, Hit *hit) noexcept nogil:
-    """A reply tag that is `first` in the message may lack closing brackets."""
-    if not has_word(cursor, start, b"[["):
-        return False
-    cdef Found kind
-    cdef int64_t word_end = skip_blanks(cursor, start + 2)
-    if has_word(cursor, word_end, b"audio_as_voice"):
-        kind, word_end = AUDIO_AS_VOICE, word_end + 14
-    elif tool or not has_word(cursor, word_end, b"reply_to"):
-        return False
-    elif has_word(cursor, word_end + 8, b"_current"):
-        kind, word_end = REPLY_TO_CURRENT, word_end + 16
-    else:
-        word_end = skip_blanks(cursor, word_end + 8)
-        if peek(cursor, word_end) != c':':
-            return False
-        kind, word_end = REPLY_TO, skip_id(cursor, word_end + 1, hit)
-        if word_end == NOWHERE:
-            return False
-    cdef int64_t closer = skip_blanks(cursor, word_end)
-    if has_word(cursor, closer, b"]]"):
-        return found(hit, kind, start, closer + 2)
-    if not first or kind == AUDIO_AS_VOICE:
-        return False
-    if peek(cursor, closer) == c']':
-        return found(hit, kind, start, closer + 1)
-    return kind == REPLY_TO_CURRENT and skip_name(cursor, word_end, b"_") == word_end \
-        and found(hit, kind, start, word_end)
 
 
 cdef inline int64_t skip_gap(Cursor *cursor, int64_t position) noexcept nogil:
@@ -153,11 +76,15 @@ cdef int64_t skip_quoted(Cursor *cursor, int64_t position, uint32_t closer) noex
     return position + 1 if character == closer else NOWHERE
 
 
+cdef inline int64_t skip_link_text(Cursor *cursor, int64_t bracket) noexcept nogil:
+    return skip_balanced(cursor, bracket + 1, c'[', c']', True)
+
+
 cdef bint match_link(Cursor *cursor, int64_t start, bint spaces, Hit *hit) noexcept nogil:
     """`[text](destination "title")` on one line, with the destination as the value."""
     if peek(cursor, start) != c'[':
         return False
-    cdef int64_t position = skip_balanced(cursor, start + 1, c'[', c']', True)
+    cdef int64_t position = skip_link_text(cursor, start)
     if position == NOWHERE or not has_word(cursor, position, b"]("):
         return False
     position = skip_spaces(cursor, position + 2)
@@ -193,23 +120,31 @@ cdef bint is_link_text(Cursor *cursor, int64_t start, int64_t end) noexcept nogi
     return peek(cursor, end) == c']' and peek(cursor, end + 1) in (c'(', c'[')
 
 
-cdef bint match_image(Cursor *cursor, int64_t start, Hit *hit) noexcept nogil:
-    """A remote image that is not a link's text and holds no other directive."""
+cdef bint takes_destination(Cursor *destination, const Rules *rules, int64_t start) noexcept nogil:
+    cdef bint is_file = has_word(destination, start, b"file:")
+    if not is_file and skip_scheme(destination, start) != NOWHERE:
+        return rules.remote_images
+    # `data:` and `#anchor` name no file; one letter before a colon is a drive.
+    cdef int64_t scheme_end = skip_name(destination, start, b"+.-")
+    return rules.local_images and peek(destination, start) not in (c'#', END) \
+        and (is_file or scheme_end - start < 2 or peek(destination, scheme_end) != c':')
+
+
+cdef bint match_image(Cursor *cursor, const Rules *rules, int64_t start, Hit *hit) noexcept nogil:
+    """An image that is not a link's text and holds no other directive or markup."""
     if not match_link(cursor, start + 1, False, hit):
         return False
     cdef Cursor inside = Cursor(cursor.text, hit.value_end, False)
-    if has_word(&inside, hit.value_start, b"file:") \
-            or skip_scheme(&inside, hit.value_start) == NOWHERE \
+    if not takes_destination(&inside, rules, hit.value_start) \
             or is_link_text(cursor, start, hit.end):
         return False
     cdef Hit other
     cdef int64_t position
     inside.end = hit.end
     for position in range(start, hit.end):
-        if unit(cursor.text, position) == c'[' and (
-            match_tag(&inside, position, False, False, &other)
-            or match_embed(&inside, position, &other)
+        if unit(cursor.text, position) in (c'[', c'<') and (
+            match_markup(&inside, rules, position, &other) or match_embed(&inside, position, &other)
         ):
             return False
-    hit.start = start
+    hit.start = hit.cut_start = start
     return True

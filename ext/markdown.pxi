@@ -29,6 +29,8 @@ cdef struct Context:
     int64_t line_start
     bint classified
     bint skips_blanks
+    # The last question was about a place in a block quote.
+    bint quoted
     # The text ended in a backtick run.
     bint in_run
     bint run_escaped
@@ -64,6 +66,17 @@ cdef inline void start_after_tag(Context *context, int64_t position) noexcept no
     start_line(context, position)
     context.blocks.leaf = NO_LEAF
     context.skips_blanks = True
+
+
+cdef inline void start_afresh(Context *context, int64_t position) noexcept nogil:
+    """No Markdown reaches past an element, though a look ahead may have walked into it."""
+    start_without_spans(context, position)
+    close_blocks(&context.blocks)
+    context.in_run, context.skips_blanks = False, True
+
+
+cdef inline void start_in_paragraph(Context *context) noexcept nogil:
+    context.blocks.leaf, context.classified = PARAGRAPH, True
 
 
 cdef void shift_context(Context *context, int64_t count) noexcept nogil:
@@ -233,8 +246,11 @@ cdef Place block_place(Context *context, const Text *text, int64_t target) noexc
     """Whether `target` is in a code block. Targets never go back."""
     if not advance(context, text, target):
         return UNDECIDED
-    return IN_CODE if context.blocks.leaf == CODE_BLOCK and target >= context.line_start \
-        else IN_TEXT
+    # A look ahead that has left the target's line came from the same paragraph.
+    if target < context.line_start:
+        return IN_TEXT
+    context.quoted = is_in_a_quote(&context.blocks)
+    return IN_CODE if context.blocks.leaf == CODE_BLOCK else IN_TEXT
 
 
 cdef Place inline_place(Context *context, const Text *text, int64_t target) noexcept nogil:

@@ -13,7 +13,7 @@ cdef struct Source:
     int64_t value_start
     int64_t value_end
     int64_t end
-    # After the punctuation that was dropped from a URL.
+    # After the punctuation that was dropped from a URL, or after written-out line breaks.
     int64_t resume
 
 
@@ -123,15 +123,36 @@ cdef bint has_closing_tag(Cursor *cursor, int64_t start) noexcept nogil:
         and peek(cursor, skip_name(cursor, start + 2, b"_:-")) == c'>'
 
 
-cdef bint has_directive(Cursor *cursor, int64_t start, bint tool) noexcept nogil:
-    """Whether a tag or an embed starts here, which ends a source."""
+cdef bint has_directive(Cursor *cursor, const Rules *rules, int64_t start) noexcept nogil:
+    """Whether markup or an embed starts here, which ends a source."""
     cdef Hit tag
-    return match_tag(cursor, start, tool, False, &tag) \
+    return match_markup(cursor, rules, start, &tag) \
         or (has_word(cursor, start, b"[embed") and skip_blanks(cursor, start + 6) > start + 6)
 
 
-cdef int64_t url_end(Cursor *cursor, int64_t position, bint tool) noexcept nogil:
+cdef int64_t skip_written_breaks(Cursor *cursor, int64_t position) noexcept nogil:
+    """Pass a run of `\\n` and `\\r\\n` that a model wrote out."""
+    cdef int64_t newline
+    while peek(cursor, position) == c'\\':
+        newline = position + 2 * (peek(cursor, position + 1) == c'r')
+        if peek(cursor, newline) != c'\\' or peek(cursor, newline + 1) != c'n':
+            break
+        position = newline + 2
+    return position
+
+
+cdef bint ends_in_known_extension(const Text *text, int64_t start, int64_t end) noexcept nogil:
+    cdef int64_t extension = end
+    while extension > start and is_alphanumeric(unit(text, extension - 1)):
+        extension -= 1
+    return extension > start and unit(text, extension - 1) == c'.' \
+        and is_known_extension(text, extension, end)
+
+
+cdef int64_t url_end(Cursor *cursor, const Rules *rules, int64_t start) noexcept nogil:
     cdef int size, braces = 0
+    cdef int64_t position = start
+    cdef bint has_backslash = False
     cdef uint32_t character
     while True:
         character = peek_character(cursor, position, &size)
@@ -142,9 +163,14 @@ cdef int64_t url_end(Cursor *cursor, int64_t position, bint tool) noexcept nogil
         elif character == c'"' or (character == c'\\' and peek(cursor, position + 1) == c'"'):
             if not braces:
                 return position
+        elif character == c'\\':
+            if not has_backslash and skip_written_breaks(cursor, position) > position \
+                    and ends_in_known_extension(cursor.text, start, position):
+                return position
+            has_backslash = True
         elif character in (c'<', END) or is_blank(character) or is_wide_punctuation(character) \
                 or (character == c',' and skip_scheme(cursor, position + 1) != NOWHERE) \
-                or (character == c'[' and has_directive(cursor, position, tool)):
+                or (character == c'[' and has_directive(cursor, rules, position)):
             return position
         position += size
 
@@ -184,29 +210,70 @@ cdef bint name_goes_on(Cursor *cursor, int64_t position) noexcept nogil:
         or (following == c'.' and is_alphanumeric(peek(cursor, position + 1)))
 
 
-cdef int64_t path_end(Cursor *cursor, int64_t position, bint tool) noexcept nogil:
+cdef int64_t glued_word_start(Cursor *cursor, int64_t start, int64_t end) noexcept nogil:
+    """Where a capitalised word follows a known extension at once, as in `q3.pdfThe totals`."""
     cdef int size
-    cdef int64_t end
+    cdef int64_t word = end, glued = NOWHERE
+    cdef bint has_lower_case = False
+    if not is_blank(peek_character(cursor, end, &size)):
+        return NOWHERE
+    while glued == NOWHERE and word - 1 > start and is_letter(unit(cursor.text, word - 1)):
+        word -= 1
+        if unit(cursor.text, word) & 0x20:
+            has_lower_case = True
+        # All in capitals, as in `a.CD copy`, nothing shows where a word would start.
+        elif (has_lower_case or unit(cursor.text, word - 1) & 0x20) \
+                and is_known_extension(cursor.text, start, word):
+            glued = word
+    return glued
+
+
+cdef void read_path(
+    Cursor *cursor, const Rules *rules, int64_t start, bint mid_line, Source *source
+) noexcept nogil:
+    cdef int size
+    cdef Hit token
+    cdef int64_t end, position = start, glued = NOWHERE, blank = NOWHERE
     cdef uint32_t character
+    cdef bint spaced, has_backslash = False
     while True:
         character = peek_character(cursor, position, &size)
         end = position + size
+        has_backslash |= character == c'\\'
         if is_separator(character):
+            spaced = is_blank(character)
             while is_separator(peek_character(cursor, end, &size)):
+                spaced |= is_blank(peek_character(cursor, end, &size))
                 end += size
             if is_before_rooted(cursor, end) or has_repeated_keyword(cursor, end):
-                return position
+                break
+            if blank == NOWHERE and spaced:
+                blank = position
         elif character == c'.':
             end = skip_name(cursor, end, b"")
-            if is_known_extension(cursor.text, position + 1, end) and not name_goes_on(cursor, end):
-                return end
+            if is_known_extension(cursor.text, position + 1, end):
+                source.resume = end if has_backslash else skip_written_breaks(cursor, end)
+                if source.resume > end or not name_goes_on(cursor, end):
+                    source.value_end = source.end = end
+                    return
+            elif glued == NOWHERE:
+                glued = glued_word_start(cursor, position + 1, end)
             end = position + 1
         elif character == END \
                 or (character in (c'm', c'M') and has_repeated_keyword(cursor, position)) \
-                or (character == c'[' and has_directive(cursor, position, tool)) \
-                or (character == c'<' and has_closing_tag(cursor, position)):
-            return position
+                or (character in (c'[', c'<') and has_directive(cursor, rules, position)) \
+                or (character == c'<' and (
+                    has_closing_tag(cursor, position)
+                    or match_special_token(cursor, position, &token)
+                )):
+            break
         position = end
+    end = skip_blanks_back(cursor.text, start, position)
+    if glued != NOWHERE:
+        end = glued
+    elif mid_line and end > start:
+        end = trim_url(cursor.text, start + 1, end if blank == NOWHERE else min(blank, end))
+    source.value_end = source.end = source.resume = end
 
 
 cdef bint match_wrapped(Cursor *cursor, int64_t start, Source *source) noexcept nogil:
@@ -226,10 +293,13 @@ cdef bint match_wrapped(Cursor *cursor, int64_t start, Source *source) noexcept 
     return False
 
 
-cdef bint match_source(Cursor *cursor, int64_t start, bint tool, Source *source) noexcept nogil:
+cdef bint match_source(
+    Cursor *cursor, const Rules *rules, int64_t start, bint mid_line, Source *source
+) noexcept nogil:
     cdef Hit link
     cdef int64_t end, bracket = start + (peek(cursor, start) == c'!')
-    if start == cursor.end or has_closing_tag(cursor, start):
+    if start == cursor.end or has_closing_tag(cursor, start) \
+            or match_markup(cursor, rules, start, &link):
         return False
     if match_wrapped(cursor, start, source):
         return True
@@ -237,12 +307,13 @@ cdef bint match_source(Cursor *cursor, int64_t start, bint tool, Source *source)
         source[0] = Source(link.value_start, link.value_end, link.end, link.end)
         return True
     cdef int64_t after_scheme = skip_scheme(cursor, start)
+    source.value_start = start
     if after_scheme == NOWHERE:
-        end = source.resume = skip_blanks_back(cursor.text, start, path_end(cursor, start, tool))
+        read_path(cursor, rules, start, mid_line, source)
     else:
-        source.resume = url_end(cursor, after_scheme, tool)
-        end = trim_url(cursor.text, after_scheme, source.resume)
-    source.value_start, source.value_end, source.end = start, end, end
+        end = url_end(cursor, rules, after_scheme)
+        source.value_end = source.end = trim_url(cursor.text, after_scheme, end)
+        source.resume = skip_written_breaks(cursor, end)
     return True
 
 
@@ -282,17 +353,17 @@ cdef bint is_name(const Text *text, const Source *source) noexcept nogil:
 
 
 cdef bint may_be_first(
-    Cursor *cursor, const Source *source, int64_t keyword, bint tool
+    Cursor *cursor, const Rules *rules, const Source *source, int64_t keyword
 ) noexcept nogil:
     if is_rooted(cursor.text, source):
         return True
     if not is_upper_case(cursor.text, keyword) or not is_name(cursor.text, source):
         return False
-    if is_wrapped(source) or is_one_word(cursor.text, source):
+    if is_wrapped(source) or source.resume > source.end or is_one_word(cursor.text, source):
         return True
     cdef Hit tag
     cdef int64_t position = skip_blanks(cursor, source.end)
-    while match_tag(cursor, position, tool, False, &tag):
+    while match_markup(cursor, rules, position, &tag):
         position = skip_blanks(cursor, tag.end)
     return position == cursor.end
 
@@ -303,11 +374,11 @@ cdef inline bint may_follow(const Text *text, const Source *source, bint listed)
     )
 
 
-cdef int64_t cut_end(Cursor *cursor, int64_t start, bint tool) noexcept nogil:
+cdef int64_t cut_end(Cursor *cursor, const Rules *rules, int64_t start) noexcept nogil:
     """The cut takes left-over JSON or stray punctuation along."""
     cdef int64_t end = start + (peek(cursor, start) == c'\\')
     if peek(cursor, end) == c'"' and is_one_of(peek(cursor, end + 1), b"}],:"):
-        while end < cursor.end and not has_directive(cursor, end, tool):
+        while end < cursor.end and not has_directive(cursor, rules, end):
             end += 1
         return end
     cdef int size
@@ -319,7 +390,7 @@ cdef int64_t cut_end(Cursor *cursor, int64_t start, bint tool) noexcept nogil:
         end += size
         character = peek_character(cursor, end, &size)
     if end > stray and (
-        character == END or is_blank(character) or match_tag(cursor, end, tool, False, &tag)
+        character == END or is_blank(character) or match_markup(cursor, rules, end, &tag)
     ):
         return end
     return start
@@ -332,26 +403,29 @@ cdef inline void add_source(Array *hits, int64_t start, const Source *source) no
     append(hits, &hit, 1, sizeof(Hit))
 
 
-cdef bint read_media_line(Cursor *cursor, int64_t start, bint tool, Array *hits) noexcept nogil:
+cdef bint read_media_line(
+    Cursor *cursor, const Rules *rules, int64_t start, int64_t after_keyword, bint mid_line,
+    Array *hits,
+) noexcept nogil:
     """Add the sources and the tags between them. False if the line is text."""
     cdef Source source, following
     cdef Hit tag
     cdef bint listed = False
     cdef int64_t first = hits.count, through_source
-    cdef int64_t position = skip_separators(cursor, start + KEYWORD_LENGTH, &listed)
-    if match_tag(cursor, position, tool, False, &tag) \
-            or not match_source(cursor, position, tool, &source) \
-            or not may_be_first(cursor, &source, start, tool):
+    cdef int64_t position = skip_separators(cursor, after_keyword, &listed)
+    if not match_source(cursor, rules, position, mid_line, &source) \
+            or not may_be_first(cursor, rules, &source, start):
         return False
     add_source(hits, start, &source)
     while True:
         through_source = hits.count
         listed = source.resume > source.end and unit(cursor.text, source.resume - 1) == c','
         position = skip_separators(cursor, source.resume, &listed)
-        while match_tag(cursor, position, tool, False, &tag):
+        while match_tag(cursor, rules, position, False, &tag) and tag.kind in (TAG, MARKUP):
             append(hits, &tag, 1, sizeof(Hit))
             position = skip_separators(cursor, tag.end, &listed)
-        if position == source.end or not match_source(cursor, position, tool, &following) \
+        if position == source.end \
+                or not match_source(cursor, rules, position, mid_line, &following) \
                 or not may_follow(cursor.text, &following, listed):
             break
         source = following
@@ -359,9 +433,20 @@ cdef bint read_media_line(Cursor *cursor, int64_t start, bint tool, Array *hits)
     hits.count = through_source
     if hits.failed:
         return False
-    (<Hit *>hits.items)[first].line_hits = <int>(hits.count - first)
-    (<Hit *>hits.items)[first].cut_end = cut_end(cursor, source.resume, tool)
+    hit_in(hits, first).line_hits = <int>(hits.count - first)
+    hit_in(hits, first).cut_end = cut_end(cursor, rules, source.resume)
     return True
+
+
+cdef bint is_cut_keyword(Cursor *line, int64_t start) noexcept nogil:
+    """Whether a last line that was cut off is surely meant as a `MEDIA:` line."""
+    cdef int64_t position
+    cdef bint capitals = True
+    for position in range(start, min(line.end, start + KEYWORD_LENGTH - 1)):
+        capitals &= not unit(line.text, position) & 0x20
+    if capitals:
+        return line.end - start > 2
+    return is_before_rooted(line, skip_blanks(line, start + KEYWORD_LENGTH))
 
 
 cdef bint could_be_media_line(Cursor *cursor, int64_t start) noexcept nogil:

@@ -32,9 +32,15 @@ cdef extern from "Python.h":
     str PyUnicode_FromKindAndData(int, const void *, Py_ssize_t)
     str PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *)
     object rs_new_untracked(PyTypeObject *)
+    void PyObject_GC_UnTrack(void *)
 
-cdef enum:
-    MAX_FIELDS = 16
+
+cdef inline int enter(bint *busy) except -1:
+    """Verdicts are Python code and long scans release the GIL, so another thread can get in."""
+    if busy[0]:
+        raise RuntimeError("the stream is in use by another thread")
+    busy[0] = True
+    return 0
 
 
 cdef inline int view_text(object data, Text *text, Py_buffer *view) except -1:
@@ -95,27 +101,48 @@ cdef inline str joined(const char *head, int64_t head_size, str string, int64_t 
     return result
 
 
+cdef inline tuple one_string(str string):
+    """A tuple that the collector need not look at, as it would find out for itself."""
+    cdef tuple strings = (string,)
+    PyObject_GC_UnTrack(<void *>strings)
+    return strings
+
+
+cdef inline PyObject **slot_at(object result, Py_ssize_t offset) noexcept:
+    return <PyObject **>(<char *><void *>result + offset)
+
+
+cdef inline object field(object result, Py_ssize_t offset):
+    return <object>slot_at(result, offset)[0]
+
+
+cdef inline void fill(object result, Py_ssize_t offset, object value) noexcept:
+    Py_INCREF(value)
+    slot_at(result, offset)[0] = <PyObject *>value
+
+
 @cython.final
 cdef class maker:
     """The quickest way to build a result from all of its fields, in order."""
 
     cdef type cls
     cdef Py_ssize_t field_count
-    cdef Py_ssize_t offsets[MAX_FIELDS]
+    # Where each field lies in an instance, by name and in order.
+    cdef dict offsets
+    cdef list order
 
     def __cinit__(self, type cls not None):
         from types import MemberDescriptorType
 
-        slots = [vars(cls)[name] for name in cls.__slots__]
-        size = sizeof(PyObject) + len(slots) * sizeof(PyObject *)
-        if not 0 < len(slots) <= MAX_FIELDS or cls.__basicsize__ != size or not all(
-            type(slot) is MemberDescriptorType and slot.__objclass__ is cls for slot in slots
+        slots = {name: getattr(cls, name) for name in cls._FIELDS}
+        if cls.__basicsize__ != sizeof(PyObject) + len(slots) * sizeof(PyObject *) or not all(
+            type(slot) is MemberDescriptorType and slot.__objclass__ is cls
+            for slot in slots.values()
         ):
-            raise TypeError(f"{cls.__name__} is not a small slotted class")
-        self.cls = cls
-        self.field_count = len(slots)
-        for index, slot in enumerate(slots):
-            self.offsets[index] = rs_slot_offset(slot)
+            raise TypeError(f"{cls.__name__} has more than its fields")
+        self.cls, self.field_count = cls, len(slots)
+        self.offsets = {name: rs_slot_offset(slot) for name, slot in slots.items()}
+        self.order = list(self.offsets.values())
 
     def __call__(self, *values):
         cdef Py_ssize_t index
@@ -123,7 +150,7 @@ cdef class maker:
             raise TypeError(f"{self.cls.__name__} has {self.field_count} fields")
         result = self.blank()
         for index in range(self.field_count):
-            self.fill(result, index, <object>PyTuple_GET_ITEM(values, index))
+            fill(result, self.order[index], <object>PyTuple_GET_ITEM(values, index))
         return result
 
     cdef inline object blank(self):
@@ -132,6 +159,10 @@ cdef class maker:
         memset(<PyObject *>result + 1, 0, self.field_count * sizeof(PyObject *))
         return result
 
-    cdef inline void fill(self, object result, Py_ssize_t index, object value) noexcept:
-        Py_INCREF(value)
-        (<PyObject **>(<char *><void *>result + self.offsets[index]))[0] = <PyObject *>value
+    cdef object changed(self, object original, Py_ssize_t changed, object value):
+        """A copy with another value in one field."""
+        cdef Py_ssize_t offset
+        result = self.blank()
+        for offset in self.order:
+            fill(result, offset, value if offset == changed else field(original, offset))
+        return result

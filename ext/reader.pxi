@@ -1,125 +1,10 @@
-# Joins the scanner, the judge and the cutter, and reads whole messages with them.
-
-from richscan._policy.options import DEFAULT_POLICY, require_policy
-from richscan._results import Reply
-
-cdef maker replies = maker(Reply)
-cdef object default_policy = DEFAULT_POLICY
-cdef object policy_type = type(DEFAULT_POLICY)
-cdef object judge_type = None
-
-
-cdef struct Editor:
-    # It asks the judge about each hit and tells the cutter. The text before `done` has been told.
-    Cutter cutter
-    int64_t done
-    bint from_str
-    # A stream of `str` is read as UTF-8: `counted` bytes of it were `characters` characters.
-    bint counts
-    int64_t counted
-    int64_t characters
-
-
-cdef inline void open_editor(Editor *editor, int width, bint utf8, bint from_str) noexcept:
-    open_cutter(&editor.cutter, width, utf8)
-    editor.done = editor.counted = editor.characters = 0
-    editor.from_str, editor.counts = from_str, False
-
-
-cdef int64_t caller_index(Editor *editor, const Text *text, int64_t position) noexcept:
-    """Turns rising positions into indices of the caller's text."""
-    cdef int64_t size = position - editor.counted
-    if editor.counts:
-        size = count_characters(text.data + editor.counted, size)
-    editor.characters += size
-    editor.counted = position
-    return editor.characters
-
-
-cdef inline tuple show(Editor *editor, const Text *text, const Hit *hit):
-    value = substring(text, hit.value_start, hit.value_end, editor.from_str)
-    cdef int64_t start = caller_index(editor, text, hit.start)
-    return value, start, caller_index(editor, text, hit.end)
-
-
-cdef inline void cut(Editor *editor, const Text *text, const Hit *hit) noexcept:
-    add_text(&editor.cutter, text, editor.done, hit.start)
-    add_cut(&editor.cutter)
-    editor.done = hit.cut_end
-
-
-cdef object ask(object judge, Editor *editor, const Text *text, const Hit *hit):
-    """The segments that take the hit's place, or `None` if it stays."""
-    cdef int index
-    if hit.kind == EMBED:
-        return judge.embed(*show(editor, text, hit))
-    if hit.kind == IMAGE:
-        return judge.image(*show(editor, text, hit))
-    if hit.kind != MEDIA:
-        reply_to_id = None
-        if hit.kind == REPLY_TO:
-            reply_to_id = substring(text, hit.value_start, hit.value_end, editor.from_str)
-        judge.note_tags(hit.kind == AUDIO_AS_VOICE, hit.kind == REPLY_TO_CURRENT, reply_to_id)
-        return ()
-    if not hit.line_hits:
-        return None
-    sources = []
-    for index in range(hit.line_hits):
-        if hit[index].kind == MEDIA:
-            sources.append(show(editor, text, hit + index))
-    return judge.media_line(sources)
-
-
-cdef list edit(Editor *editor, const Scanner *scanner, const Text *text, int64_t end, object judge):
-    cdef list segments = []
-    cdef const Hit *hit
-    cdef int64_t index
-    for index in range(scanner.hits.count):
-        hit = hit_at(scanner, index)
-        replacement = ask(judge, editor, text, hit)
-        # A tag between two sources has gone with them.
-        if replacement is not None and hit.start >= editor.done:
-            cut(editor, text, hit)
-            if replacement:
-                add_string(editor, segments)
-                segments.extend(replacement)
-    add_text(&editor.cutter, text, editor.done, end)
-    editor.done = end
-    if text.final:
-        add_end(&editor.cutter)
-    add_string(editor, segments)
-    return segments
-
-
-cdef inline int add_string(Editor *editor, list segments) except -1:
-    string = take_string(&editor.cutter, editor.from_str)
-    if string is not None:
-        segments.append(string)
-    return 0
-
-
-cdef list edit_whole(const Scanner *scanner, const Text *text, bint from_str, object judge):
-    cdef Editor editor
-    open_editor(&editor, text.width, text.utf8, from_str)
-    try:
-        return edit(&editor, scanner, text, text.end, judge)
-    finally:
-        release(&editor.cutter.output)
-
+# Whole texts: a message for `parse`, and the blocks of a turn.
 
 cdef inline object text_reply(str visible, bint voice, bint current, object reply_to_id):
-    segments = (visible,) if visible else ()
-    reply = replies.blank()
-    replies.fill(reply, 0, visible)
-    replies.fill(reply, 1, segments)
-    replies.fill(reply, 2, ())
-    replies.fill(reply, 3, ())
-    replies.fill(reply, 4, voice)
-    replies.fill(reply, 5, current)
-    replies.fill(reply, 6, reply_to_id)
-    replies.fill(reply, 7, ())
-    replies.fill(reply, 8, ())
-    return reply
+    segments = one_string(visible) if visible else ()
+    return new_reply(
+        visible, segments, (), (), voice, current, reply_to_id, (), (), False, "", (), None
+    )
 
 
 cdef str without_tags(const Scanner *scanner, const Text *text, bint from_str):
@@ -141,67 +26,118 @@ cdef str without_tags(const Scanner *scanner, const Text *text, bint from_str):
         release(&editor.cutter.output)
 
 
-cdef object tagged_reply(const Scanner *scanner, const Text *text, bint from_str):
-    """Tags need no policy, so a message with nothing else never enters Python code."""
+cdef object flagged_reply(const Scanner *scanner, const Text *text, object message):
+    """The reply for a message that has only text and flags, which needs no draft; else `None`."""
     cdef const Hit *hit
     cdef int64_t index
-    cdef bint voice = False, current = False
+    cdef Effect effect
+    cdef bint voice = False, current = False, from_str = isinstance(message, str)
     reply_to_id = None
     for index in range(scanner.hits.count):
         hit = hit_at(scanner, index)
-        voice |= hit.kind == AUDIO_AS_VOICE
-        current |= hit.kind == REPLY_TO_CURRENT
-        if hit.kind == REPLY_TO:
-            reply_to_id = substring(text, hit.value_start, hit.value_end, from_str)
-    return text_reply(without_tags(scanner, text, from_str), voice, current, reply_to_id)
+        if hit.kind != TAG or (effect := scanner.rules.tags[hit.tag].effect) == LISTS_TAG:
+            return None
+        voice |= effect == SETS_VOICE
+        current |= effect == SETS_CURRENT
+        if effect == SETS_TARGET:
+            reply_to_id = value_of(hit, text, from_str)
+    if scanner.hits.count:
+        message = without_tags(scanner, text, from_str)
+    elif type(message) is not str:
+        message = substring(text, 0, text.end, from_str)
+    if scanner.rules.token_count and judge_whole(scanner.rules, message, True) >= 0:
+        return None
+    return text_reply(message, voice, current, reply_to_id)
 
 
-cdef inline bint takes_images(object policy) except -1:
-    if policy is default_policy:
-        return False
-    return (policy if type(policy) is policy_type else require_policy(policy)).markdown_images
+cdef object drafted_reply(
+    Scanner *scanner, const Text *text, bint from_str, Grammar grammar, object policy
+):
+    cdef Draft draft = Draft.__new__(Draft)
+    cdef int64_t index, items = 0
+    draft.start(policy, grammar, None)
+    for index in range(scanner.hits.count):
+        items += hit_at(scanner, index).kind in (MEDIA, IMAGE, EMBED)
+    draft.single = items <= 1
+    return draft.reply(draft.release(edit_whole(scanner, text, from_str, True, draft), True, True))
 
 
-cdef object new_judge(object policy):
-    global judge_type
-    if judge_type is None:
-        from richscan._policy.judge import Judge
-
-        judge_type = Judge
-    return judge_type(policy)
-
-
-cdef object judged_reply(const Scanner *scanner, const Text *text, bint from_str, object policy):
-    judge = new_judge(policy)
-    return judge.finish(edit_whole(scanner, text, from_str, judge))
-
-
-# The interpreter calls a plain built-in sooner. It reads the signature from the docstring.
-@cython.binding(False)
-def parse(text, policy=DEFAULT_POLICY):
-    """parse(text, policy=...)\n--\n
-Read one message: its visible text, attachments, canvases and reply target."""
-    cdef Text viewed
-    cdef Py_buffer view
+cdef object read_message(object message, const Text *text, Grammar grammar, object policy):
     cdef Scanner scanner
-    cdef int64_t index
-    cdef bint images = takes_images(policy)
-    cdef bint from_str = isinstance(text, str)
-    view_text(text, &viewed, &view)
-    # The common message has no marker, and is done before a scanner could be set up.
-    if type(text) is str and viewed.end < LONG_SCAN \
-            and find(&viewed, marker_pattern(images), 0, viewed.end) == viewed.end:
-        return text_reply(text, False, False, None)
-    open_scanner(&scanner, images, False)
+    open_scanner(&scanner, &grammar.rules)
     try:
-        run_scanner(&scanner, &viewed)
-        if not scanner.hits.count:
-            visible = text if type(text) is str else substring(&viewed, 0, viewed.end, from_str)
-            return text_reply(visible, False, False, None)
-        for index in range(scanner.hits.count):
-            if hit_at(&scanner, index).kind in (MEDIA, EMBED, IMAGE):
-                return judged_reply(&scanner, &viewed, from_str, policy)
-        return tagged_reply(&scanner, &viewed, from_str)
+        run_scanner(&scanner, text)
+        reply = flagged_reply(&scanner, text, message)
+        if reply is None:
+            reply = drafted_reply(&scanner, text, isinstance(message, str), grammar, policy)
+        return reply
     finally:
         close_scanner(&scanner)
+
+
+def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
+    """Read one message: its visible text, attachments, canvases and reply target."""
+    cdef Text viewed
+    cdef Py_buffer view
+    cdef Grammar grammar = grammar_of(policy, FOR_PARSE)
+    view_text(text, &viewed, &view)
+    # The common message has no marker, and is done before a scanner could be set up.
+    if type(text) is str and viewed.end < LONG_SCAN and not grammar.rules.extended \
+            and find(&viewed, grammar.rules.markers, 0, viewed.end) == viewed.end:
+        return text_reply(text, False, False, None)
+    try:
+        return read_message(text, &viewed, grammar, policy)
+    finally:
         release_text(&view)
+
+
+@cython.final
+cdef class BlockReader:
+    """Reads a message in whole texts, each in the state that the one before left."""
+
+    cdef Draft draft
+    cdef Scanner scanner
+    cdef bint has_read
+    cdef bint busy
+
+    def __cinit__(self, Draft draft not None):
+        self.draft = draft
+        open_scanner(&self.scanner, &draft.grammar.rules)
+
+    def __dealloc__(self):
+        close_scanner(&self.scanner)
+
+    @cython.critical_section
+    def read(self, text, bint last):
+        """The segments for the draft to finish. After the `last` block no lone closer can come."""
+        cdef Text viewed
+        cdef Py_buffer view
+        view_text(text, &viewed, &view)
+        try:
+            return self.read_viewed(&viewed, isinstance(text, str), last)
+        finally:
+            release_text(&view)
+
+    cdef list read_viewed(self, const Text *text, bint from_str, bint last):
+        enter(&self.busy)
+        try:
+            run_scanner(&self.scanner, text)
+            segments = edit_whole(&self.scanner, text, from_str, last, self.draft)
+            if self.has_read and retracts(&self.scanner, 0):
+                segments.insert(0, Retraction())
+            return segments
+        finally:
+            start_block(&self.scanner, text)
+            self.has_read = True
+            self.busy = False
+
+    def adopt(self, BlockReader earlier not None):
+        """The items that `earlier` blocks had to doubt, and that this whole text has left out."""
+        cdef list segments = [], left_out = []
+        doubted, earlier.draft.doubted = earlier.draft.doubted, None
+        # With a lone closer of its own, the whole text alone says what was reasoning.
+        for entry in () if self.scanner.had_lone_closer else doubted or ():
+            if not self.draft.is_repeat(entry[0]):
+                left_out.append(entry)
+        self.draft.end_doubt(left_out, earlier.scanner.closed_alone, segments)
+        return segments

@@ -1,5 +1,7 @@
 # A message that arrives in pieces. What is not yet decided is kept as UTF-8, whatever the chunks.
 
+from richscan._results import Segment
+
 cdef enum:
     # A stream drops what it has read each time it has grown by this much.
     FORGET_EVERY = 384
@@ -72,10 +74,12 @@ cdef inline int64_t finished_end(const Array *data) noexcept nogil:
 
 
 cdef class Reader:
-    """Reads a message in chunks, or else in blocks."""
+    """Reads a message in chunks."""
 
     cdef object policy
-    cdef object judge
+    cdef Grammar grammar
+    # Made on first use, since most replies have nothing to judge.
+    cdef Draft draft
     cdef Scanner scanner
     cdef Editor editor
     cdef Array data
@@ -86,41 +90,36 @@ cdef class Reader:
     cdef public int _forget_every
     cdef bint started
     cdef bint closed
-    # The judge is Python code and long scans release the GIL, so another thread can get in.
+    # The next chunk has to go through the draft, whatever it holds.
+    cdef bint held
     cdef bint busy
-    # The judge holds an attachment back.
-    cdef bint waiting
-
-    def __init__(self, policy=DEFAULT_POLICY):
-        if self.policy is not None:
-            raise RuntimeError("a stream cannot be started twice")
-        self.scanner.images = takes_images(policy)
-        self.policy = policy
 
     def __cinit__(self):
-        open_scanner(&self.scanner, False, False)
+        self.policy, self.grammar = default_policy, default_grammar
         self._forget_every = FORGET_EVERY
+
+    def __init__(self, policy=DEFAULT_POLICY):
+        if self.started or self.draft is not None:
+            raise RuntimeError("a stream cannot be started twice")
+        self.grammar = grammar_of(policy, FOR_PARSE)
+        self.policy = policy
 
     def __dealloc__(self):
         self.release_memory()
 
     @property
-    def _judge(self):
-        """Made on first use, since most replies have nothing to judge."""
-        if self.judge is None:
-            self.judge = new_judge(self.policy)
-        return self.judge
+    def reply(self) -> Reply:
+        """The reply so far, without its text, its reasoning and its segments."""
+        with cython.critical_section(self):
+            return self.drafted().reply([])
 
-    @_judge.setter
-    def _judge(self, judge):
-        self.judge = judge
-
-    def feed(self, chunk):
+    @cython.critical_section
+    def feed(self, chunk: str | Buffer) -> list[Segment]:
         """Take the next chunk and return the segments that are now certain."""
         cdef Text text
         cdef Py_buffer view
         cdef bint is_str = isinstance(chunk, str)
-        self.enter()
+        enter(&self.busy)
         try:
             view_text(chunk, &text, &view)
             try:
@@ -134,46 +133,35 @@ cdef class Reader:
         finally:
             self.busy = False
 
-    def close(self):
+    @cython.critical_section
+    def close(self) -> list[Segment]:
         """End the message and return what was still held back."""
-        self.enter()
+        return self.end(False)
+
+    @cython.critical_section
+    def abort(self) -> list[Segment]:
+        """End a message that was cut off. Held prose comes out, and half a directive does not."""
+        return self.end(True)
+
+    @cython.final
+    cdef list end(self, bint cut_off):
+        enter(&self.busy)
         try:
+            self.scanner.cut_off = cut_off
             return self.read(True) if self.started and not self.closed else []
         finally:
             self.closed = True
             self.release_memory()
             self.busy = False
 
-    def _read_block(self, judge, text, bint tool=False):
-        """Read a whole text in the Markdown context that the previous block left."""
-        cdef Text viewed
-        cdef Py_buffer view
-        if self.started:
-            raise RuntimeError("a reader takes either chunks or blocks")
-        if tool:
-            self.scanner.images, self.scanner.tool = False, True
-        view_text(text, &viewed, &view)
-        try:
-            return self.read_block(judge, &viewed, isinstance(text, str))
-        finally:
-            release_text(&view)
-
     @cython.final
-    cdef list read_block(self, object judge, const Text *text, bint from_str):
-        self.enter()
-        try:
-            run_scanner(&self.scanner, text)
-            return edit_whole(&self.scanner, text, from_str, judge)
-        finally:
-            start_block(&self.scanner, text)
-            self.busy = False
-
-    @cython.final
-    cdef inline int enter(self) except -1:
-        if self.busy:
-            raise RuntimeError("the stream is in use by another thread")
-        self.busy = True
-        return 0
+    cdef inline Draft drafted(self):
+        cdef Draft draft
+        if self.draft is None:
+            draft = Draft.__new__(Draft)
+            draft.start(self.policy, self.grammar, None)
+            self.draft = draft
+        return self.draft
 
     @cython.final
     cdef inline int accept(self, bint is_str) except -1:
@@ -181,8 +169,10 @@ cdef class Reader:
             raise ValueError("the stream is closed")
         if not self.started:
             self.started = True
+            open_scanner(&self.scanner, &self.grammar.rules)
             open_editor(&self.editor, 1, True, is_str)
-            self.editor.counts = is_str
+            self.editor.streams, self.editor.counts = True, is_str
+            self.held = self.grammar.rules.extended
             grow(&self.data, USUAL_REPLY, 1)
         elif is_str != self.editor.from_str:
             raise TypeError("a stream takes either str or bytes, not both")
@@ -194,7 +184,7 @@ cdef class Reader:
         if not LONG_WAIT < waiting <= LIMIT or self.data.count - self.tried > waiting // 16:
             return True
         for position in range(max(self.tried - 1, 0), self.data.count):
-            if self.data.items[position] in (c'\n', c']', c')', c'`'):
+            if self.data.items[position] in (c'\n', c']', c')', c'`', c'>'):
                 return True
         return False
 
@@ -204,7 +194,9 @@ cdef class Reader:
         cdef Text text = Text(self.data.items, 1, True, self.data.count, False)
         cdef int64_t start = self.scanner.position
         if not self.scanner.opening < start == self.tried < text.end < start + LONG_WAIT \
-                or self.waiting or self.data.failed or finished_end(&self.data) != text.end:
+                or self.held or self.data.failed or finished_end(&self.data) != text.end:
+            return False
+        if self.grammar.rules.extended and not self.is_plain_to_the_dialect(&text):
             return False
         start = next_marker(&self.scanner, &text)
         # Within a line, an "m" can start no directive.
@@ -212,6 +204,16 @@ cdef class Reader:
             text.end - start < KEYWORD_LENGTH and is_letter(unit(&text, start))
             and not leads(&self.scanner, &text, start)
         )
+
+    @cython.final
+    cdef bint is_plain_to_the_dialect(self, const Text *text) noexcept:
+        cdef int64_t start = self.scanner.position
+        if next_start(&self.grammar.rules, text, start, text.end) < text.end:
+            return False
+        self.scanner.position = text.end
+        cdef bint certain = certain_end(&self.scanner, text) == text.end
+        self.scanner.position = start
+        return certain
 
     @cython.final
     cdef inline list read_prose(self, object chunk):
@@ -229,18 +231,22 @@ cdef class Reader:
         return [] if chunk is None else [chunk]
 
     @cython.final
-    cdef inline object read(self, bint final):
+    cdef inline list read(self, bint final):
         if self.data.failed:
             raise MemoryError
+        cdef list segments = []
+        cdef bint whole = final and not self.scanner.cut_off
         cdef Text text = Text(
-            self.data.items, 1, True, self.data.count if final else finished_end(&self.data), final
+            self.data.items, 1, True, self.data.count if whole else finished_end(&self.data), final
         )
         run_scanner(&self.scanner, &text)
-        judge = self._judge if self.scanner.hits.count else None
-        segments = edit(&self.editor, &self.scanner, &text, self.scanner.position, judge)
-        if self.scanner.hits.count or self.waiting:
-            segments = self.judge.release(segments, final)
-            self.waiting = self.judge.waiting
+        cdef Draft draft = self.drafted() if self.scanner.hits.count or self.held else self.draft
+        edit(&self.editor, &self.scanner, 0, &text, draft, segments)
+        if draft is not None:
+            settle_doubt(&self.scanner, final, draft, segments)
+            segments = draft.release(segments, final, has_ended_its_word(&self.editor.cutter))
+            self.held = draft.holds_back() or self.scanner.element != NO_ELEMENT \
+                or self.editor.done < self.scanner.position
             release(&self.scanner.hits)
         if not final:
             self.end_chunk(&text)
@@ -254,7 +260,7 @@ cdef class Reader:
 
     @cython.final
     cdef void drop_read_text(self, const Text *text) noexcept:
-        cdef int64_t count = forget(&self.scanner, text)
+        cdef int64_t count = forget(&self.scanner, text, self.editor.done)
         caller_index(&self.editor, text, self.editor.done)
         self.editor.counted -= count
         self.editor.done -= count
@@ -268,3 +274,20 @@ cdef class Reader:
         close_scanner(&self.scanner)
         release(&self.editor.cutter.output)
         release(&self.data)
+
+
+def draft_into(Reader reader not None, Draft draft not None):
+    """Have a new reader write into a turn's draft."""
+    reader.draft = draft
+
+
+def policy_of(Reader reader not None):
+    return reader.policy
+
+
+def abandon(Reader reader not None):
+    """Close a reader and hand out nothing more, so that a turn still delivers what it held."""
+    with cython.critical_section(reader):
+        reader.closed = True
+        if not reader.busy:
+            reader.release_memory()

@@ -2,6 +2,17 @@
 #
 # Positions count code units: bytes of UTF-8, or the characters of a `str` in its own width.
 
+cdef extern from "Python.h" nogil:
+    bint Py_UNICODE_ISALNUM(uint32_t)
+    bint Py_UNICODE_ISLOWER(uint32_t)
+
+cdef extern from "unit_set.h" nogil:
+    ctypedef struct rs_set:
+        int count
+        uint8_t has[256]
+
+    void rs_set_add(rs_set *, uint8_t)
+
 cdef enum:
     # No decision looks further ahead than this many bytes of UTF-8, which bounds a stream's memory.
     LIMIT = 16 * 1024
@@ -42,6 +53,32 @@ cdef inline int64_t find(
     const Text *text, rs_pattern pattern, int64_t start, int64_t end
 ) noexcept nogil:
     return active_kernel.find(pattern, text.data, text.width, start, end)
+
+
+cdef inline int64_t find_in_set(
+    const Text *text, const rs_set *wanted, int64_t start, int64_t end
+) noexcept nogil:
+    while start < end and not (unit(text, start) < 128 and wanted.has[unit(text, start)]):
+        start += 1
+    return start
+
+
+cdef int64_t find_unit(
+    const Text *text, uint32_t wanted, int64_t start, int64_t end
+) noexcept nogil:
+    """The first place of an ASCII character. In wide text, another unit may have that byte."""
+    cdef const char *byte
+    while start < end:
+        byte = <const char *>memchr(
+            text.data + start * text.width, wanted, (end - start) * text.width
+        )
+        if byte == NULL:
+            break
+        start = (byte - text.data) // text.width
+        if unit(text, start) == wanted:
+            return start
+        start += 1
+    return end
 
 
 cdef inline int64_t find_line_start(
@@ -108,6 +145,22 @@ cdef inline bint window_may_grow(const Text *text, int64_t start) noexcept nogil
     return not text.final and text.end - start <= LIMIT
 
 
+cdef inline Cursor near_cursor(const Text *text, int64_t start) noexcept nogil:
+    """Measuring the window reads far ahead, so a matcher tries a safe part of it first."""
+    return Cursor(text, min(text.end, start + SURELY_WITHIN_LIMIT), False)
+
+
+cdef inline bint widen(Cursor *cursor, int64_t start) noexcept nogil:
+    """Give a near cursor that was too short the whole window. True if it is worth another try."""
+    if not cursor.starved or cursor.end != start + SURELY_WITHIN_LIMIT:
+        return False
+    cdef int64_t end = window_end(cursor.text, start)
+    if end == cursor.end:
+        return False
+    cursor.end, cursor.starved = end, False
+    return True
+
+
 cdef inline uint32_t peek(Cursor *cursor, int64_t position) noexcept nogil:
     if position < cursor.end:
         return unit(cursor.text, position)
@@ -137,6 +190,31 @@ cdef uint32_t decode_character(Cursor *cursor, int64_t position, int *size) noex
         character = character << 6 | byte & 0x3F
     size[0] = length
     return character
+
+
+cdef uint32_t character_before(const Text *text, int64_t position, int *size) noexcept nogil:
+    """The character that ends at `position`, or END at the start of the text."""
+    cdef Cursor cursor = Cursor(text, position, False)
+    cdef int64_t start = position - 1
+    if start < 0:
+        return END
+    while text.utf8 and start > max(position - 3, 0) and is_continuation(unit(text, start)):
+        start -= 1
+    cdef uint32_t character = peek_character(&cursor, start, size)
+    return character if start + size[0] == position else 0xFFFD
+
+
+cdef inline bint is_decoded(uint32_t character) noexcept nogil:
+    """Whether `peek_character` reads it from UTF-8 too, so that all forms of a text agree."""
+    return character < 0x800 or 0x1000 <= character <= 0xFFFF
+
+
+cdef inline bint is_any_alphanumeric(uint32_t character) noexcept nogil:
+    return is_decoded(character) and Py_UNICODE_ISALNUM(character)
+
+
+cdef inline bint is_any_lower_case(uint32_t character) noexcept nogil:
+    return is_decoded(character) and Py_UNICODE_ISLOWER(character)
 
 
 cdef inline bint is_letter(uint32_t character) noexcept nogil:
@@ -234,6 +312,15 @@ cdef int64_t skip_blanks_back(const Text *text, int64_t floor, int64_t position)
             position -= 3
         else:
             break
+    return position
+
+
+cdef inline int64_t skip_whitespace_back(
+    const Text *text, int64_t floor, int64_t position
+) noexcept nogil:
+    position = skip_blanks_back(text, floor, position)
+    while position > floor and unit(text, position - 1) == c'\n':
+        position = skip_blanks_back(text, floor, before_line_ending(text, floor, position - 1))
     return position
 
 

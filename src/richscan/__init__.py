@@ -1,19 +1,32 @@
 """Read the directives in AI assistants' output: attachments, reply tags and canvases."""
 
+from typing import TYPE_CHECKING
+
 from richscan._backend import BACKEND
 from richscan._backend import core as _core
 from richscan._canvas import Canvas
-from richscan._policy.options import Policy
-from richscan._results import Attachment, Directive, Kind, Reason, Rejection, Reply
+from richscan._dialect import Dialect
+from richscan._options import Policy
+from richscan._policy.files import FilePolicy
+from richscan._results import (
+    Attachment,
+    Directive,
+    Hidden,
+    Kind,
+    Reason,
+    Rejection,
+    Reply,
+    Retraction,
+    Segment,
+)
+from richscan._version import __version__
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from richscan._archive.results import ArchiveError, Problem, Record
     from richscan._archive.scan import scan_archive
     from richscan._lint import Finding, lint
     from richscan._neutralize import neutralize
     from richscan._normalize import normalize_message
-    from richscan._policy.files import FilePolicy
     from richscan._stream import Stream
     from richscan._turn import Turn
 
@@ -26,7 +39,6 @@ _LAZY = {
     "Problem": "richscan._archive.results",
     "Record": "richscan._archive.results",
     "scan_archive": "richscan._archive.scan",
-    "FilePolicy": "richscan._policy.files",
     "Finding": "richscan._lint",
     "Stream": "richscan._stream",
     "Turn": "richscan._turn",
@@ -40,9 +52,11 @@ __all__ = [
     "ArchiveError",
     "Attachment",
     "Canvas",
+    "Dialect",
     "Directive",
     "FilePolicy",
     "Finding",
+    "Hidden",
     "Kind",
     "Policy",
     "Problem",
@@ -50,8 +64,11 @@ __all__ = [
     "Record",
     "Rejection",
     "Reply",
+    "Retraction",
+    "Segment",
     "Stream",
     "Turn",
+    "__version__",
     "lint",
     "neutralize",
     "normalize_message",
@@ -61,13 +78,16 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> object:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'richscan' has no attribute {name!r}")
-    from importlib import import_module
+# A type checker that saw this would accept any name.
+if not TYPE_CHECKING:
 
-    value = globals()[name] = getattr(import_module(_LAZY[name]), name)
-    return value
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'richscan' has no attribute {name!r}")
+        from importlib import import_module
+
+        value = globals()[name] = getattr(import_module(_LAZY[name]), name)
+        return value
 
 
 def __dir__() -> list[str]:

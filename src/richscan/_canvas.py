@@ -1,12 +1,8 @@
 """A canvas and its stored block."""
 
-from __future__ import annotations
+from typing import Any, Self
 
-from richscan._frozen import Frozen
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from richscan._frozen import Result
 
 _FIXED = {"kind": "canvas", "surface": "assistant_message", "render": "url"}
 _OPTIONAL: dict[str, tuple[type, ...]] = {
@@ -16,7 +12,7 @@ _OPTIONAL: dict[str, tuple[type, ...]] = {
 }
 
 
-class Canvas(Frozen):
+class Canvas(Result):
     """A page to show beside the message, on the web."""
 
     # `_stored` is the block as it was read, if it held more than the fields say.
@@ -53,7 +49,7 @@ class Canvas(Frozen):
         return {"type": "canvas", "preview": _FIXED | present}
 
     @classmethod
-    def from_dict(cls, block: dict[str, Any]) -> Canvas:
+    def from_dict(cls, block: dict[str, Any]) -> Self:
         """Read a stored block; raise `ValueError` if it is none. The URL is not judged."""
         if not isinstance(block, dict):
             raise TypeError(f"a canvas block is a dict, not {type(block).__name__}")
@@ -76,6 +72,14 @@ class Canvas(Frozen):
             raise ValueError('a canvas preview\'s "preferredHeight" must be finite') from None
         canvas = cls(url, preview.get("viewId"), preview.get("title"), height)
         return canvas if canvas.to_dict() == block else canvas._replace(_stored=_copy(block))
+
+    @classmethod
+    def _dict_types(cls) -> dict[str, Any]:
+        return {}
+
+    @classmethod
+    def _from_dict(cls, fields: dict[str, Any]) -> Self:
+        return cls.from_dict(fields)
 
 
 def _copy(block: dict[str, Any]) -> dict[str, Any]:

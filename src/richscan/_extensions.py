@@ -4,6 +4,13 @@ Endings that are common in prose and host names (`com`, `org`, `ai`, `app`) are 
 The extension packs each one into 64 bits, so none is longer than eight characters.
 """
 
+from typing import Literal
+
+MediaType = Literal["image", "audio", "video", "document"]
+
+_FAMILIES: dict[str, MediaType] = {"image": "image", "audio": "audio", "video": "video"}
+UNKNOWN_TYPE = "application/octet-stream"
+_UNKNOWN = (None, None)
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 
@@ -86,9 +93,8 @@ _EXTENSIONS_BY_MIME = {
 }
 
 
-def media_type_of(mime: str) -> str:
-    family = mime.partition("/")[0]
-    return family if family in ("image", "audio", "video") else "document"
+def media_type_of(mime: str) -> MediaType:
+    return _FAMILIES.get(mime.partition("/")[0], "document")
 
 
 # Each extension, in lower case and without its dot, gives a media type and a MIME type.
@@ -97,3 +103,16 @@ KNOWN = {
     for mime, extensions in _EXTENSIONS_BY_MIME.items()
     for extension in extensions.split()
 }
+
+
+def mimes(extensions: str) -> tuple[str, ...]:
+    return tuple(KNOWN[extension][1] for extension in extensions.split())
+
+
+PLAIN_TEXT = mimes("txt md csv tsv")
+
+
+def type_by_name(path: str) -> tuple[MediaType | None, str | None]:
+    """The media type and the MIME type that the extension suggests."""
+    _, dot, extension = path.rpartition(".")
+    return KNOWN.get(extension.lower(), _UNKNOWN) if dot else _UNKNOWN

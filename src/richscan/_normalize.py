@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from richscan._canvas import Canvas
-from richscan._policy.judge import Segment
-from richscan._policy.options import DEFAULT_POLICY, Policy, require_policy
-from richscan._results import Reply
+from richscan._options import DEFAULT_POLICY, Policy, require_policy
+from richscan._results import Reply, Segment
 from richscan._stored import DELIVERY, MARK, REJECTED, TEXT_PARTS, VERSION
 from richscan._stream import Stream
 

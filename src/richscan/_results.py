@@ -1,17 +1,16 @@
 """What `scan` and `parse` return. Both backends build these same classes."""
 
-from __future__ import annotations
-
+import re
 from enum import StrEnum
+from typing import Any, BinaryIO, Self
 
-from richscan._frozen import Frozen
+import richscan._lazy as _lazy
+from richscan._canvas import Canvas
+from richscan._extensions import MediaType, type_by_name
+from richscan._frozen import Result
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from pathlib import Path
-    from typing import Any, BinaryIO
-
-    from richscan._canvas import Canvas
+_URL = r"(?i)(?!file:)[a-z][a-z0-9+.-]+:(?://[^/?#]*)?([^?#]*)"
+_USER_INFO = r"(?<=://)[^/?#\s]*@"
 
 
 class Kind(StrEnum):
@@ -24,6 +23,7 @@ class Kind(StrEnum):
     REPLY_TO_CURRENT = "reply_to_current"
     REPLY_TO = "reply_to"
     EMBED = "embed"
+    TAG = "tag"
 
 
 class Reason(StrEnum):
@@ -53,9 +53,11 @@ class Reason(StrEnum):
     EMBED_TARGET = "embed_target"
     EMBED_UNSAFE_URL = "embed_unsafe_url"
     EMBED_SURFACE = "embed_surface"
+    IN_REASONING = "in_reasoning"
+    TOO_MANY_FILES = "too_many_files"
 
 
-class Directive(Frozen):
+class Directive(Result):
     """One directive. `start` and `end` index what was scanned; `byte_*` are UTF-8 offsets."""
 
     __slots__ = ("kind", "value", "start", "end", "byte_start", "byte_end")
@@ -72,66 +74,133 @@ class Directive(Frozen):
         self._fill(kind, value, start, end, byte_start, byte_end)
 
 
-class Attachment(Frozen):
+class _Sourced(Result):
+    """A result with a `source`, whose `repr` may end up in a log."""
+
+    __slots__ = ()
+
+    @property
+    def filename(self) -> str | None:
+        """The last part of the source, with no folder, query or control character."""
+        source: str = getattr(self, "source")  # noqa: B009
+        if url := re.match(_URL, source):
+            from urllib.parse import unquote
+
+            source = unquote(url[1])
+        name = "".join(filter(str.isprintable, re.split(r"[/\\]", source)[-1]))
+        return name if name.strip(". ") else None
+
+    @classmethod
+    def _dict_names(cls) -> tuple[str, ...]:
+        return (*super()._dict_names(), "filename")
+
+    def __repr__(self) -> str:
+        return without_passwords(super().__repr__())
+
+
+class Attachment(_Sourced):
     """A file or URL to send. A local one is `checked` only once a `FilePolicy` has passed it."""
 
     __slots__ = (
-        "source", "remote", "media_type", "mime", "voice", "checked", "path", "size", "_identity"
+        "source", "remote", "media_type", "mime", "voice", "checked", "path", "size", "_identity",
+        "caption",
     )  # fmt: skip
+    _DEFAULTS = {"caption": None}  # noqa: RUF012
     source: str
     remote: bool
-    media_type: str | None
+    media_type: MediaType | None
     mime: str | None
     voice: bool
     checked: bool
-    path: Path | None
+    path: "_lazy.Path | None"
     size: int | None
     _identity: tuple[int, ...] | None
+    caption: str | None
 
     def __init__(
         self,
         source: str,
         remote: bool = False,
-        media_type: str | None = None,
+        media_type: MediaType | None = None,
         mime: str | None = None,
         voice: bool = False,
         checked: bool = False,
-        path: Path | None = None,
+        path: "_lazy.Path | None" = None,
         size: int | None = None,
         _identity: tuple[int, ...] | None = None,
+        caption: str | None = None,
     ) -> None:
-        self._fill(source, remote, media_type, mime, voice, checked, path, size, _identity)
+        self._fill(source, remote, media_type, mime, voice, checked, path, size, _identity, caption)
 
     def open(self) -> BinaryIO:
         """Open the very file that was checked, or raise."""
-        from richscan._policy.files import open_checked
+        if self.remote:
+            raise ValueError("a remote attachment has no file to open; richscan fetches nothing")
+        if not self.checked or self.path is None or self._identity is None:
+            raise ValueError("the attachment cannot be opened before a FilePolicy has checked it")
+        from richscan._opening import reopen
 
-        return open_checked(self)
+        return reopen(self.path, self.size, self._identity)
 
 
-class Rejection(Frozen):
-    """Something that was refused. `message` is safe to show in a chat; `source` may not be."""
+class Rejection(_Sourced):
+    """Something that was refused. `message` is safe to show in a chat; `source` may not be.
 
-    __slots__ = ("reason", "source", "message", "start", "end")
+    It is `repeated` if its turn has reported the same before.
+    """
+
+    __slots__ = ("reason", "source", "message", "start", "end", "repeated")
+    _DEFAULTS = {"repeated": False}  # noqa: RUF012
     reason: Reason
     source: str
     message: str
     start: int
     end: int
+    repeated: bool
 
-    def __init__(self, reason: Reason, source: str, message: str, start: int, end: int) -> None:
-        self._fill(reason, source, message, start, end)
+    def __init__(
+        self,
+        reason: Reason,
+        source: str,
+        message: str,
+        start: int,
+        end: int,
+        repeated: bool = False,
+    ) -> None:
+        self._fill(reason, source, message, start, end, repeated)
 
 
-class Reply(Frozen):
+class Hidden(Result):
+    """What an element such as `<think>` held. A stream hands it out in pieces."""
+
+    __slots__ = ("name", "text", "is_reasoning")
+    name: str
+    text: str
+    is_reasoning: bool
+
+    def __init__(self, name: str, text: str, is_reasoning: bool = False) -> None:
+        self._fill(name, text, is_reasoning)
+
+
+class Retraction(Result):
+    """All that a stream, or a turn's blocks, handed out before this was reasoning."""
+
+    __slots__ = ()
+
+
+Segment = str | Attachment | Canvas | Hidden | Retraction
+
+
+class Reply(Result):
     """A message with its directives read: the text to show and what to send with it."""
 
     __slots__ = (
         "text", "segments", "media", "canvases", "audio_as_voice", "reply_to_current",
-        "reply_to_id", "rejected", "duplicates",
+        "reply_to_id", "rejected", "duplicates", "silent", "reasoning", "tags", "silence_token",
     )  # fmt: skip
+    _DEFAULTS = {"silent": False, "reasoning": "", "tags": (), "silence_token": None}  # noqa: RUF012
     text: str
-    segments: tuple[str | Attachment | Canvas, ...]
+    segments: tuple[Segment, ...]
     media: tuple[Attachment, ...]
     canvases: tuple[Canvas, ...]
     audio_as_voice: bool
@@ -139,11 +208,15 @@ class Reply(Frozen):
     reply_to_id: str | None
     rejected: tuple[Rejection, ...]
     duplicates: tuple[Attachment | Canvas, ...]
+    silent: bool
+    reasoning: str
+    tags: tuple[tuple[str, str | None], ...]
+    silence_token: str | None
 
     def __init__(
         self,
         text: str,
-        segments: tuple[str | Attachment | Canvas, ...] = (),
+        segments: tuple[Segment, ...] = (),
         media: tuple[Attachment, ...] = (),
         canvases: tuple[Canvas, ...] = (),
         audio_as_voice: bool = False,
@@ -151,10 +224,14 @@ class Reply(Frozen):
         reply_to_id: str | None = None,
         rejected: tuple[Rejection, ...] = (),
         duplicates: tuple[Attachment | Canvas, ...] = (),
+        silent: bool = False,
+        reasoning: str = "",
+        tags: tuple[tuple[str, str | None], ...] = (),
+        silence_token: str | None = None,
     ) -> None:
         self._fill(
             text, segments, media, canvases, audio_as_voice, reply_to_current, reply_to_id,
-            rejected, duplicates,
+            rejected, duplicates, silent, reasoning, tags, silence_token,
         )  # fmt: skip
 
     def to_dict(self) -> dict[str, Any]:
@@ -167,3 +244,34 @@ class Reply(Frozen):
             "replyToCurrent": self.reply_to_current,
             "canvases": [canvas.to_dict() for canvas in self.canvases],
         }
+
+    @classmethod
+    def _dict_types(cls) -> dict[str, Any]:
+        return {
+            "text": str,
+            "mediaUrls": list[str],
+            "audioAsVoice": bool,
+            "replyToId": str | None,
+            "replyToCurrent": bool,
+            "canvases": list[Canvas],
+        }
+
+    @classmethod
+    def _from_dict(cls, fields: dict[str, Any]) -> Self:
+        """No policy has seen a payload's sources, so none is `checked`."""
+        text, voice, canvases = fields["text"], fields["audioAsVoice"], tuple(fields["canvases"])
+        media = tuple(_unchecked(source, voice) for source in fields["mediaUrls"])
+        segments = (*[text] * bool(text), *media, *canvases)
+        current, reply_to_id = fields["replyToCurrent"], fields["replyToId"]
+        return cls(text, segments, media, canvases, voice, current, reply_to_id)
+
+
+def _unchecked(source: str, voice: bool) -> Attachment:
+    url = re.match(_URL, source)
+    media_type, mime = type_by_name(url[1] if url else source)
+    return Attachment(source, bool(url), media_type, mime, voice and media_type in ("audio", None))
+
+
+def without_passwords(text: str) -> str:
+    """`text`, with the user name and password of each URL in it masked."""
+    return re.sub(_USER_INFO, "***@", text)

@@ -1,22 +1,44 @@
 """A reply that arrives in pieces."""
 
-from __future__ import annotations
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable
+from typing import TYPE_CHECKING, Any
 
 from richscan._backend import core
-from richscan._results import Reply
+from richscan._lazy import Buffer
+from richscan._options import DEFAULT_POLICY, Policy
+from richscan._results import Segment
+
+
+class _Signature:
+    """The extension's constructor cannot show its own, and one in Python would cost each stream."""
+
+    def __get__(self, instance: object, owner: object) -> Any:
+        from inspect import signature
+
+        def construct(policy: Policy = DEFAULT_POLICY) -> None: ...
+
+        return signature(construct)
 
 
 class Stream(core.Reader):
     """`Stream(policy=Policy())` reads a reply chunk by chunk, with the result of `parse`.
 
-    `feed(chunk)` and `close()` each return the segments that are now certain. Chunks are all
-    `str` or all bytes, cut anywhere. One thread at a time.
+    `feed(chunk)`, `close()` and `abort()` each return the segments that are now certain. Chunks
+    are all `str` or all bytes, cut anywhere. One thread at a time.
     """
 
     __module__ = "richscan"
     __slots__ = ()
+    if not TYPE_CHECKING:
+        __signature__ = _Signature()
 
-    @property
-    def reply(self) -> Reply:
-        """The reply so far, without its text and segments."""
-        return self._judge.reply([])
+    def aiter(
+        self, chunks: AsyncIterable[str | Buffer] | Iterable[str | Buffer]
+    ) -> AsyncGenerator[Segment, None]:
+        """The segments of all `chunks`, with files checked off the event loop. It ends the stream.
+
+        If `chunks` raises, what `abort()` gives comes first, and then the same exception.
+        """
+        from richscan._aiter import segments_of
+
+        return segments_of(self, chunks)

@@ -1,48 +1,49 @@
 """Delivery once per turn, across blocks, streams, tool results and the final reply."""
 
-from __future__ import annotations
+from collections.abc import Iterable
 
+from richscan._arguments import strings
 from richscan._backend import core
 from richscan._canvas import Canvas
-from richscan._policy.judge import Judge, Ledger, Marks, ledger_keys
-from richscan._policy.options import DEFAULT_POLICY, Policy, require_policy, strings
-from richscan._policy.rejections import reject
-from richscan._results import Attachment, Reason, Reply
+from richscan._lazy import Buffer
+from richscan._ledger import Ledger
+from richscan._options import DEFAULT_POLICY, Policy, require_policy
+from richscan._results import Attachment, Reason, Reply, Segment
 from richscan._stream import Stream
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from typing_extensions import Buffer
 
 
 class Turn:
     """Hands out each attachment and canvas once. Use a new one for each turn, from one thread."""
 
     __module__ = "richscan"
-    __slots__ = ("_policy", "_ledger", "_marks", "_blocks")
+    __slots__ = ("_policy", "_ledger", "_marks", "_block_draft", "_blocks")
 
     def __init__(self, policy: Policy = DEFAULT_POLICY) -> None:
         self._policy = require_policy(policy)
-        self._ledger: Ledger = {}
-        self._marks = Marks()
-        self._blocks = core.Reader(policy)
+        self._ledger = Ledger()
+        self._marks = core.Marks()
+        self._block_draft = self._draft()
+        self._blocks = core.BlockReader(self._block_draft)
 
-    def block(self, text: str | Buffer) -> Reply:
-        """Read the next block of the message. A block ends a line; an open fence stays open."""
-        judge = self._judge(self._marks)
-        return judge.finish(self._blocks._read_block(judge, text))
+    def block(self, text: str | Buffer, *, media: Iterable[str] = ()) -> Reply:
+        """Read the next block of the message, and then the `media` that came with it.
 
-    def final(self, text: str | Buffer) -> Reply:
-        """Read the whole reply afresh, leaving out what was already handed out."""
-        judge = self._judge(self._marks)
-        return judge.finish(core.Reader(self._policy)._read_block(judge, text))
+        A block ends a line. An open fence or element stays open.
+        """
+        sources, draft = strings("media", media), self._block_draft
+        return draft.finish(self._blocks.read(text, False) + draft.attach(sources))
+
+    def final(self, text: str | Buffer, *, media: Iterable[str] = ()) -> Reply:
+        """Read the whole reply afresh, and then its `media`, less what was already handed out."""
+        sources, draft = strings("media", media), self._draft()
+        reader = core.BlockReader(draft)
+        segments = reader.read(text, True) + draft.attach(sources)
+        return draft.finish(segments + reader.adopt(self._blocks))
 
     def stream(self) -> Stream:
         """A stream that shares this turn's ledger, voice flag and reply target."""
         stream = Stream(self._policy)
-        stream._judge = self._judge(self._marks)
+        core.draft_into(stream, self._draft())
         return stream
 
     def tool_result(
@@ -59,23 +60,26 @@ class Turn:
         sources = strings("media", media)
         if not isinstance(text, str):
             core.scan(text)  # A wrong type must raise before the ledger changes.
-        marks = self._marks
-        judge = self._judge(Marks(marks.voice, marks.current, marks.reply_to_id))
-        if tool not in self._policy.trusted_tools:
-            judge.rejected += [reject(Reason.UNTRUSTED_TOOL, source) for source in sources]
-            inert = text if isinstance(text, str) else str(text, "utf-8", "replace")
-            return judge.reply([inert] if inert else [])
-        judge.note_tags(audio_as_voice, False, None)
-        attached = judge.media_line([(source, 0, 0) for source in sources]) or []
-        return judge.finish(attached + core.Reader()._read_block(judge, text, tool=True))
+        trusts_text = tool in self._policy.trusted_tools
+        trusts_fields = trusts_text or tool in self._policy.trusted_tool_fields
+        marks = core.Marks()
+        marks.take_over(self._marks)
+        marks.voice |= trusts_fields and bool(audio_as_voice)
+        draft = core.Draft(self._policy, self._ledger, marks, tool=True)
+        segments = draft.attach(sources, None if trusts_fields else Reason.UNTRUSTED_TOOL)
+        read = core.BlockReader(draft).read(text, True) if trusts_text else _inert(text)
+        return draft.finish(segments + read)
 
     def failed(self, item: Attachment | Canvas) -> None:
         """Take an item that could not be sent off the ledger, so that a repeat is delivered."""
         if not isinstance(item, Attachment | Canvas):
             raise TypeError(f"expected an Attachment or a Canvas, not {type(item).__name__}")
-        for key in ledger_keys(item):
-            for entry in self._ledger.get(key, ()):
-                del self._ledger[entry]
+        self._ledger.remove(item)
 
-    def _judge(self, marks: Marks) -> Judge:
-        return Judge(self._policy, self._ledger, marks, delivers=True)
+    def _draft(self) -> core.Draft:
+        return core.Draft(self._policy, self._ledger, self._marks)
+
+
+def _inert(text: str | Buffer) -> list[Segment]:
+    string = text if isinstance(text, str) else str(text, "utf-8", "replace")
+    return [string] if string else []

@@ -20,7 +20,7 @@ def test_scan_writes_the_librarys_records(cli, example):
     policy = Policy(trusted_tools=["tts"], markdown_images=True)
     expected = [record.to_dict() for record in richscan.scan_archive(example, policy=policy)]
     assert (status, records(output)) == (0, expected)
-    assert {record["kind"] for record in expected} == set(richscan.Kind)
+    assert {record["kind"] for record in expected} == set(richscan.Kind) - {"tag"}
     assert errors.startswith("15 directives in 3 files (")
     assert errors.endswith("; left out 1 other file\n")
 

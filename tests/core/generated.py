@@ -33,26 +33,58 @@ PLAIN = [
 ]  # fmt: skip
 SPACE = [" ", " ", "\xa0", "\u3000", "\n", "\n", "\n", "\n\n", "\r\n", "\r\n\r\n"]
 LINES = ["\nMEDIA:/s/a.png\n", "\nMEDIA:", "\nMEDIA:/s/v.ogg", "\n```\n", "\n\n    "]
+ELEMENTS = [
+    "<think>", "</think>", "</think>", "\n<think>", "<THINKING a='b'>", "</mm:thought >",
+    "<final>", "\n<final>", "</final>", "<tool_call>", "</tool_call>", "<tool_call>{", "<thi", "</",
+    "[[tts:text]]", "[[/tts:text]]", "[[tts]]", "[[tts:a=1]]", "[[/tts]]", "[[as_document]]",
+    "<think />", "<|eos|>", "<｜a▁b｜>", "<|", "|>", ". ", "1. ", "。", "?", ")", "'", "字", " a",
+]  # fmt: skip
+SILENCE = [
+    "NO_REPLY", "NO_REPLY", "\nNO_REPLY\n", "HEARTBEAT_OK", "no_reply", "NO", "_REPLY", "[SILENT]",
+    "[silent", '{"action":', '"', "}", "*", "**", ".", "Done. ", " ", "\n", " Hi", " is",
+]  # fmt: skip
+LOOSE = [
+    " MEDIA:/s/a.png", "MEDIA：/s/b", "\n- ", "\n12) ", "**", "_", "`", "MEDIA:", "/s/c d", "\n> ",
+    "\\n", "\\r\\n", ".pdfThe ", ".CD ", " https://example.com/v.ogg", "\n", " ", "x",
+]  # fmt: skip
 FAMILIES = [TAGS, EMBEDS, IMAGES, SOURCES, MARKDOWN, PLAIN, SPACE, LINES]
+DIALECT_FAMILIES = [*FAMILIES, *[ELEMENTS, SILENCE, LOOSE] * 2]
 INVALID_UTF8 = [b"\xff", b"\x80", b"\xc2", b"\xe3\x80", b"\xf0\x9f", b"\xed\xa0\x80", b"\xc0\xa0"]
 
 
-def fragments(rng, most=40):
+def fragments(rng, most=40, families=FAMILIES):
     """Each text has its own mix, so that some are all Markdown and some all sources."""
-    weights = [rng.random() ** 3 for _ in FAMILIES]
-    families = rng.choices(FAMILIES, weights, k=rng.randint(1, most))
+    weights = [rng.random() ** 3 for _ in families]
+    families = rng.choices(families, weights, k=rng.randint(1, most))
     return [rng.choice(family) for family in families]
 
 
-def message(rng):
+def message(rng, families=FAMILIES):
     """A `str` of any width, or bytes that may be invalid."""
-    parts = fragments(rng, rng.choice([6, 40, 150]))
+    parts = fragments(rng, rng.choice([6, 40, 150]), families)
     if rng.random() < 0.3:
         return b"".join(
             rng.choice(INVALID_UTF8) if rng.random() < 0.05 else to_bytes(part) for part in parts
         )
     widest = rng.choice(["\x7f", "\xff", "\uffff", "\U0010ffff"])
     return "".join(part for part in parts if max(part) <= widest)
+
+
+def dialect_message(rng):
+    if rng.random() < 0.5:
+        return message(rng, DIALECT_FAMILIES)
+    return "".join(fragments(rng, 8, [ELEMENTS, SILENCE, LOOSE, SPACE, TAGS]))
+
+
+def dialect_message_near_the_limit(rng):
+    before, after = rng.choice(
+        [
+            ("NO_REPLY", "Hi"), ("Done. NO_REPLY", ""), ("No<tool_call>{", "</tool_call>_REPLY"),
+            ("\n<think a='", "'>"), ("a</think>", "b"), ("a</think>\n", "b"), ("a.", "<think>"),
+            ("x MEDIA:", "/a.png"), ("\n<think>", "</think>"), ("no_reply<tool_call>{", ""),
+        ]
+    )  # fmt: skip
+    return _stretched(rng, fragments(rng, 4, [ELEMENTS, SILENCE, SPACE]), before, after)
 
 
 def message_near_the_limit(rng):
@@ -66,6 +98,10 @@ def message_near_the_limit(rng):
             ("![", "](https://example.com/a.png)"), ("a", TAGS[1]), ("\n", "\nMEDIA:/a.png\n"),
         ]
     )  # fmt: skip
+    return _stretched(rng, parts, before, after)
+
+
+def _stretched(rng, parts, before, after):
     filler = rng.choice(["a", "é", "字", "😀", " ", "\u3000", "\n", "\r\n", " \n", "`", "\\", "-"])
     size = LIMIT - rng.choice([0, len(before), len(before + after)]) + rng.randint(-4, 4)
     parts.insert(

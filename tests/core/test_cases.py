@@ -1,4 +1,4 @@
-"""The protocol's examples. The expected values in protocol.jsonl are model-labelled."""
+"""The protocol's and the dialects' examples. Their expected values are model-labelled."""
 
 import json
 from pathlib import Path
@@ -8,14 +8,21 @@ from invariants import check_stream_equals_parse
 
 from richscan import Policy
 
-LINES = (Path(__file__).parents[1] / "protocol.jsonl").read_bytes().splitlines()
+LINES = [
+    line
+    for name in ("protocol.jsonl", "dialects.jsonl")
+    for line in (Path(__file__).parents[1] / name).read_bytes().splitlines()
+]
 
 
 @pytest.mark.parametrize(
     "case", [json.loads(line) for line in LINES], ids=lambda case: ascii(case["id"])[1:-1]
 )
 def test_case(core, case):
-    text, policy = case["input"], Policy(**case.get("policy", {}))
+    text, policy = (
+        case["input"],
+        Policy(dialect=case.get("dialect", "protocol"), **case.get("policy", {})),
+    )
     forms = [text] if "\ud83d" in text else [text, text.encode()]
     for data in forms:
         reply = core.parse(data, policy)
@@ -27,4 +34,9 @@ def test_case(core, case):
         assert [item.to_dict()["preview"] for item in reply.canvases] == case.get("canvases", [])
         assert [item.reason for item in reply.rejected] == case.get("rejected", [])
         assert len(reply.duplicates) == case.get("duplicates", 0)
+        assert reply.silent is case.get("silent", False)
+        assert [list(tag) for tag in reply.tags] == case.get("tags", [])
+        assert " ".join(reply.reasoning.split()) == case.get("reasoning", "")
+        for cut in range(len(data) + 1 if "dialect" in case else 0):
+            check_stream_equals_parse(core, [data[:cut], data[cut:]], policy)
         check_stream_equals_parse(core, [data[i : i + 1] for i in range(len(data))], policy)

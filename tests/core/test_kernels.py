@@ -16,6 +16,7 @@ from invariants import POLICIES, check_backends_agree
 from richscan import _twin
 
 ROOT = Path(__file__).parents[2]
+IMAGES = (POLICIES[0], True, False)
 DIRECTIVES = [
     "[[audio_as_voice]]", '[embed ref="a" /]', "\nMEDIA:/a", "\nmedia:/a", "![a](https://a)",
     "`[[audio_as_voice]]`", "\n```\n\na\n\n[[audio_as_voice]]", "\n~~~\n~~~\n[[audio_as_voice]]",
@@ -46,7 +47,7 @@ def test_every_alignment(kernel, filler):
         for before in range(140):
             for after in ("", "\n" + filler * 70):
                 text = filler * before + directive + after
-                assert kernel.candidates(text, True, False) == _twin.candidates(text, True, False)
+                assert kernel.candidates(text, *IMAGES) == _twin.candidates(text, *IMAGES)
 
 
 def test_generated_text(kernel):

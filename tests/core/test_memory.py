@@ -11,7 +11,6 @@ import tracemalloc
 
 import pytest
 from generated import LIMIT
-from invariants import open_stream
 
 import richscan
 
@@ -42,7 +41,7 @@ def test_a_million_calls_leave_nothing_behind(native):
             native.scan(text)
             native.parse(text, policy)
             if index % 50 == 0:
-                open_stream(native, policy)[0].feed(text)
+                native.Reader(policy).feed(text)
                 with contextlib.suppress(TypeError):
                     native.parse(strided)
 
@@ -58,7 +57,7 @@ def test_a_million_calls_leave_nothing_behind(native):
     "unit", ["word ", " ", "    \n", "`", "\\", "`a` ", "-", "`[[reply_to:1]] "]
 )
 def test_a_stream_does_not_grow(core, unit):
-    reader, _ = open_stream(core)
+    reader = core.Reader()
     chunk = unit * (1000 // len(unit))
 
     def feed():

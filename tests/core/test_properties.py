@@ -8,10 +8,9 @@ from itertools import product
 
 import generated
 import pytest
-from invariants import POLICIES, check_backends_agree, check_stream_equals_parse
+from invariants import POLICIES, check_backends_agree, check_stream_equals_parse, read_blocks
 
 from richscan import Kind, _twin
-from richscan._policy.judge import Judge
 from richscan._twin import markdown
 
 # Raise this for a longer search.
@@ -103,7 +102,7 @@ def test_offsets_frame_the_directive(core):
             assert directive.start >= previous_end
             previous_end = directive.end
             seen.add(directive.kind)
-    assert seen == set(Kind)
+    assert seen == set(shapes)
 
 
 def test_only_directives_and_whitespace_go(core):
@@ -124,9 +123,4 @@ def test_only_directives_and_whitespace_go(core):
 def test_blocks_agree(native):
     for rng, data in seeded(generated.message, 500):
         blocks = generated.cut(rng, data)[:20]
-        replies = []
-        for core in (native, _twin):
-            judge = Judge(POLICIES[0])
-            reader = core.Reader()
-            replies.append([reader._read_block(judge, block) for block in blocks])
-        assert replies[0] == replies[1]
+        assert read_blocks(native, blocks, POLICIES[0]) == read_blocks(_twin, blocks, POLICIES[0])

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from generated import LIMIT
-from invariants import merged, open_stream
+from invariants import merged
 
 from richscan import Policy, Stream, parse
 
@@ -27,45 +27,45 @@ VOICE = "[[audio_as_voice]]"
 )  # fmt: skip
 def test_only_a_possible_directive_waits(core, text, held):
     for chunks in ([text], text):
-        reader, _ = open_stream(core)
+        reader = core.Reader()
         sent = "".join(segment for chunk in chunks for segment in reader.feed(chunk))
         assert sent + held == text
 
 
 def test_a_tag_after_a_backtick_waits_for_the_paragraph(core):
-    reader, judge = open_stream(core)
+    reader = core.Reader()
     assert reader.feed(f"a ` {VOICE} b\n") == ["a `"]
-    assert not judge.marks.voice
+    assert not reader.reply.audio_as_voice
     assert reader.feed("\n") == [" b"]
-    assert judge.marks.voice
+    assert reader.reply.audio_as_voice
 
 
 def test_a_code_span_may_open_at_the_end_of_a_long_chunk(core):
-    reader, judge = open_stream(core)
+    reader = core.Reader()
     chunks = ["word " * 200 + "`", f"{VOICE}` b"]
     assert [segment for chunk in chunks for segment in reader.feed(chunk)] == chunks
-    assert not judge.marks.voice
+    assert not reader.reply.audio_as_voice
 
 
 def test_a_long_directive_leaves_as_soon_as_it_ends(core):
-    reader, _ = open_stream(core, Policy(markdown_images=True))
+    reader = core.Reader(Policy(markdown_images=True))
     text = f"![a](https://example.com/{'a' * 3000}.png)"
     assert [bool(reader.feed(character)) for character in text].index(True) == len(text) - 1
 
 
 def test_audio_waits_for_the_next_segment(core):
-    reader, _ = open_stream(core)
+    reader = core.Reader()
     assert [item.source for item in reader.feed("MEDIA:/a.png\nMEDIA:/b.ogg\n")] == ["/a.png"]
     assert [(item.source, item.voice) for item in reader.feed(VOICE)] == [("/b.ogg", True)]
 
 
 def test_a_late_voice_tag_cannot_change_what_has_left(core):
-    reader, judge = open_stream(core)
+    reader = core.Reader()
     audio, text = reader.feed("MEDIA:/b.ogg\nhi")
     assert (audio.voice, text) == (False, "hi")
     assert reader.feed(VOICE) + reader.close() == []
-    assert judge.reply([]).audio_as_voice
-    assert judge.reply([]).media == (audio,)
+    assert reader.reply.audio_as_voice
+    assert reader.reply.media == (audio,)
 
 
 def test_the_target_is_known_before_the_first_text():
@@ -79,7 +79,7 @@ def test_the_target_is_known_before_the_first_text():
 
 
 def test_misuse_raises_and_loses_nothing(core):
-    reader, _ = open_stream(core)
+    reader = core.Reader()
     assert reader.feed("a [") == ["a"]
     with pytest.raises(TypeError, match="either str or bytes"):
         reader.feed(b"b")
@@ -106,7 +106,7 @@ def eager_threads():
 
 @pytest.mark.usefixtures("eager_threads")
 def test_two_threads_on_one_stream(core):
-    reader, _ = open_stream(core)
+    reader = core.Reader()
     chunk = f"{'word ' * 20000}\nMEDIA:/a.png\n"
     barrier = threading.Barrier(2)
 
@@ -139,8 +139,8 @@ def test_parse_and_policies_are_shared_between_threads():
 def test_offsets_count_from_the_start_of_the_stream(core):
     text = "字😀 words\n" * 500 + "MEDIA:../a.png\n"
     for data in (text, text.encode()):
-        reader, judge = open_stream(core)
+        reader = core.Reader()
         sent = [s for start in range(0, len(data), 7) for s in reader.feed(data[start : start + 7])]
-        (rejection,) = judge.rejected
+        (rejection,) = reader.reply.rejected
         assert data[rejection.start : rejection.end] == data[-15:-1]
         assert merged(sent) == [text[:-16]]

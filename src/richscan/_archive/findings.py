@@ -5,7 +5,7 @@ from __future__ import annotations
 import richscan
 from richscan._archive.messages import Message, as_str
 from richscan._archive.results import Row
-from richscan._policy.options import Policy
+from richscan._options import Policy
 
 # How much of the message's line is kept on each side of a finding.
 _CONTEXT = 200

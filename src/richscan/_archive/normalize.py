@@ -20,7 +20,7 @@ from richscan._archive.shapes import Transcript
 from richscan._archive.sources.open import Content, contents
 from richscan._archive.window import Window, too_long
 from richscan._backend import core
-from richscan._policy.options import Policy
+from richscan._options import Policy
 
 # The input, and its copy's path.
 Copy = tuple[InputFile, str]

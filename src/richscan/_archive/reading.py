@@ -18,7 +18,7 @@ from richscan._archive.sources.formats import TABLES
 from richscan._archive.sources.open import Content, contents
 from richscan._archive.usual import usual_session
 from richscan._archive.window import MIB, Window
-from richscan._policy.options import Policy
+from richscan._options import Policy
 
 # (the file, start, stop). The last piece of a file has no stop.
 Piece = tuple[InputFile, int, int | None]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from richscan._archive.entries import LongEntry, Raw
 from richscan._archive.messages import Message, PlainMessage, label, utc
@@ -12,12 +12,10 @@ from richscan._archive.sifting import Line
 from richscan._archive.usual import usual_rows
 from richscan._backend import core
 from richscan._canvas import Canvas
-from richscan._policy.options import Policy
+from richscan._ledger import Ledger
+from richscan._options import Policy
 from richscan._results import Directive, Kind, Reason
 from richscan._stored import DELIVERY, MARK
-
-if TYPE_CHECKING:
-    from richscan._policy.judge import Judge
 
 # A record's status, reason and canvas.
 Verdict = tuple[str, Reason | None, dict[str, Any] | None]
@@ -38,7 +36,7 @@ class Recorder:
         self._policy = policy
         self._kinds = kinds
         self._only_rejected = only_rejected
-        self._judge: Judge | None = None
+        self._judge: Ledger | None = None
         # What the message's text has said, so that a stored copy of it makes no second record.
         self._seen: set[tuple[Kind, str | None]] = set()
 
@@ -46,7 +44,7 @@ class Recorder:
         text = message.text()
         from_tool = message.role != "assistant"
         images = self._policy.markdown_images and not from_tool
-        directives = core.candidates(text, images, from_tool)
+        directives = core.candidates(text, self._policy, images, from_tool)
         facts = _tool_facts(message.body) if from_tool else _delivery_facts(message.body)
         if not (directives or facts):
             return []
@@ -95,7 +93,7 @@ class Recorder:
                 if place[1] is not None:
                     start, end = entry.offset + place[0], entry.offset + place[1]
             if directive.start in images and message.role == "assistant":
-                from richscan._policy.sources import image_source
+                from richscan._policy.verdicts import image_source
 
                 value = image_source(value or "")
             self._seen.add((kind, value))
@@ -121,28 +119,28 @@ class Recorder:
 
     def _verdict(self, kind: Kind, value: str | None, stored: Canvas | None = None) -> Verdict:
         # Most archives have only tags, and never pay for loading the URL parser.
-        from richscan._policy import embeds, judge
+        from richscan._policy import embeds, verdicts
 
-        self._judge = self._judge or judge.Judge(self._policy)
+        self._judge = self._judge or Ledger()
         if kind is Kind.MEDIA:
-            attachment = self._judge.check_source(value or "")
+            attachment = verdicts.judge_source(value or "", self._policy)
             if isinstance(attachment, Reason):
                 return "rejected", attachment, None
             self._seen.add((kind, attachment.source))
-            if not self._judge.admit(attachment):
+            if not self._judge.enter(attachment):
                 return "duplicate", None, None
             return _ACCEPTED if attachment.checked else ("unchecked", None, None)
         if stored is None:
-            canvas = embeds.make_canvas(value or "", self._policy)
+            canvas = embeds.judge_embed(value or "", self._policy)
         else:
             canvas = embeds.refuse_canvas(stored.url, self._policy) or stored
         if isinstance(canvas, Reason):
             if canvas is Reason.EMBED_SURFACE and stored is None:
-                shown = embeds.make_canvas(value or "", self._policy._replace(embeds=True))
+                shown = embeds.judge_embed(value or "", self._policy._replace(embeds=True))
                 self._seen.add((kind, getattr(shown, "url", None)))
             return "rejected", canvas, None
         self._seen.add((kind, canvas.url))
-        if not self._judge.admit(canvas):
+        if not self._judge.enter(canvas):
             return "duplicate", None, None
         return "accepted", None, canvas.to_dict()
 

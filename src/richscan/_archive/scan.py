@@ -14,8 +14,9 @@ from richscan._archive.reading import Event, Job, PieceEnd, Task, Unclaimed
 from richscan._archive.records import Recorder
 from richscan._archive.results import FIELDS, SESSION, TOOL, ArchiveError, Problem, Record, Row
 from richscan._archive.selection import LeftOut, Selection
+from richscan._arguments import strings
 from richscan._backend import core
-from richscan._policy.options import DEFAULT_POLICY, Policy, require_policy, strings
+from richscan._options import DEFAULT_POLICY, Policy, require_policy
 from richscan._results import Kind
 
 if TYPE_CHECKING:

@@ -13,7 +13,8 @@ from argparse import (
 
 import richscan
 from richscan._backend import BACKEND, core
-from richscan._policy.options import CHANNELS, Policy
+from richscan._dialect import PRESETS
+from richscan._options import CHANNELS, Policy
 from richscan._results import Kind
 
 FORMATS = ("table", "jsonl", "csv", "parquet")
@@ -46,12 +47,7 @@ class UsageError(Exception):
 
 class _Version(Action):
     def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import PackageNotFoundError, version
-
-        try:
-            release = version("richscan")
-        except PackageNotFoundError:
-            release = "(not installed)"
+        release = richscan.__version__
         print(f"richscan {release}, backend {BACKEND}, SIMD kernel {core.kernel()}")
         parser.exit()
 
@@ -117,6 +113,8 @@ def _add_options(name: str, command: ArgumentParser) -> None:
 def _add_policy_options(command: ArgumentParser) -> None:
     add = command.add_argument_group("policy").add_argument
     add("--channel", choices=CHANNELS, help="start from this channel's preset")
+    add("--dialect", choices=PRESETS, help="also read reasoning, silence tokens and the like")
+    add("--tag", action="append", metavar="NAME", help="also read [[NAME]]; repeatable")
     add("--markdown-images", action=BooleanOptionalAction, help="attach ![alt](https://...)")
     add("--embeds", action=BooleanOptionalAction, help="show embeds")
     add("--external-embeds", action=BooleanOptionalAction, help="show embeds of other sites")
@@ -133,12 +131,16 @@ def _add_policy_options(command: ArgumentParser) -> None:
 
 def policy_from(arguments: Namespace) -> Policy:
     given = vars(arguments)
-    fields = {name: given[name] for name in Policy.__slots__ if given.get(name) is not None}
+    fields = {name: given[name] for name in Policy._FIELDS if given.get(name) is not None}
     if arguments.roots and arguments.workspace is None:
         raise UsageError("--root needs --workspace")
     try:
         if arguments.workspace is not None:
             fields["files"] = richscan.FilePolicy(arguments.workspace, roots=arguments.roots or ())
+        if arguments.tag:
+            name = fields.get("dialect", "protocol")
+            tags = [*richscan.Dialect.named(name).tags, *arguments.tag]
+            fields["dialect"] = richscan.Dialect.named(name, tags=tags)
         if arguments.channel:
             return Policy.for_channel(arguments.channel, **fields)
         return Policy(**fields)

@@ -88,7 +88,7 @@ def _stream(backend: ModuleType, chunks: list[str]) -> object:
     reader = backend.Reader()
     segments = [segment for chunk in chunks for segment in reader.feed(chunk)] + reader.close()
     text = "".join([segment for segment in segments if isinstance(segment, str)])
-    return text, reader._judge.reply([])
+    return text, reader.reply
 
 
 def _first_difference(jobs: list[_Job]) -> str | None:

@@ -1,23 +1,18 @@
 """Why something was not delivered: each rejection and each near miss, with its place and mend."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from richscan._backend import core
-from richscan._frozen import Frozen
+from richscan._frozen import Result
+from richscan._lazy import Buffer
 from richscan._lint.mends import MENDS
 from richscan._lint.near_misses import near_misses
-from richscan._policy.options import DEFAULT_POLICY, Policy
-
-if TYPE_CHECKING:
-    from typing_extensions import Buffer
+from richscan._options import DEFAULT_POLICY, Policy
 
 _Unplaced = tuple[int, int, str, str]
 
 
-class Finding(Frozen):
+class Finding(Result):
     """`start` and `end` index what was linted. `line` and `column` count characters, from 1."""
 
     __slots__ = ("reason", "message", "start", "end", "line", "column")

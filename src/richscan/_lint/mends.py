@@ -25,6 +25,8 @@ MENDS = {
     Reason.EMBED_TARGET: "Remove the target attribute.",
     Reason.EMBED_UNSAFE_URL: "Use a ref, or a public https URL if external_embeds is on.",
     Reason.EMBED_SURFACE: "Send a link or an attachment instead.",
+    Reason.IN_REASONING: "Write the answer, with its attachments, after the closing tag.",
+    Reason.TOO_MANY_FILES: "Send them in several replies, or as one archive.",
 }
 
 _EMBED = '[embed ref="..." /]'

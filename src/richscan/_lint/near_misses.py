@@ -16,8 +16,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from richscan._backend import core
+from richscan._extensions import type_by_name
 from richscan._lint.mends import NEAR_MISSES
-from richscan._policy.sources import type_by_name
 from richscan._results import Directive, Kind
 
 _KEYWORD = b"MEDIA:"

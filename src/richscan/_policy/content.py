@@ -15,17 +15,10 @@ from typing import BinaryIO
 
 import puremagic
 
-from richscan._extensions import KNOWN, media_type_of
+from richscan._extensions import PLAIN_TEXT, media_type_of, mimes
 
 _HEAD_SIZE = 4096
 _CHUNK_SIZE = 1 << 20
-
-
-def mimes(extensions: str) -> tuple[str, ...]:
-    return tuple(KNOWN[extension][1] for extension in extensions.split())
-
-
-PLAIN_TEXT = mimes("txt md csv tsv")
 _HTML, _SVG, _PDF, _RTF, _DOC, _ZIP = mimes("html svg pdf rtf doc zip")
 _TEXT_APPLICATIONS = frozenset(mimes("srt json jsonl xml yaml toml sql"))
 _MP4 = mimes("mp4 mov 3gp m4a")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from urllib.parse import quote, unquote
 
 from richscan._canvas import Canvas
-from richscan._policy.options import Policy
+from richscan._frozen import maker
+from richscan._policy.options import Options
 from richscan._policy.urls import refuse_url
 from richscan._results import Reason
 
@@ -19,14 +21,19 @@ _DECIMAL = re.compile(r"[0-9]+(?:\.[0-9]*)?")
 _DOT_SEGMENT = re.compile(r"[/\\]\.\.? *(?:[/\\]|\Z)")
 # Browsers drop tabs and read a backslash as a slash, either of which could hide a dot segment.
 _DISGUISE = re.compile(r"[\\\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# Almost every embed: a ref that needs no escaping, and perhaps a title.
+_USUAL = re.compile(r'ref="([\w-]++)"(?: title="([^"]*+)")?', re.ASCII)
+_SERVER_PATH = re.compile(r"(?i)file:|[a-z]:[/\\]|[~.\\]|/(?!/|__openclaw__/)|[^:/?#]+(?:/|\Z)")
+
+_new_canvas: Callable[..., Canvas] = maker(Canvas)
 
 
-def make_canvas(attribute_text: str, policy: Policy) -> Canvas | Reason:
-    attributes = {
-        name.lower(): value
-        for name, double, single in _ATTRIBUTE.findall(attribute_text)
-        if (value := (double or single).strip())
-    }
+def judge_embed(attribute_text: str, policy: Options) -> Canvas | Reason:
+    if policy.embeds and (usual := _USUAL.fullmatch(attribute_text)):
+        name, title = usual.groups("")
+        page = f"{_DOCUMENTS}/{name}/index.html"
+        return _new_canvas(page, name, title.strip() or None, policy.embed_height, None)
+    attributes = _attributes(attribute_text)
     ref, url = attributes.get("ref"), attributes.get("url")
     if ref is None and url is None:
         return Reason.EMBED_NO_URL
@@ -39,10 +46,12 @@ def make_canvas(attribute_text: str, policy: Policy) -> Canvas | Reason:
         return Reason.EMBED_UNSAFE_URL
     url = url or f"{_DOCUMENTS}/{folder}/index.html"
     height = _height(attributes.get("height", ""), policy)
-    return refuse_canvas(url, policy) or Canvas(url, ref, attributes.get("title"), height)
+    return refuse_canvas(url, policy) or _new_canvas(
+        url, ref, attributes.get("title"), height, None
+    )
 
 
-def refuse_canvas(url: str, policy: Policy) -> Reason | None:
+def refuse_canvas(url: str, policy: Options) -> Reason | None:
     if url.startswith(_HOSTED):
         path = unquote(url.partition("#")[0].partition("?")[0])
         safe = not _DISGUISE.search(url) and not _DOT_SEGMENT.search(path)
@@ -53,7 +62,19 @@ def refuse_canvas(url: str, policy: Policy) -> Reason | None:
     return None if policy.embeds else Reason.EMBED_SURFACE
 
 
-def _height(written: str, policy: Policy) -> int | None:
+def names_a_server_path(attribute_text: str) -> bool:
+    return _SERVER_PATH.match(_attributes(attribute_text).get("url", "")) is not None
+
+
+def _attributes(attribute_text: str) -> dict[str, str]:
+    return {
+        name.lower(): value
+        for name, double, single in _ATTRIBUTE.findall(attribute_text)
+        if (value := (double or single).strip())
+    }
+
+
+def _height(written: str, policy: Options) -> int | None:
     if _DECIMAL.fullmatch(written) and float(written) >= _MIN_HEIGHT:
         return int(min(float(written), _MAX_HEIGHT))
     return policy.embed_height

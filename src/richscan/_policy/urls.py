@@ -11,10 +11,9 @@ from functools import lru_cache
 from ada_url import URL, HostType
 
 from richscan._policy.addresses import is_global_v4, is_global_v6
-from richscan._policy.options import Policy
+from richscan._policy.options import Options
+from richscan._policy.paths import MAX_LENGTH
 from richscan._results import Reason
-
-MAX_LENGTH = 4096
 
 _PRIVATE_SUFFIXES = frozenset(
     (
@@ -28,7 +27,7 @@ _AMBIGUOUS = re.compile(r"[\\\s\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _HOST_NAME = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*")
 
 
-def refuse_url(url: str, policy: Policy) -> Reason | None:
+def refuse_url(url: str, policy: Options) -> Reason | None:
     """The reason to refuse `url`, if there is one."""
     parts = _AUTHORITY.match(url)
     if parts is None:
@@ -38,7 +37,7 @@ def refuse_url(url: str, policy: Policy) -> Reason | None:
     return refuse_host(parts[1], policy, len(url) > MAX_LENGTH)
 
 
-def refuse_host(authority: str, policy: Policy, too_long: bool) -> Reason | None:
+def refuse_host(authority: str, policy: Options, too_long: bool) -> Reason | None:
     """`refuse_url`, for a URL that is known to be well spelled."""
     host, reason = (_judge_authority if too_long else _judge_common_authority)(authority)
     if (

@@ -4,18 +4,29 @@ It mirrors `ext/` file for file and gives the same results. It works on UTF-8 al
 is encoded first.
 """
 
+from richscan._frozen import maker
 from richscan._twin.archive_filter import candidate_lines, value_end, value_start
-from richscan._twin.reader import parse
-from richscan._twin.results import candidates, maker, scan
-from richscan._twin.stream import Reader
+from richscan._twin.directives import candidates, markup, scan
+from richscan._twin.draft import Draft, Marks
+from richscan._twin.grammar import Grammar
+from richscan._twin.reader import BlockReader, parse
+from richscan._twin.stream import Reader, abandon, draft_into, policy_of
 
 __all__ = [
+    "BlockReader",
+    "Draft",
+    "Grammar",
+    "Marks",
     "Reader",
+    "abandon",
     "candidate_lines",
     "candidates",
+    "draft_into",
     "kernel",
     "maker",
+    "markup",
     "parse",
+    "policy_of",
     "scan",
     "value_end",
     "value_start",

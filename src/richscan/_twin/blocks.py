@@ -102,6 +102,10 @@ class Blocks:
         self.leaf = Leaf.NONE
         self.fence = b""
 
+    @property
+    def in_a_quote(self) -> bool:
+        return _QUOTE in self.containers
+
     def classify(self, line: Line) -> bool:
         """Open and close blocks for a line. True if it continues a paragraph."""
         depth = self._match_containers(line)

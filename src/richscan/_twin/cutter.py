@@ -3,15 +3,9 @@
 Text leaves at once. Whitespace is held until the next text, cut or end shows how much of it stays.
 """
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from richscan._twin.text import BLANK_CHARACTERS, LIMIT, WIDE_PUNCTUATION
-
-if TYPE_CHECKING:
-    from richscan._policy.judge import Segment
 
 _NO_SPACE_BEFORE = ".,;:!?" + WIDE_PUNCTUATION
 _WHITESPACE = re.compile(rf"(?>(?:[{BLANK_CHARACTERS}\n]++|\r\n)*)")
@@ -22,12 +16,12 @@ _LINE = re.compile(r"([^\r\n]*)(\r?\n)?")
 
 class Cutter:
     __slots__ = (
-        "segments", "pieces", "held", "line_start", "text_end", "fresh", "bom", "first_line",
+        "pieces", "held", "line_start", "text_end", "fresh", "bom", "first_line",
         "seen_text", "line_has_text", "cutting", "after_empty_line", "swallowing", "lost_line",
+        "on_closers_line",
     )  # fmt: skip
 
     def __init__(self) -> None:
-        self.segments: list[Segment] = []
         self.pieces: list[str] = []
         # In `held`, the last line with text ends at `text_end`; this one starts at `line_start`.
         self.held = bytearray()
@@ -36,6 +30,11 @@ class Cutter:
         self.bom = self.seen_text = self.line_has_text = self.after_empty_line = False
         # Since the last text: a cut on this line; empty lines are going; a line was left empty.
         self.cutting = self.swallowing = self.lost_line = False
+        self.on_closers_line = False
+
+    @property
+    def has_ended_its_word(self) -> bool:
+        return self.cutting or not self.line_has_text or bool(self.held)
 
     def add(self, text: str) -> None:
         # Most chunks go on with a line of text, and end in text.
@@ -61,23 +60,30 @@ class Cutter:
         self.cutting = self.swallowing = self.lost_line = False
         self._add_whitespace(text[end:])
 
-    def cut(self, replacement: list[Segment]) -> None:
+    def cut(self) -> None:
         if self.line_has_text or self.first_line:
             del self.held[self.line_start :]
         self.fresh = self.bom = False
         self.cutting = True
-        if replacement:
-            self._end_string()
-            self.segments += replacement
 
-    def take(self, final: bool) -> list[Segment]:
-        """The segments that have become certain since the last call."""
-        if final:
-            ends_in_lost_line = self.lost_line or (self.cutting and not self.line_has_text)
-            self._release(self.text_end if ends_in_lost_line else len(self.held))
-        self._end_string()
-        segments, self.segments = self.segments, []
-        return segments
+    def start_over(self) -> None:
+        """All that was taken was reasoning. Go on as if the lone closer had opened the message."""
+        later_line = not self.on_closers_line
+        del self.held[: self.line_start if later_line else len(self.held)]
+        self.text_end = self.line_start = 0
+        self.seen_text = self.line_has_text = self.after_empty_line = False
+        self.fresh = self.bom = self.on_closers_line = False
+        self.lost_line = self.swallowing = later_line
+        self.first_line = not later_line
+
+    def end(self) -> None:
+        ends_in_lost_line = self.lost_line or (self.cutting and not self.line_has_text)
+        self._release(self.text_end if ends_in_lost_line else len(self.held))
+
+    def take(self) -> list[str]:
+        """The text that has become certain since the last call, if there is any."""
+        pieces, self.pieces = self.pieces, []
+        return ["".join(pieces)] if pieces else []
 
     def _add_whitespace(self, whitespace: str) -> None:
         if whitespace:
@@ -98,7 +104,7 @@ class Cutter:
             self.lost_line = True
             self.swallowing = self.after_empty_line or not self.seen_text
         self.line_start = len(self.held)
-        self.cutting = self.line_has_text = self.first_line = False
+        self.cutting = self.line_has_text = self.first_line = self.on_closers_line = False
 
     def _hold(self, whitespace: str) -> None:
         held = self.held
@@ -119,11 +125,6 @@ class Cutter:
             del self.held[:count]
             self.line_start = max(self.line_start - count, 0)
             self.text_end = max(self.text_end - count, 0)
-
-    def _end_string(self) -> None:
-        if self.pieces:
-            self.segments.append("".join(self.pieces))
-            self.pieces.clear()
 
 
 def _length(pattern: re.Pattern[str], text: str) -> int:

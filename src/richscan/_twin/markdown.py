@@ -46,7 +46,8 @@ class Place(Enum):
 
 class Context:
     __slots__ = (
-        "position", "line_start", "classified", "skips_blanks", "blocks", "run", "openers", "spans"
+        "position", "line_start", "classified", "skips_blanks", "blocks", "run", "openers", "spans",
+        "quoted",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -57,6 +58,8 @@ class Context:
         self.openers: dict[int, int] = {}
         # The spans that end after the last question.
         self.spans: list[tuple[int, int]] = []
+        # The last question was about a place in a block quote.
+        self.quoted = False
         self.start_line(0)
 
     def start_line(self, position: int) -> None:
@@ -74,6 +77,14 @@ class Context:
         self.spans.clear()
         self.start_line(position)
 
+    def start_afresh(self, position: int) -> None:
+        """No Markdown reaches past an element, though a look ahead may have walked into it."""
+        self.start_without_spans(position)
+        self.blocks, self.run, self.skips_blanks = Blocks(), None, True
+
+    def start_in_paragraph(self) -> None:
+        self.blocks.leaf, self.classified = Leaf.PARAGRAPH, True
+
     def shift(self, count: int) -> None:
         """The first `count` bytes of the text were dropped."""
         self.position -= count
@@ -86,11 +97,11 @@ class Context:
         """Whether `target` is in a code block. Targets never go back."""
         if not self.advance(text, target):
             return Place.UNDECIDED
-        return (
-            Place.CODE
-            if self.blocks.leaf is Leaf.CODE and target >= self.line_start
-            else Place.TEXT
-        )
+        # A look ahead that has left the target's line came from the same paragraph.
+        if target < self.line_start:
+            return Place.TEXT
+        self.quoted = self.blocks.in_a_quote
+        return Place.CODE if self.blocks.leaf is Leaf.CODE else Place.TEXT
 
     def inline_place(self, text: Text, target: int) -> Place:
         """Whether `target` is in a code block or a code span."""

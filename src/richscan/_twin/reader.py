@@ -1,93 +1,67 @@
-"""Joins the scanner, the judge and the cutter, and reads whole messages with them."""
-
-from __future__ import annotations
+"""Whole texts: a message for `parse`, and the blocks of a turn."""
 
 import re
-from typing import TYPE_CHECKING
 
-from richscan._policy.options import DEFAULT_POLICY, Policy, require_policy
-from richscan._results import Reply
-from richscan._twin.cutter import Cutter
-from richscan._twin.inline import Found, Hit
-from richscan._twin.results import Offsets
+from richscan._lazy import Buffer
+from richscan._options import DEFAULT_POLICY, Policy
+from richscan._results import Reply, Retraction, Segment
+from richscan._twin.draft import Draft, new_reply
+from richscan._twin.editor import Editor, retracts
+from richscan._twin.grammar import Use, grammar_of
 from richscan._twin.scanner import Scanner
 from richscan._twin.text import Text, decode, utf8_of
-
-if TYPE_CHECKING:
-    from typing_extensions import Buffer
-
-    from richscan._policy.judge import Judge, Segment
 
 _KEYWORD_END = re.compile(r":(?<=[iI][aA]:)")
 
 
 def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
     """Read one message: its visible text, attachments, canvases and reply target."""
-    images = require_policy(policy).markdown_images
+    grammar = grammar_of(policy, Use.PARSE)
     # The common message has no marker, and need not be encoded.
-    if isinstance(text, str) and "[" not in text and not _KEYWORD_END.search(text):
-        return Reply(text, (text,) if text else ())
-    data = utf8_of(text)
-    hits = Scanner(images, False).run(Text(data, len(data), True))
-    if not hits:
-        plain = text if isinstance(text, str) else decode(data, False)
-        return Reply(plain, (plain,) if plain else ())
-    from richscan._policy.judge import Judge
-
-    judge = Judge(policy)
-    editor = Editor(judge, isinstance(text, str))
-    return judge.finish(editor.edit(bytes(data), hits, len(data), True))
+    if isinstance(text, str) and not (grammar.starts or "[" in text or _KEYWORD_END.search(text)):
+        return _text_reply(text)
+    data, scanner = utf8_of(text), Scanner(grammar)
+    whole = Text(data, len(data), True)
+    if not scanner.run(whole) and not grammar.tokens:
+        return _text_reply(text if isinstance(text, str) else decode(data, False))
+    draft = Draft(policy)
+    segments = Editor(draft, isinstance(text, str)).edit_whole(scanner, whole, True)
+    return draft.reply(draft.release(segments, True, True))
 
 
-class Editor:
-    """Asks the judge about each hit and tells the cutter. The text before `done` has been told."""
+def _text_reply(text: str) -> Reply:
+    segments = (text,) if text else ()
+    return new_reply(text, segments, (), (), False, False, None, (), (), False, "", (), None)
 
-    __slots__ = ("judge", "cutter", "offsets", "done")
 
-    def __init__(self, judge: Judge, from_str: bool) -> None:
-        self.judge = judge
-        self.cutter = Cutter()
-        self.offsets = Offsets(from_str)
-        self.done = 0
+class BlockReader:
+    """Reads a message in whole texts, each in the state that the one before left."""
 
-    def edit(self, data: bytes, hits: list[Hit], end: int, final: bool) -> list[Segment]:
-        for index, hit in enumerate(hits):
-            replacement: list[Segment] | None = None
-            if hit.kind is Found.MEDIA:
-                if line := hits[index : index + hit.line_hits]:
-                    sources = [self._show(data, part) for part in line if part.kind is Found.MEDIA]
-                    replacement = self.judge.media_line(sources)
-            elif hit.kind is Found.EMBED:
-                replacement = self.judge.embed(*self._show(data, hit))
-            elif hit.kind is Found.IMAGE:
-                replacement = self.judge.image(*self._show(data, hit))
-            else:
-                self.judge.note_tags(
-                    hit.kind is Found.AUDIO_AS_VOICE,
-                    hit.kind is Found.REPLY_TO_CURRENT,
-                    self._value(data, hit) or None,
-                )
-                replacement = []
-            # A tag between two sources has gone with them.
-            if replacement is not None and hit.start >= self.done:
-                self._keep(data, hit.start)
-                self.cutter.cut(replacement)
-                self.done = max(hit.end, hit.cut_end)
-        self._keep(data, end)
-        return self.cutter.take(final)
+    __slots__ = ("_draft", "_scanner", "_has_read")
 
-    def shift(self, data: bytes, count: int) -> None:
-        self.offsets.index_of(data, self.done)
-        self.offsets.position -= count
-        self.done -= count
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._scanner = Scanner(draft.grammar)
+        self._has_read = False
 
-    def _keep(self, data: bytes, end: int) -> None:
-        self.cutter.add(decode(data[self.done : end], self.offsets.from_str))
-        self.done = end
+    def read(self, text: str | Buffer, last: bool) -> list[Segment]:
+        """The segments for the draft to finish. After the `last` block no lone closer can come."""
+        data, scanner = utf8_of(text), self._scanner
+        whole = Text(data, len(data), True)
+        scanner.run(whole)
+        segments = Editor(self._draft, isinstance(text, str)).edit_whole(scanner, whole, last)
+        if self._has_read and retracts(scanner):
+            segments.insert(0, Retraction())
+        scanner.start_block(whole)
+        self._has_read = True
+        return segments
 
-    def _value(self, data: bytes, hit: Hit) -> str:
-        return decode(data[hit.value_start : hit.value_end], self.offsets.from_str)
-
-    def _show(self, data: bytes, hit: Hit) -> tuple[str, int, int]:
-        start = self.offsets.index_of(data, hit.start)
-        return self._value(data, hit), start, self.offsets.index_of(data, hit.end)
+    def adopt(self, earlier: "BlockReader") -> list[Segment]:
+        """The items that `earlier` blocks had to doubt, and that this whole text has left out."""
+        segments: list[Segment] = []
+        doubted, earlier._draft.doubted = earlier._draft.doubted, []
+        # With a lone closer of its own, the whole text alone says what was reasoning.
+        if not self._scanner.had_lone_closer:
+            left_out = [entry for entry in doubted if not self._draft.is_repeat(entry[0])]
+            self._draft.end_doubt(left_out, earlier._scanner.closed_alone, segments)
+        return segments

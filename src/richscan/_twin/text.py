@@ -1,12 +1,8 @@
 """The text under the scanner, and the character classes that every part of it shares."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from typing_extensions import Buffer
+from richscan._lazy import Buffer
 
 Data = bytes | memoryview
 
@@ -23,11 +19,20 @@ def any_of(characters: str) -> bytes:
     return b"(?:%b)" % b"|".join(re.escape(character.encode()) for character in characters)
 
 
+def or_end(literal: bytes) -> bytes:
+    """A pattern for `literal`, or as much of it as comes before the end."""
+    return b"".join(rb"(?:%b|\Z)" % re.escape(bytes([byte])) for byte in literal)
+
+
 BLANK = any_of(BLANK_CHARACTERS)
 BLANKS = rb"(?>(?:[ \t]++|\xc2\xa0|\xe3\x80\x80)*)"
 WHITESPACE = rb"(?>(?:[ \t\n]++|\r\n|\xc2\xa0|\xe3\x80\x80)*)"
 
 _BLANKS = re.compile(BLANKS)
+_WHITESPACE = re.compile(WHITESPACE)
+# The grammar names no character from U+0800 to U+0FFF, nor any longer one.
+_CHARACTER = re.compile(rb"[\0-\x7f]|[\xc2-\xdf][\x80-\xbf]|[\xe1-\xef][\x80-\xbf]{2}")
+_LAST_CHARACTER = re.compile(rb"(?:%b)\Z" % _CHARACTER.pattern)
 _NEWLINE = re.compile(rb"\n")
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
@@ -83,6 +88,20 @@ def skip_blanks_back(data: Data, floor: int, position: int) -> int:
     return position
 
 
+def skip_whitespace_back(data: Data, floor: int, position: int) -> int:
+    position = skip_blanks_back(data, floor, position)
+    while position > floor and data[position - 1] == ord("\n"):
+        position -= 1 + (position - 1 > floor and data[position - 2] == ord("\r"))
+        position = skip_blanks_back(data, floor, position)
+    return position
+
+
+def character_before(data: Data, position: int) -> str:
+    """The character that ends at `position`; nothing at the start of the text."""
+    found = _LAST_CHARACTER.search(data, max(position - 3, 0), position)
+    return decode(found[0], True) if found else "\ufffd" * (position > 0)
+
+
 def is_escaped(data: Data, position: int) -> bool:
     start = position
     while start and data[start - 1] == ord("\\"):
@@ -117,3 +136,52 @@ class Text:
         while end > start + LIMIT - 3 and self.data[end] & 0xC0 == 0x80:
             end -= 1
         return end, False
+
+
+class Cursor:
+    """A matcher reads through this, as if the text ended at `end`."""
+
+    __slots__ = ("data", "end", "starved")
+
+    def __init__(self, data: Data, end: int) -> None:
+        self.data = data
+        self.end = end
+        # It tried to read further, so more text could change its answer.
+        self.starved = False
+
+    def has(self, position: int, word: bytes) -> bool:
+        """Whether `word`, given in lower case, is there in any ASCII case."""
+        return self._spells(self._read(position, len(word)).lower(), word)
+
+    def has_exactly(self, position: int, word: bytes) -> bool:
+        return self._spells(self._read(position, len(word)), word)
+
+    def character(self, position: int) -> tuple[str, int]:
+        """The character at `position`, which is empty at the end, and where the next one starts."""
+        if position >= self.end:
+            self.starved = True
+            return "", position
+        found = _CHARACTER.match(self.data, position, self.end)
+        return (decode(found[0], True), found.end()) if found else ("\ufffd", position + 1)
+
+    def skip(self, pattern: re.Pattern[bytes], position: int) -> int:
+        position = skip(pattern, self.data, position, self.end)
+        self.starved |= position >= self.end
+        return position
+
+    def skip_blanks(self, position: int) -> int:
+        return self.skip(_BLANKS, position)
+
+    def skip_whitespace(self, position: int) -> int:
+        return self.skip(_WHITESPACE, position)
+
+    def skip_line_ending(self, position: int) -> int:
+        newline = position + self.has(position, b"\r")
+        return newline + 1 if self.has(newline, b"\n") else position
+
+    def _read(self, position: int, count: int) -> bytes:
+        return bytes(self.data[position : min(position + count, self.end)])
+
+    def _spells(self, found: bytes, word: bytes) -> bool:
+        self.starved |= len(found) < len(word) and word.startswith(found)
+        return found == word

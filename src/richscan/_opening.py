@@ -37,6 +37,18 @@ def identify(file: BufferedReader) -> tuple[int, ...]:
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, digest
 
 
+def reopen(path: Path, size: int | None, identity: tuple[int, ...]) -> BufferedReader:
+    """Open the file that had `identity`, or raise."""
+    file = open_regular(path)
+    try:
+        if os.fstat(file.fileno()).st_size != size or identify(file) != identity:
+            raise OSError(f"{path} was changed or replaced after it was checked")
+    except BaseException:
+        file.close()
+        raise
+    return file
+
+
 def _descend(path: Path, flags: int) -> int:
     if os.open not in os.supports_dir_fd:
         return _open_entry(str(path), flags, None)

@@ -1,0 +1,25 @@
+"""The fields of a `FilePolicy`, which is all that the check of a file may know of it."""
+
+import os
+
+import richscan._lazy as _lazy
+from richscan._frozen import Frozen
+
+
+class FileOptions(Frozen):
+    __slots__ = (
+        "workspace", "roots", "home", "max_image_bytes", "max_audio_bytes", "max_video_bytes",
+        "max_document_bytes", "allowed_types",
+    )  # fmt: skip
+    workspace: "_lazy.Path"
+    roots: "tuple[_lazy.Path, ...]"
+    home: "_lazy.Path"
+    max_image_bytes: int
+    max_audio_bytes: int
+    max_video_bytes: int
+    max_document_bytes: int
+    allowed_types: frozenset[str]
+
+
+def expand_home(path: str, home: str) -> str:
+    return f"{home}{path[1:]}" if path == "~" or path.startswith(("~/", f"~{os.sep}")) else path

@@ -1,0 +1,60 @@
+"""From the scanner's hits to `Directive` objects."""
+
+from richscan._frozen import maker
+from richscan._lazy import Buffer
+from richscan._options import DEFAULT_POLICY, Policy
+from richscan._results import Directive, Kind
+from richscan._twin.grammar import Grammar, Use, grammar_of
+from richscan._twin.hits import ELEMENT_TAGS, Found
+from richscan._twin.scanner import Scanner, find_directives
+from richscan._twin.text import Data, Text, count_characters, decode, utf8_of
+
+_new_directive = maker(Directive)
+
+
+class Offsets:
+    """Turns rising byte offsets into indices of the caller's text."""
+
+    __slots__ = ("from_str", "position", "index")
+
+    def __init__(self, from_str: bool) -> None:
+        self.from_str = from_str
+        self.position = self.index = 0
+
+    def index_of(self, data: Data, position: int) -> int:
+        passed = data[self.position : position]
+        self.index += count_characters(passed) if self.from_str else len(passed)
+        self.position = position
+        return self.index
+
+
+def scan(data: str | Buffer, policy: Policy = DEFAULT_POLICY) -> list[Directive]:
+    """Find every directive in a `str` or a buffer of UTF-8. Of a policy only its dialect counts."""
+    return _scan_with(grammar_of(policy, Use.SCAN), data)
+
+
+def candidates(data: str | Buffer, policy: Policy, images: bool, tool: bool) -> list[Directive]:
+    """`scan`, with Markdown images as media, or by the narrower rules for a tool's text."""
+    use = Use.TOOL if tool else Use.IMAGES if images else Use.SCAN
+    return _scan_with(grammar_of(policy, use), data)
+
+
+def markup(data: bytes, policy: Policy) -> list[tuple[int, int]]:
+    """The spans that go and leave no other trace: special tokens, and the tags of elements."""
+    scanner = Scanner(grammar_of(policy, Use.PARSE))
+    hits = scanner.run(Text(data, len(data), True))[scanner.settle_lone_closers(True) :]
+    kinds = (Found.MARKUP, Found.LONE_CLOSER, *ELEMENT_TAGS)
+    return [(hit.start, hit.end) for hit in hits if hit.kind in kinds]
+
+
+def _scan_with(grammar: Grammar, data: str | Buffer) -> list[Directive]:
+    utf8, offsets, listed = utf8_of(data), Offsets(isinstance(data, str)), []
+    for hit in find_directives(utf8, grammar):
+        kind = Kind.EMBED if hit.kind is Found.EMBED else Kind.MEDIA
+        value: str | None = decode(utf8[hit.value_start : hit.value_end], offsets.from_str)
+        if hit.kind is Found.TAG:
+            tag = grammar.tags[hit.tag]
+            kind, value = tag.kind, tag.listed(value or None)
+        start, end = offsets.index_of(utf8, hit.start), offsets.index_of(utf8, hit.end)
+        listed.append(_new_directive(kind, value, start, end, hit.start, hit.end))
+    return listed
