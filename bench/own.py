@@ -17,7 +17,7 @@ _NO_PLAIN_TRANSCRIPT = re.compile(r"\.(trajectory|checkpoint)\.|\.(lock|gz|zst)$
 
 def messages(folder: Path, count: int) -> list[Message]:
     """Up to `count` assistant messages, taken evenly from the whole folder."""
-    from richscan._archive.scan import assistant_texts
+    from richscan._archive.tools.texts import assistant_texts
 
     texts = [text for text in assistant_texts([str(folder)]) if text.strip()]
     step = max(len(texts) / count, 1)

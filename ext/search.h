@@ -2,7 +2,6 @@
 #ifndef RICHSCAN_SEARCH_H
 #define RICHSCAN_SEARCH_H
 
-#include "archive_markers.h"
 #include "vectors.h"
 
 typedef enum {
@@ -19,22 +18,18 @@ RS_INLINE int rs_pattern_length(rs_pattern pattern) {
 
 #define V(name) portable_##name
 #include "search_kernel.h"
-#include "archive_kernel.h"
 #undef V
 
 #if RS_X86
 #define V(name) sse2_##name
 #include "search_kernel.h"
-#include "archive_kernel.h"
 #undef V
 #define V(name) avx2_##name
 #include "search_kernel.h"
-#include "archive_kernel.h"
 #undef V
 #elif RS_NEON
 #define V(name) neon_##name
 #include "search_kernel.h"
-#include "archive_kernel.h"
 #undef V
 #endif
 
@@ -44,12 +39,9 @@ typedef struct {
     int64_t (*find)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to);
     /* The place after the last newline in [from, to), or `from`. */
     int64_t (*line_start)(const char *data, int width, int64_t from, int64_t to);
-    /* Walk on to the next marker of the archive filter. */
-    rs_marker (*next_marker)(rs_walk *walk);
-    int (*names_assistant)(const uint8_t *data, int64_t from, int64_t to);
 } rs_kernel;
 
-#define RS_KERNEL(isa) {#isa, isa##_find, isa##_line_start, isa##_next_marker, isa##_names_assistant}
+#define RS_KERNEL(isa) {#isa, isa##_find, isa##_line_start}
 
 /* From slowest to fastest. */
 static const rs_kernel rs_kernels[] = {

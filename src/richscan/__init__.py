@@ -24,6 +24,7 @@ from richscan._version import __version__
 if TYPE_CHECKING:
     from richscan._archive.results import ArchiveError, Problem, Record
     from richscan._archive.scan import scan_archive
+    from richscan._archive.shapes.custom import Shape
     from richscan._lint import Finding, lint
     from richscan._neutralize import neutralize
     from richscan._normalize import normalize_message
@@ -38,6 +39,7 @@ _LAZY = {
     "ArchiveError": "richscan._archive.results",
     "Problem": "richscan._archive.results",
     "Record": "richscan._archive.results",
+    "Shape": "richscan._archive.shapes.custom",
     "scan_archive": "richscan._archive.scan",
     "Finding": "richscan._lint",
     "Stream": "richscan._stream",
@@ -66,6 +68,7 @@ __all__ = [
     "Reply",
     "Retraction",
     "Segment",
+    "Shape",
     "Stream",
     "Turn",
     "__version__",

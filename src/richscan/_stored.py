@@ -3,4 +3,5 @@
 MARK, VERSION = "richscan", 1
 DELIVERY = "openclawDelivery"
 REJECTED = "richscanRejected"
+OWN_TAGS = "richscanTags"
 TEXT_PARTS = ("text", "input_text", "output_text")

@@ -61,7 +61,8 @@ OPENCLAW = [
     *map(event, TEXTS),
     event(LOOK_ALIKE, "toolResult", toolName="read"),
     event(LOOK_ALIKE, model="delivery-mirror"),
-    {"type": "novel", "text": LOOK_ALIKE},
+    {"type": "branch_summary", "summary": LOOK_ALIKE},
+    {"type": "novel", "text": "Nothing to find."},
 ]
 MESSAGES = [said(LOOK_ALIKE, "user"), *map(said, TEXTS), said(LOOK_ALIKE, "tool"), said(None)]
 SHAPES = {

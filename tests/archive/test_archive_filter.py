@@ -1,8 +1,11 @@
+"""The filter, the walker and the way back to the file's bytes, on both backends."""
+
 import json
 import random
 
 import pytest
-from archive_filter_check import check_filter
+from archive_checks import HEADER, check_engine, check_walker, extract, extractor_for
+from archive_generated import PIECES, random_entry, random_newer_entry, random_spelling
 from archive_samples import (
     cold,
     compact,
@@ -11,7 +14,6 @@ from archive_samples import (
     header,
     jsonl,
     read_back,
-    respell,
     said,
     scan,
     write,
@@ -19,61 +21,25 @@ from archive_samples import (
 
 import richscan
 
-PIECES = [
-    "[[reply_to_current]]", "[[\tREPLY_TO:7]]", "[[\xa0audio_as_voice]]", "[[\u3000 reply_to:é]]",
-    "[[   Audio_As_Voice]]", "\nMEDIA:./a.png", "\n\xa0media: /b.mp3", "\nMeDiA:https://e.com/c",
-    '[EMBED ref="x" /]', '[embed\nurl="https://e.com/" /]', "![a](https://e.com/i.png)", "[[wiki]]",
-    "[[ -f x ]]", "word ", "\n", "\n\n", "`", "😀", "\\", '"', "\ud83d ", "\\u005b",
+NEEDLES = [
+    b"[[reply_to", b"[[  AUDIO_AS", b"[[\\t", b"[[\xc2", b"[eMbed", b"MEDIA:",
+    b"\\u005b", b"\\u003A",
+    b'"openclawDelivery"', b'"type" : "session"', b'\\"name\\":\\t\\"message\\"', b'"tool_call_id"',
 ]  # fmt: skip
-MARKERS = [
-    b"[[reply_to", b"[[  AUDIO_AS", b"[[\\t", b"[[\xc2", b"[eMbed", b"MEDIA:", b"assistant_message",
-    b"openclawDelivery", b"\\u005", b"\\u003A", b"\\u0021", b'"session"', b'"header"', b"![",
-    b"mediaUrl", b"audioAsVoice", b"tool_use", b"tool_calls", b"function_call",
-]  # fmt: skip
-CANVAS = richscan.Canvas("/__openclaw__/canvas/a.html").to_dict()
-
-
-def random_entry(rng):
-    text = "".join(rng.choices(PIECES, k=rng.randrange(4)))
-    call, tool = rng.choice("ab"), rng.choice(["tts", "read"])
-    return rng.choice([
-        event(text), event(text), said(text), event(text, "user"), header(call),
-        {"kind": "header", "sessionId": call},
-        event(text, openclawDelivery={"replyToId": call}),
-        said([CANVAS]),
-        event(text, "toolResult", toolName=tool),
-        event("", "toolResult", toolName=tool, details={"media": {"mediaUrls": ["/v.ogg"]}}),
-        event("", "toolResult", toolName=tool, details={"media": {"audioAsVoice": True}}),
-        said(None, tool_calls=[{"id": call, "function": {"name": tool}}]),
-        said([{"type": "tool_use", "id": call, "name": tool}]),
-        {"type": "function_call", "call_id": call, "name": tool},
-        said(text, "tool", tool_call_id=call),
-    ])  # fmt: skip
-
-
-def random_spelling(rng):
-    share = rng.choice([0, 0, 0.01, 0.05, 0.5])
-
-    def spell(character):
-        if rng.random() < share or "\ud800" <= character <= "\udfff":
-            return escape(character)
-        return compact(character)[1:-1]
-
-    return lambda value: respell(value, spell)
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_filter_misses_nothing_however_json_is_escaped(seed):
     rng = random.Random(seed)
-    for _ in range(20):
-        entries = [random_entry(rng) for _ in range(12)]
-        entries += cold([random_entry(rng) for _ in range(4)], random_spelling(rng))
+    for _ in range(4):
+        entries = [make(rng) for make in (random_entry, random_newer_entry) * 10]
+        entries += cold(rng.sample(entries, 4), random_spelling(rng))
         data = jsonl(entries, random_spelling(rng))
-        check_filter(data)
+        check_engine(data)
         broken = bytearray(data[rng.randrange(200) :])
         for _ in range(8):
             broken[rng.randrange(len(broken))] = rng.choice(b'\n\\"[]{}\xff\0 ')
-        check_filter(bytes(broken))
+        check_engine(bytes(broken))
 
 
 @pytest.mark.parametrize("directive", [piece for piece in PIECES if richscan.scan(piece)])
@@ -99,30 +65,59 @@ def test_offsets_follow_any_mixture_of_escapes(tmp_path):
     assert ([read_back(data, record) for record in records], problems) == (expected, [])
 
 
-def test_every_kernel_finds_every_marker_at_every_alignment(native):
-    chosen = native.kernel()
-    try:
-        for kernel in native.kernels():
-            native.use_kernel(kernel)
-            for marker in MARKERS:
-                for pad in range(140):
-                    line = b"x" * pad + b"assistant" + marker
-                    for data in (b"\n" + line, b"\n" + line + b"\n" + b"y" * 70):
-                        picked, _ = native.candidate_lines(data, 0, len(data), True, True)
-                        assert picked == [(1, 1, 1 + len(line))], (kernel, data)
-                    assert native.candidate_lines(data, 0, len(line), True, True) == ([], 1)
-    finally:
-        native.use_kernel(chosen)
+def test_every_kernel_finds_every_needle_at_every_alignment(native):
+    """A line that the filter picks is reported, since it is no JSON."""
+    lines = [b"x" * pad + needle for needle in NEEDLES for pad in range(1, 140)]
+    data = HEADER + b"\n".join(lines) + b"\n" + HEADER
+    for kernel in native.json_kernels():
+        _, events = extract(extractor_for(native, "tools", False, kernel), data)
+        assert [event["line"] for event in events] == list(range(2, len(lines) + 2)), kernel
 
 
-def test_look_alikes_are_not_decoded(core):
-    entries = [
-        event("", id="[[wiki]] [[ -f x ]] [email] é\x1b <a>", role="user"),
-        said('[[wiki]] [[ -f x ]] [["a"]] [email] data: é\x1b ![a](b)'),
-        said("MEDIA:./a.png [[reply_to_current]]", "tool"),
+def test_look_alikes_are_not_read(core):
+    text = '[[wiki]] [[ -f x ]] [email] data: é\x1b <a> ![a](b) "session" "message"'
+    broken = json.dumps(said(text)).encode()[:-1] + b"\n"
+    assert extract(extractor_for(core, "plain"), HEADER + broken + HEADER) == ([], [])
+
+
+@pytest.mark.usefixtures("native")
+@pytest.mark.parametrize("seed", range(5))
+def test_the_walker_takes_what_json_takes(seed):
+    rng = random.Random(seed)
+    inside = [
+        b"a" * 20,
+        b"\\\\",
+        b"\\n",
+        b'\\"',
+        b"\\/",
+        b"\\ud83d",
+        b"\\uDE00",
+        b"\\u00e9",
+        "好".encode(),
     ]
-    data = jsonl(entries, json.dumps)
-    assert core.candidate_lines(data, 0, len(data), False, False) == ([], 3)
+    tokens = [b"\\", b'"', b"\t", b"\\u12", b",", b":", b"]", b"}", b"-", b".", b"e", b"0", b"\xff"]
+    scalars = [b"0", b"-0.5e+3", b"1E400", b"true", b"null", b"NaN", b"-Infinity", b"[ ]", b"{}"]
+    for _ in range(300):
+        string = b'"%b"' % b"".join(rng.choices(inside, k=rng.randrange(40)))
+        value = rng.choice(
+            [string, b'{"a" : [%b, %b], %b:1}' % (rng.choice(scalars), string, string)]
+        )
+        at = rng.randrange(len(value))
+        check_walker(value)
+        check_walker(value[:at] + rng.choice(tokens) + value[at + rng.randrange(2) :])
+
+
+@pytest.mark.parametrize("count", [1023, 1025, 5000])
+def test_a_list_too_long_to_note_is_walked_item_by_item(count, tmp_path):
+    parts = [
+        *[{}] * count,
+        "[[reply_to:1]]",
+        *[{"type": "text", "text": ""}] * count,
+        "MEDIA:/a.png",
+    ]
+    data = jsonl([{"messages": [*[said("")] * count, said(parts)]}], json.dumps)
+    records, _ = scan(write(tmp_path / "a.jsonl", data))
+    assert [read_back(data, record) for record in records] == ["[[reply_to:1]]", "MEDIA:/a.png"]
 
 
 def test_the_last_of_equal_keys_is_the_place(tmp_path):

@@ -32,10 +32,10 @@ from archive_samples import (
 
 import richscan
 from richscan import Policy
-from richscan._archive import texts
-from richscan._archive.scan import assistant_texts
+from richscan._archive.sources import text as text_source
 from richscan._archive.sources.compression import zstd
 from richscan._archive.sources.formats import BOM
+from richscan._archive.tools.texts import assistant_texts
 
 VERDICTS = [row[:4] for row in EXPECTED]
 WRITTEN = [row[4] for row in EXPECTED]
@@ -132,7 +132,7 @@ def test_a_text_file_is_one_message(tmp_path):
 
 
 def test_a_large_text_in_sections_equals_the_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(texts, "_SECTION", 1)
+    monkeypatch.setattr(text_source, "_SECTION", 1)
     filler = "word " * 400 + "\n\n"
     fenced = "```\n" + filler * 200 + "MEDIA:./code.png\n\n```\n"
     section = (
@@ -156,6 +156,7 @@ def test_a_record_in_full(tmp_path):
         "status": "accepted", "reason": None, "origin": "text", "session": "new",
         "message_id": "a1", "timestamp": TIME, "role": "assistant", "tool": None,
         "canvas": richscan.parse('[embed ref="cv_1" /]').canvases[0].to_dict(),
+        "model": None, "channel": None, "target": None, "outcome": None, "error": None,
     }  # fmt: skip
     assert {pickle.loads(pickle.dumps(record))} == {record}
 
@@ -166,6 +167,7 @@ def test_a_record_in_full(tmp_path):
         *((time, TIME) for time in (SECONDS, SECONDS * 1000, float(SECONDS), str(SECONDS))),
         *((time, TIME) for time in ("2026-03-01T12:00:05+02:00", "2026-03-01 10:00:05.000Z")),
         ("2026-03-01T10:00:05", TIME),
+        ("2026-W09-7T10:00:05.000Z", TIME),
         *(
             (time, None)
             for time in ("2026-13-01T10:00:05.000Z", "soon", 1e300, float("nan"), True, [1])

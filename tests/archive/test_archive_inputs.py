@@ -21,7 +21,8 @@ from archive_samples import (
 )
 
 import richscan
-from richscan._archive import databases, documents, lines
+from richscan import _program
+from richscan._archive.sources import sqlite
 from richscan._archive.sources.compression import zstd
 
 GOOD = jsonl([said("[[reply_to:1]]")])
@@ -134,9 +135,7 @@ def test_a_broken_item_of_a_list_costs_no_other(tmp_path):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
 def test_long_lines_are_read_up_to_the_limit(pack, tmp_path, monkeypatch):
-    monkeypatch.setattr(lines, "_HELD_LINE", 1000)
-    monkeypatch.setattr(lines, "MAX_ENTRY", 1_000_000)
-    monkeypatch.setattr("richscan._archive.sifting._ROOM", 0)  # Its buffer is over that limit.
+    monkeypatch.setattr(_program, "MAX_ENTRY", 1_000_000)
     long, too_long = (
         jsonl([event("x" * size + "[[reply_to:2]]")]) for size in (900_000, 1_100_000)
     )
@@ -150,7 +149,7 @@ def test_long_lines_are_read_up_to_the_limit(pack, tmp_path, monkeypatch):
 
 
 def test_a_value_over_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(documents, "MAX_ENTRY", 1000)
+    monkeypatch.setattr(_program, "MAX_ENTRY", 1000)
     data = json.dumps([said("[[reply_to:1]]"), said("x" * 2000)]).encode()
     records, problems = scan(write(tmp_path / "a.json", data))
     assert (len(records), problems) == (1, [(1, "too_long")])
@@ -172,7 +171,7 @@ def test_files_that_vanish_or_shrink_during_the_scan(tmp_path):
 
 
 def test_a_locked_or_foreign_database(tmp_path, monkeypatch):
-    monkeypatch.setattr(databases, "_LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(sqlite, "_LOCK_WAIT_SECONDS", 0)
     hermes_database(path := tmp_path / "state.db", [said("[[reply_to:1]]")])
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")

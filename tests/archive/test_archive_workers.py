@@ -12,8 +12,8 @@ import pytest
 from archive_samples import MESSAGES, OPENCLAW, header, jsonl, said, scan, write
 
 import richscan
-from richscan._archive import reading, workers
-from richscan._archive import scan as scanning
+from richscan import _program
+from richscan._archive import tasks, workers
 from richscan._cli import main
 
 POLICY = richscan.Policy(trusted_tools=["tts"])
@@ -47,7 +47,7 @@ def expected(archive):
 @pytest.mark.parametrize("jobs", [1, 3])
 @pytest.mark.parametrize("size", [37, 256, 1001, 5000])
 def test_any_cut_and_any_number_of_threads(archive, expected, size, jobs, monkeypatch):
-    monkeypatch.setattr(scanning, "TASK_BYTES", size)
+    monkeypatch.setattr(tasks, "TASK_BYTES", size)
     assert scan(archive, policy=POLICY, jobs=jobs) == expected
 
 
@@ -58,20 +58,20 @@ def test_a_cut_at_every_byte(tmp_path, monkeypatch):
     whole = scan(path)
     assert (len(whole[0]), whole[1]) == (2, [(5, "invalid_json")])
     for size in range(1, path.stat().st_size):
-        monkeypatch.setattr(scanning, "TASK_BYTES", size)
+        monkeypatch.setattr(tasks, "TASK_BYTES", size)
         assert scan(path, jobs=1) == whole
 
 
 def test_an_executor_with_processes_in_another_folder(archive, monkeypatch):
     monkeypatch.chdir(archive)
     whole = scan(".", policy=POLICY)
-    monkeypatch.setattr(scanning, "TASK_BYTES", 1001)
+    monkeypatch.setattr(tasks, "TASK_BYTES", 1001)
     with ProcessPoolExecutor(1, get_context("fork"), os.chdir, ("/",)) as executor:
         assert scan(".", policy=POLICY, executor=executor) == whole
 
 
 def test_what_an_executor_cannot_return_is_read_here(archive, expected, monkeypatch):
-    monkeypatch.setattr(reading, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(_program, "FULL_ROWS", 1)
     monkeypatch.setattr(workers, "_RESULT_BYTES", 1)
     with ThreadPoolExecutor(2) as executor:
         assert scan(archive, policy=POLICY, executor=executor) == expected
@@ -85,7 +85,7 @@ def test_workers_wait_for_a_slow_consumer_and_stop_with_it():
             made.append(number)
             yield number
 
-    batches = workers.run_locally(work, "ab", 2, workers.start_thread)
+    batches = workers.run_locally(lambda: work, "ab", 2)
     assert next(batches) == 0
     batches.close()
     assert len(made) < 20
@@ -94,7 +94,7 @@ def test_workers_wait_for_a_slow_consumer_and_stop_with_it():
 
 def test_a_dask_cluster_that_loses_a_worker(archive, expected, monkeypatch, capfd):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(scanning, "TASK_BYTES", 256)
+    monkeypatch.setattr(tasks, "TASK_BYTES", 256)
     cluster = distributed.LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},

@@ -26,7 +26,7 @@ def finish(process, data=b""):
     return process.returncode, output, errors
 
 
-def test_worker_processes_give_the_same_output(spawn, large):
+def test_worker_threads_give_the_same_output(spawn, large):
     alone, together = (finish(spawn("scan", large, "-q", "-j", jobs)) for jobs in "12")
     assert alone == together
     assert json.loads(alone[1].splitlines()[-1])["line"] == 2500
@@ -77,9 +77,7 @@ def test_a_scan_for_tags_loads_nothing_heavy(spawn, transcript):
     transcript("a.jsonl", "[[reply_to:1]]")
     errors = finish(spawn("scan", ".", env={"PYTHONPROFILEIMPORTTIME": "1"}))[2].decode()
     loaded = set(re.findall(r"\| +(\w+)", errors))
-    assert loaded & {"msgspec", "rich", "ada_url", "sqlite3", "pyarrow", "concurrent"} == {
-        "msgspec"
-    }
+    assert loaded & {"rich", "ada_url", "sqlite3", "pyarrow", "concurrent"} == set()
 
 
 @pytest.fixture

@@ -28,28 +28,6 @@ static int agrees(const rs_kernel *kernel, const char *data, int width, int from
     return kernel->line_start(data, width, from, to) == portable->line_start(data, width, from, to);
 }
 
-static void fill_json(char *data, int length) {
-    static const char *const words[] = {
-        "\n", "[[reply_to", "[[ AUDIO_AS", "[Embed", "MEDIA:", "\\u005", "\"session\"", "\"header\"", "![",
-        "assistant_message", "openclawDelivery", "mediaUrl", "audioAsVoice", "tool_use", "function_call",
-    };
-    memset(data, 'x', (size_t)length);
-    for (int at = rand() % 70; at < length; at += 1 + rand() % 70) {
-        const char *word = words[rand() % (sizeof words / sizeof *words)];
-        for (; *word && at < length; word++) data[at++] = *word;
-    }
-}
-
-static int filter_agrees(const rs_kernel *kernel, const uint8_t *data, int from, int to, int all) {
-    rs_walk walk = {data, from, to, all, all, from, from, 0}, expected = walk;
-    rs_marker marker;
-    do {
-        marker = kernel->next_marker(&walk);
-        if (marker != rs_kernels->next_marker(&expected) || memcmp(&walk, &expected, sizeof walk)) return 0;
-    } while (marker);
-    return kernel->names_assistant(data, from, to) == rs_kernels->names_assistant(data, from, to);
-}
-
 int main(void) {
     long page = sysconf(_SC_PAGESIZE);
     char *pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -59,12 +37,9 @@ int main(void) {
         for (int round = 0; round < 6000; round++) {
             int width = 1 << round % 3, length = rand() % 150;
             char *data = round % 2 ? pages + page : pages + 2 * page - length * width;
-            const int is_json = round % 5 == 0;
-            if (is_json) fill_json(data, length * width);
-            else fill(data, width, length);
+            fill(data, width, length);
             for (int from = 0; from <= length; from++) {
-                if (is_json ? !filter_agrees(kernel, (uint8_t *)data, from, length * width, from % 2)
-                            : !agrees(kernel, data, width, from, length)) {
+                if (!agrees(kernel, data, width, from, length)) {
                     printf("%s differs in round %d from %d\n", kernel->name, round, from);
                     return 1;
                 }

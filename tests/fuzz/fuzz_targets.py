@@ -3,10 +3,8 @@
 import random
 
 import generated
-from archive_filter_check import check_filter
-from archive_samples import cold, jsonl
+from fuzz_archive import ARCHIVE_TARGETS
 from invariants import POLICIES, check_backends_agree, check_stream_equals_parse
-from test_archive_filter import random_entry, random_spelling
 
 from richscan import _twin
 
@@ -47,15 +45,8 @@ def message_seeds():
         yield bytes([choice]) + generated.to_bytes("".join(parts))
 
 
-def archive_seeds():
-    for seed in range(200):
-        rng = random.Random(seed)
-        entries = [random_entry(rng) for _ in range(rng.randint(1, 2))]
-        yield jsonl(cold(entries[:1]) if seed % 8 == 0 else entries, random_spelling(rng))
-
-
 TARGETS = {
     "backends": (backends, message_seeds),
     "stream": (stream, message_seeds),
-    "archive": (check_filter, archive_seeds),
+    **ARCHIVE_TARGETS,
 }

@@ -1,7 +1,9 @@
 """Transcripts in bulk.
 
-    inputs -> pieces -> entries (by format) -> messages (by shape) -> records, in input order
+    files -> tasks -> blocks of bytes -> the core's extractor -> columns -> verdicts -> records
 
-`inputs` finds the files, `workers` spreads them, `reading` is what one worker does, and `scan`
-puts the results back together.
+`discover` finds the files, and `tasks` cuts them up for `workers`. A worker's `reader` feeds each
+of the `sources` to the extractor, which runs the `plan` that is made of the table of `shapes`, and
+has `verdicts` judge the rows. `joining` puts the results together in input order, and `scan` hands
+them out.
 """

@@ -1,35 +1,74 @@
-"""A whole run: cut the inputs into tasks, have them read, and put the results back together."""
+"""`scan_archive`: a run's batches as records, or as an Arrow stream."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from contextlib import closing
-from functools import partial
-from typing import TYPE_CHECKING
+from datetime import date
+from json import loads
+from typing import Any, Self
 
-from richscan._archive import workers
 from richscan._archive.discover import Inputs, Paths, path_list
-from richscan._archive.messages import Message, as_str
-from richscan._archive.reading import Event, Job, PieceEnd, Task, Unclaimed
-from richscan._archive.records import Recorder
-from richscan._archive.results import FIELDS, SESSION, TOOL, ArchiveError, Problem, Record, Row
-from richscan._archive.selection import LeftOut, Selection
-from richscan._arguments import strings
-from richscan._backend import core
+from richscan._archive.job import Job
+from richscan._archive.output.writers import Slice, slices
+from richscan._archive.results import FIELDS, ArchiveError, Problem, Record
+from richscan._archive.run import Choice, Results, run
+from richscan._archive.selection import Selection
+from richscan._archive.shapes.custom import Shape
+from richscan._arguments import strings, switch
+from richscan._dialect import Dialect
+from richscan._frozen import maker
 from richscan._options import DEFAULT_POLICY, Policy, require_policy
-from richscan._results import Kind
+from richscan._results import Kind, Reason
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+_new_record = maker(Record)
+_KIND, _REASON, _CANVAS = map(FIELDS.index, ("kind", "reason", "canvas"))
+_KINDS = {kind.value: kind for kind in Kind}
 
-# Large enough to outweigh a task's overhead, small enough to keep workers evenly busy. It does not
-# depend on the number of workers, so neither does the output.
-TASK_BYTES = 8 << 20
-# Opening a file costs about as much as reading this many bytes.
-_FILE_COST = 32 << 10
 
-# Rows and problems in input order, and how many bytes of input were read for them.
-Results = Generator[tuple[list[Row], list[Problem], int], None, None]
+class Records(Iterator[Record]):
+    """A lazy iterator of records that is also an Arrow stream. Either way, each comes once."""
+
+    __module__ = "richscan"
+
+    def __init__(self, parts: Iterator[Slice]) -> None:
+        self._parts: Any = parts
+        self._part: Slice | None = None
+        # The rest of the part under way, last first.
+        self._rows: list[tuple[Any, ...]] = []
+
+    def __next__(self) -> Record:
+        while not self._rows:
+            self._part = part = next(self._parts)
+            self._rows = part.rows(FIELDS)[::-1]
+        fields = list(self._rows.pop())
+        fields[_KIND] = _KINDS[fields[_KIND]]
+        fields[_REASON] = fields[_REASON] and Reason(fields[_REASON])
+        fields[_CANVAS] = fields[_CANVAS] and loads(fields[_CANVAS])
+        return _new_record(*fields)
+
+    def close(self) -> None:
+        """Stop the workers."""
+        self._rows = []
+        self._parts.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        from richscan._archive.output.arrow import stream_of
+
+        return stream_of(self._rest()).__arrow_c_stream__(requested_schema)
+
+    def _rest(self) -> Iterator[Slice]:
+        if self._part and self._rows:
+            part, count, self._rows = self._part, len(self._rows), []
+            yield Slice(part.columns, part.stop - count, part.stop)
+        # Not `yield from`: DuckDB asks for a stream only to learn its schema, and then drops it.
+        while part_left := next(self._parts, None):
+            yield part_left
 
 
 def scan_archive(
@@ -42,162 +81,65 @@ def scan_archive(
     executor: Executor | None = None,
     on_problem: Callable[[Problem], object] | None = None,
     exclude: Iterable[str] = (),
-) -> Iterator[Record]:
+    shapes: Iterable[Shape] = (),
+    tool_calls: bool = False,
+    unique: bool = False,
+    dialect: str | Dialect | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+) -> Records:
     """Every directive in files, folders, globs and fsspec URLs, lazily and in a fixed order.
 
     What cannot be read goes to `on_problem`. Without a handler, an `ArchiveError` that lists it is
     raised after the last record, and a mere warning goes to the `warnings` module.
     """
-    job = record_job(require_policy(policy), kinds, strict)
+    policy = require_policy(policy)
+    if dialect is not None and dialect != "auto":
+        policy = policy._replace(dialect=Policy(dialect=dialect).dialect)
+    job = Job(
+        policy,
+        strict=bool(strict),
+        shapes=_shapes(shapes),
+        tool_calls=switch("tool_calls", tool_calls),
+        own_dialects=dialect == "auto",
+    )
+    choice = Choice(kinds=kinds, unique=switch("unique", unique), since=since, until=until)
     if jobs is not None and type(jobs) is not int:
         raise TypeError(f"jobs must be an int or None, not {jobs!r}")
     if jobs is not None and jobs < 1:
         raise ValueError(f"jobs must be at least 1, not {jobs}")
     if on_problem is not None and not callable(on_problem):
         raise TypeError(f"on_problem must be callable, not {type(on_problem).__name__}")
-    job = job._replace(selection=Selection(strings("exclude", exclude)))
-    make = core.maker(Record)
-    return (make(*row) for row in _rows(path_list(paths), job, jobs, executor, on_problem))
+    given, selection = path_list(paths), Selection(strings("exclude", exclude), copies=unique)
+
+    def parts() -> Iterator[Slice]:
+        results = run(Inputs(given, selection), job, choice, jobs, executor)
+        with closing(raising_problems(results, on_problem)) as batches:
+            yield from slices(batches)
+
+    return Records(parts())
 
 
-def assistant_texts(paths: Paths) -> Iterator[str]:
-    """The text of each assistant message that has any."""
-    job = Job(DEFAULT_POLICY, True, lambda: _text_row)
-    return (row[2] for row in _rows(path_list(paths), job, 1, None, None))
+def _shapes(shapes: Iterable[Shape]) -> tuple[Shape, ...]:
+    listed = tuple(shapes) if isinstance(shapes, Iterable) else (None,)
+    if not all(isinstance(shape, Shape) for shape in listed):
+        raise TypeError(f"shapes must be a list of Shape, not {shapes!r}")
+    return tuple(filter(None, listed))
 
 
-def _text_row(file: str, message: Message) -> list[Row]:
-    text = as_str(message.text())
-    return [(file, message.entry.line, text)] if text else []
-
-
-def record_job(
-    policy: Policy, kinds: Iterable[str] | None, strict: bool, only_rejected: bool = False
-) -> Job:
-    wanted = None if kinds is None else frozenset(map(Kind, strings("kinds", kinds)))
-    return Job(policy, strict, partial(Recorder, policy, wanted, only_rejected))
-
-
-def _rows(
-    paths: Paths,
-    job: Job,
-    jobs: int | None,
-    executor: Executor | None,
-    on_problem: Callable[[Problem], object] | None,
-) -> Iterator[Row]:
+def raising_problems(results: Results, on_problem: Callable[[Problem], object] | None) -> Results:
     errors = []
-    with closing(run(Inputs(paths, job.selection), job, jobs, executor)) as results:
-        for rows, problems, _ in results:
-            yield from rows
-            for problem in problems:
+    with closing(results):
+        for batch in results:
+            yield batch
+            for problem in batch.problems:
                 if on_problem is not None:
                     on_problem(problem)
                 elif problem.warning:
                     import warnings
 
-                    warnings.warn(str(problem), stacklevel=3)
+                    warnings.warn(str(problem), stacklevel=5)
                 else:
                     errors.append(problem)
     if errors:
         raise ArchiveError(errors)
-
-
-def run(
-    inputs: Inputs,
-    job: Job,
-    jobs: int | None = None,
-    executor: Executor | None = None,
-    start: workers.Start = workers.start_thread,
-) -> Results:
-    yield [], inputs.problems, 0
-    # An executor's workers have a working folder of their own.
-    tasks = _plan(inputs, absolute=executor is not None)
-    job = job._replace(selection=inputs.selection)
-    jobs = jobs or workers.default_jobs()
-    if executor is None:
-        batches = workers.run_locally(job.read, tasks, jobs, start)
-    else:
-        batches = workers.run_on_executor(job.read, tasks, jobs, executor, _reads_stream)
-    seam = _Seam(job)
-    with closing(batches):
-        for events, size in batches:
-            inputs.left_out += [event for event in events if type(event) is LeftOut]
-            yield *seam.join(events), size
-
-
-def _plan(inputs: Inputs, absolute: bool) -> list[Task]:
-    tasks: list[Task] = []
-    room = 0
-    for file in inputs.files:
-        size = file.size
-        if absolute and size:
-            file = file.for_another_process()
-        if size > TASK_BYTES and file.may_split:
-            for start in range(0, size, TASK_BYTES):
-                stop = start + TASK_BYTES
-                tasks.append([(file, start, stop if stop < size else None)])
-            room = 0
-            continue
-        if room <= 0 or (absolute and bool(size) != bool(tasks[-1][0][0].size)):
-            tasks.append([])
-            room = TASK_BYTES
-        tasks[-1].append((file, 0, None))
-        room -= size + _FILE_COST
-    return tasks
-
-
-def _reads_stream(task: Task) -> bool:
-    """Standard input and pipes, which have no size, belong to this process."""
-    return task[0][0].size == 0
-
-
-class _Seam:
-    """Gives the later pieces of a split file what the earlier ones knew."""
-
-    def __init__(self, job: Job) -> None:
-        self._trusted = job.policy.trusted_tools
-        self._reset()
-
-    def _reset(self) -> None:
-        self._lines = 0
-        self._session: str | None = None
-        self._trusted_calls: dict[str, str] = {}
-        self._reported: set[Problem] = set()
-
-    def join(self, events: list[Event]) -> tuple[list[Row], list[Problem]]:
-        rows: list[Row] = []
-        problems: list[Problem] = []
-        for event in events:
-            if isinstance(event, tuple):
-                rows.append(self._moved(event) if self._lines else event)
-            elif isinstance(event, PieceEnd):
-                self._pass(event)
-            elif isinstance(event, Unclaimed):
-                if tool := self._trusted_calls.get(event.call):
-                    rows += [self._moved((*r[:TOOL], tool, *r[TOOL + 1 :])) for r in event.rows]
-            elif isinstance(event, LeftOut):
-                continue
-            elif event.line is not None:
-                problems.append(event._replace(line=event.line + self._lines))
-            elif event not in self._reported:  # Each piece of a file that has gone says so.
-                self._reported = {event}
-                problems.append(event)
-        return rows, problems
-
-    def _moved(self, row: Row) -> Row:
-        fields = list(row)
-        fields[1] += self._lines
-        if len(row) == len(FIELDS) and row[SESSION] is None:
-            fields[SESSION] = self._session
-        return tuple(fields)
-
-    def _pass(self, piece: PieceEnd) -> None:
-        if piece.lines is None:
-            self._reset()
-            return
-        self._lines += piece.lines
-        self._session = piece.session or self._session
-        for call, tool in piece.calls.items():
-            self._trusted_calls.pop(call, None)
-            if tool is not None and tool in self._trusted:
-                self._trusted_calls[call] = tool

@@ -1,7 +1,7 @@
 """Runs tasks side by side and hands their batches back in task order, in bounded memory.
 
-Local workers take every nth task and run ahead only as far as their outlet holds, so a slow
-consumer stops them. A task's output can be of any size.
+Local workers are threads, since reading and extracting release the GIL. They run ahead only so
+far, so a slow consumer stops them. A task's output can be of any size.
 """
 
 from __future__ import annotations
@@ -10,23 +10,21 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
 _Task = TypeVar("_Task")
 _Batch = TypeVar("_Batch")
-# Starts a worker on a stream of messages, and returns the function that receives the next.
-Start = Callable[[Iterator[Any], ExitStack], Callable[[], Any]]
+# Makes what one worker reads its tasks with.
+Start = Callable[[], Callable[[_Task], Iterator[_Batch]]]
 
 # Each local worker holds buffers and decompressors of its own, and beyond this many the disk or
 # the one consumer sets the pace.
 _MOST_WORKERS = 16
 _QUEUED_BATCHES = 4
-_PIPE_BYTES = 1 << 20
 # An executor's task returns all at once, so it stops at this much compressed output.
 _RESULT_BYTES = 4 << 20
 
@@ -37,103 +35,79 @@ def default_jobs() -> int:
 
 
 def run_locally(
-    work: Callable[[_Task], Iterator[_Batch]], tasks: Sequence[_Task], jobs: int, start: Start
+    start: Start[_Task, _Batch], tasks: Sequence[_Task], jobs: int
 ) -> Generator[_Batch, None, None]:
     jobs = min(jobs, len(tasks))
     if jobs <= 1:
+        work = start()
         for task in tasks:
             yield from work(task)
         return
-    with ExitStack() as workers:
-        outlets = [start(_messages(work, tasks[n::jobs]), workers) for n in range(jobs)]
-        for index in range(len(tasks)):
-            while (message := outlets[index % jobs]()) is not None:
-                if isinstance(message, BaseException):
-                    raise message
-                yield message
-
-
-def _messages(work: Callable[[_Task], Iterator[Any]], tasks: Sequence[_Task]) -> Iterator[Any]:
-    """Each task's batches and then `None`. An exception is the last message."""
+    threads: list[_Thread] = []
     try:
+        threads += (_Thread(_messages(start, tasks[number::jobs])) for number in range(jobs))
+        for index in range(len(tasks)):
+            is_last = False
+            while not is_last:
+                batch, is_last = threads[index % jobs].receive()
+                if isinstance(batch, BaseException):
+                    raise batch
+                if batch is not None:
+                    yield batch
+    finally:
+        for thread in threads:
+            thread.stop()
+
+
+def _messages(start: Start[_Task, Any], tasks: Sequence[_Task]) -> Iterator[tuple[Any, bool]]:
+    """Each task's batches, and whether that is all of the task. An exception ends them."""
+    try:
+        work = start()
         for task in tasks:
-            yield from work(task)
-            yield None
+            for batch in work(task):
+                yield batch, False
+            yield None, True
     except Exception as error:
-        yield error
+        yield error, True
 
 
-def start_thread(messages: Iterator[Any], workers: ExitStack) -> Callable[[], Any]:
-    """Reading and filtering release the GIL. Threads are safe inside any program."""
-    from queue import Empty, Queue
-    from threading import Event, Thread
+class _Thread:
+    def __init__(self, messages: Iterator[tuple[Any, bool]]) -> None:
+        from queue import SimpleQueue
+        from threading import Thread
 
-    outlet: Queue[Any] = Queue(_QUEUED_BATCHES)
-    stopping = Event()
+        self._outlet: SimpleQueue[tuple[Any, bool]] = SimpleQueue()
+        # A ticket lets the thread send one batch.
+        self._tickets: SimpleQueue[None] = SimpleQueue()
+        self._stopping = False
+        for _ in range(_QUEUED_BATCHES):
+            self._tickets.put(None)
+        self._thread = Thread(target=self._run, args=(messages,), name="richscan", daemon=True)
+        self._thread.start()
 
-    def run() -> None:
+    def _run(self, messages: Iterator[tuple[Any, bool]]) -> None:
         for message in messages:
-            outlet.put(message)
-            if stopping.is_set():
+            self._outlet.put(message)
+            if message[0] is not None:
+                self._tickets.get()
+            if self._stopping:
                 break
 
-    def stop() -> None:
-        stopping.set()
-        with suppress(Empty):
-            outlet.get_nowait()
+    def receive(self) -> tuple[Any, bool]:
+        message = self._outlet.get()
+        if message[0] is not None:
+            self._tickets.put(None)
+        return message
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._tickets.put(None)
         # It may be waiting on a pipe or a network, which nothing can interrupt.
-        thread.join(timeout=1)
-
-    thread = Thread(target=run, name="richscan", daemon=True)
-    thread.start()
-    workers.callback(stop)
-    return outlet.get
-
-
-def start_process(messages: Iterator[Any], workers: ExitStack) -> Callable[[], Any]:
-    """A fork also decodes in parallel, and starts at once. Only for a process without threads."""
-    import fcntl
-    import pickle
-    import signal
-
-    reading, writing = os.pipe()
-    with suppress(OSError):
-        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-
-    def run() -> NoReturn:
-        try:
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-            os.close(reading)
-            with open(writing, "wb") as outlet:
-                for message in messages:
-                    pickle.dump(message, outlet)
-                    outlet.flush()
-        finally:
-            os._exit(0)
-
-    def receive() -> Any:
-        try:
-            return pickle.load(inlet)
-        except (EOFError, pickle.UnpicklingError):
-            raise ChildProcessError("a worker process died, perhaps for lack of memory") from None
-
-    def stop() -> None:
-        os.kill(pid, signal.SIGTERM)
-        inlet.close()
-        os.waitpid(pid, 0)
-
-    pid = os.fork()
-    if pid == 0:
-        run()
-    os.close(writing)
-    inlet = open(reading, "rb")  # noqa: SIM115 - `stop` closes it
-    workers.callback(stop)
-    return receive
+        self._thread.join(timeout=1)
 
 
 def run_on_executor(
-    work: Callable[[_Task], Iterator[_Batch]],
+    start: Start[_Task, _Batch],
     tasks: Sequence[_Task],
     jobs: int,
     executor: Executor,
@@ -147,35 +121,34 @@ def run_on_executor(
     running: deque[tuple[_Task, Future[tuple[list[bytes], bool]] | None]] = deque()
     try:
         while True:
-            for task in islice(waiting, 2 * jobs - len(running)):
-                running.append(
-                    (task, None if stays_here(task) else executor.submit(_collect, work, task))
-                )
-            if not running:
-                return
-            task, future = running.popleft()
             try:
+                for task in islice(waiting, 2 * jobs - len(running)):
+                    future = None if stays_here(task) else executor.submit(_collect, start, task)
+                    running.append((task, future))
+                if not running:
+                    return
+                task, future = running.popleft()
                 batches, whole = future.result() if future else ([], False)
             except Exception as error:
                 raise ChildProcessError(f"the executor failed: {error!r}") from error
             for packed in batches:
                 yield pickle.loads(zlib.decompress(packed))
             if not whole:
-                yield from islice(work(task), len(batches), None)
+                yield from islice(start()(task), len(batches), None)
     finally:
         for _, future in running:
             if future:
                 future.cancel()
 
 
-def _collect(work: Callable[[_Task], Iterator[Any]], task: _Task) -> tuple[list[bytes], bool]:
+def _collect(start: Start[_Task, Any], task: _Task) -> tuple[list[bytes], bool]:
     """A task's first batches, and whether they are all."""
     import pickle
     import zlib
 
     batches: list[bytes] = []
     size = 0
-    for batch in work(task):
+    for batch in start()(task):
         if size > _RESULT_BYTES:
             return batches, False
         batches.append(zlib.compress(pickle.dumps(batch), 1))

@@ -7,7 +7,6 @@ import os
 import signal
 import sys
 from argparse import Namespace
-from contextlib import ExitStack
 
 from richscan._cli.arguments import UsageError, read_arguments
 from richscan._cli.process import drop, prepare_streams, say, stopping_like_ctrl_c
@@ -42,7 +41,7 @@ def main(argv: list[str] | None = None) -> int:
         remove_drafts()
         return _INTERRUPTED
     except (UsageError, ImportError, OSError) as error:
-        from richscan._archive.writers import printable
+        from richscan._archive.output.writers import printable
 
         cause = getattr(error, "strerror", None) or str(error)
         place = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
@@ -57,14 +56,11 @@ def main(argv: list[str] | None = None) -> int:
 def _run(arguments: Namespace) -> int:
     if sys.__stdout__ is None and getattr(arguments, "output", None) is None:
         raise UsageError("standard output is closed")
-    with ExitStack() as stack:
-        gc.disable()  # Loading modules makes no garbage.
-        if "jobs" in arguments:
-            from richscan._cli.cores import start_walk
+    gc.disable()  # Loading modules makes no garbage.
+    from richscan._cli import commands
 
-            arguments.find_inputs = start_walk(arguments, stack)
-        from richscan._cli import commands
-
-        gc.enable()
-        status: int = getattr(commands, arguments.command)(arguments)
-        return status
+    # Modules never die, so the collector need not walk them again.
+    gc.freeze()
+    gc.enable()
+    status: int = getattr(commands, arguments.command)(arguments)
+    return status

@@ -20,18 +20,12 @@ from richscan._results import Kind
 FORMATS = ("table", "jsonl", "csv", "parquet")
 STATS_FORMATS = ("table", "json", "html")
 _STAT_KEYS = (
-    "kind",
-    "status",
-    "reason",
-    "host",
-    "day",
-    "origin",
-    "role",
-    "tool",
-    "session",
-    "file",
-)
+    "kind", "status", "reason", "host", "day", "origin", "role", "tool", "session", "file", "model",
+    "channel", "target", "outcome", "error",
+)  # fmt: skip
+_RECORD_COMMANDS = ("attachments", "scan", "stats")
 _COMMANDS = {
+    "attachments": "List each send of a file or URL once, and whether it arrived.",
     "scan": "List every directive, with its place in the file.",
     "stats": "Count directives by kind, reason, host and day.",
     "parse": "Turn one message into its payload and its rejections, as JSON.",
@@ -81,12 +75,12 @@ def _add_options(name: str, command: ArgumentParser) -> None:
     if name == "bench":
         add("paths", nargs="*", metavar="PATH", help="your own transcripts; else a few examples")
         return
-    _add_policy_options(command)
+    _add_policy_options(command, name in _RECORD_COMMANDS)
     if name == "parse":
         add("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
         return
     add("paths", nargs="+", metavar="PATH", help="a file, a folder, a glob, an fsspec URL, or -")
-    if name == "scan":
+    if name in ("scan", "attachments"):
         add("-f", "--format", choices=FORMATS, help="default: by the output's name; a table on a "
             "terminal; else jsonl")  # fmt: skip
     if name == "stats":
@@ -94,15 +88,26 @@ def _add_options(name: str, command: ArgumentParser) -> None:
             "a table")  # fmt: skip
         add("--by", action="append", type=_stat_keys, metavar="KEY,...", help="count by these "
             f"keys together; repeatable: {', '.join(_STAT_KEYS)}")  # fmt: skip
-    if name in ("scan", "stats"):
+    if name in _RECORD_COMMANDS:
         add("-o", "--output", metavar="FILE", help="a path or a URL, written whole or not at all")
         add("--kind", action="extend", type=_kinds, metavar="KIND,...", help=", ".join(Kind))
         add("--rejected", action="store_true", help="only what the policy refuses")
         add("--strict", action="store_true", help="decode every line, to find all broken ones")
+        add("--tool-calls", action="store_true", help="also what was sent by a tool call")
+        add("--failed", action="store_true", help="only the tool calls that failed")
+        add(
+            "--unique",
+            action="store_true",
+            help="count a message once, however many copies hold it",
+        )
+        add("--since", metavar="TIME", help="from this day or ISO 8601 time on; UTC by default")
+        add("--until", metavar="TIME", help="up to and including this day or time")
     if name == "normalize":
         add("-o", "--output", required=True, metavar="DIR", help="the folder for the copies")
     else:
         add("--scheduler", metavar="ADDRESS", help="read on this Dask cluster")
+        add("--shape", action="append", metavar="FILE", help="a JSON file that describes a shape "
+            "of your own; repeatable")  # fmt: skip
     add("--exclude", action="append", metavar="GLOB", help="leave out these files and folders; "
         "repeatable")  # fmt: skip
     add("-v", "--verbose", action="store_true", help="name each file that is left out, and why")
@@ -110,10 +115,11 @@ def _add_options(name: str, command: ArgumentParser) -> None:
     add("-q", "--quiet", action="store_true", help="no progress bar and no summary")
 
 
-def _add_policy_options(command: ArgumentParser) -> None:
+def _add_policy_options(command: ArgumentParser, lists_records: bool) -> None:
     add = command.add_argument_group("policy").add_argument
     add("--channel", choices=CHANNELS, help="start from this channel's preset")
-    add("--dialect", choices=PRESETS, help="also read reasoning, silence tokens and the like")
+    add("--dialect", choices=[*PRESETS, *["auto"] * lists_records], help="also read reasoning, "
+        "silence tokens and the like" + "; auto: each store's own" * lists_records)  # fmt: skip
     add("--tag", action="append", metavar="NAME", help="also read [[NAME]]; repeatable")
     add("--markdown-images", action=BooleanOptionalAction, help="attach ![alt](https://...)")
     add("--embeds", action=BooleanOptionalAction, help="show embeds")
@@ -132,6 +138,8 @@ def _add_policy_options(command: ArgumentParser) -> None:
 def policy_from(arguments: Namespace) -> Policy:
     given = vars(arguments)
     fields = {name: given[name] for name in Policy._FIELDS if given.get(name) is not None}
+    if arguments.dialect == "auto":
+        del fields["dialect"]
     if arguments.roots and arguments.workspace is None:
         raise UsageError("--root needs --workspace")
     try:
@@ -146,6 +154,26 @@ def policy_from(arguments: Namespace) -> Policy:
         return Policy(**fields)
     except ValueError as error:
         raise UsageError(str(error)) from None
+
+
+def shapes_from(arguments: Namespace) -> tuple[richscan.Shape, ...]:
+    """Each file has one object with the fields of a `Shape`, or a list of them."""
+    shapes = []
+    for path in arguments.shape or ():
+        import json
+
+        try:
+            with open(path, "rb") as file:
+                described = json.load(file)
+            for fields in described if isinstance(described, list) else [described]:
+                if not isinstance(fields, dict):
+                    raise ValueError("expected an object with the fields of a shape")
+                shapes.append(richscan.Shape(**fields))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise UsageError(
+                f"{path}: {str(error).replace('Shape.__init__()', 'a shape')}"
+            ) from None
+    return tuple(shapes)
 
 
 def _positive(text: str) -> int:

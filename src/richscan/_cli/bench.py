@@ -13,8 +13,8 @@ from rich.console import Console
 from rich.table import Table
 
 from richscan import ArchiveError, _twin
-from richscan._archive.scan import assistant_texts
-from richscan._archive.writers import printable
+from richscan._archive.output.writers import printable
+from richscan._archive.tools.texts import assistant_texts
 from richscan._backend import BACKEND, core
 
 # Enough for steady figures, and only seconds of work for the fallback.

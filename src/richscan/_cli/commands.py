@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import gc
-import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
 from typing import Any
 
 import richscan
-from richscan._archive import writers
-from richscan._archive.reading import Job
-from richscan._archive.results import Row, missing_extra
-from richscan._archive.scan import record_job, run
-from richscan._cli.arguments import FORMATS, STATS_FORMATS, UsageError, policy_from
-from richscan._cli.cores import starter
+from richscan._archive.discover import Inputs
+from richscan._archive.job import Batch, Job
+from richscan._archive.output import writers
+from richscan._archive.reader import Reader
+from richscan._archive.results import missing_extra
+from richscan._archive.run import Choice, run
+from richscan._archive.selection import Selection
+from richscan._cli.arguments import FORMATS, STATS_FORMATS, UsageError, policy_from, shapes_from
 from richscan._cli.destination import Destination
 from richscan._cli.report import Report, counted
 
@@ -26,30 +25,44 @@ _CONNECT_SECONDS = 10
 
 
 def scan(arguments: Namespace) -> int:
+    sends = arguments.command == "attachments"
     output = Destination(arguments.output)
     format = output.format(arguments.format, FORMATS, "table" if output.is_terminal else "jsonl")
     if format == "parquet" and output.is_terminal:
         raise UsageError("Parquet is not for a terminal; add --output FILE")
-    with _records(arguments, output, may_fork=format != "parquet") as (report, batches):
+    with _records(arguments, output) as (report, parts):
         with output.open(report.gave_only_errors) as file:
             if format == "table":
-                from richscan._cli.views import write_table
+                from richscan._cli.views import write_sends, write_table
 
-                write_table(batches, file)
+                (write_sends if sends else write_table)(parts, file)
+            elif format == "parquet":
+                from richscan._archive.output.arrow import write_parquet
+
+                write_parquet(parts, file)
             else:
-                getattr(writers, f"write_{format}")(batches, file)
-        return report.summarize(counted(report.rows, "directive"))
+                (writers.write_csv if format == "csv" else writers.write_jsonl)(parts, file)
+        return report.summarize(counted(report.rows, "attachment" if sends else "directive"))
+
+
+def attachments(arguments: Namespace) -> int:
+    arguments.kind = arguments.kind or ["media"]
+    arguments.dialect = arguments.dialect or "auto"
+    arguments.tool_calls = arguments.unique = True
+    return scan(arguments)
 
 
 def stats(arguments: Namespace) -> int:
-    from richscan._archive.stats import count
+    import json
+
+    from richscan._archive.output.stats import count
 
     groupings: list[tuple[str, ...]] = arguments.by or _DEFAULT_GROUPINGS
     output = Destination(arguments.output)
-    with _records(arguments, output) as (report, batches):
+    with _records(arguments, output) as (report, parts):
         format = output.format(arguments.format, STATS_FORMATS, "table")
         with output.open(report.gave_only_errors) as file:
-            total, counts = count(batches, groupings)
+            total, counts = count(parts, groupings)
             if not arguments.by:
                 counts = [[item for item in items if item[0] != (None,)] for items in counts]
             if format == "json":
@@ -72,29 +85,31 @@ def stats(arguments: Namespace) -> int:
 
 
 def lint(arguments: Namespace) -> int:
-    from richscan._archive.findings import Linter
+    from richscan._archive.tools.lint import Linter
     from richscan._cli.views import write_findings
 
-    policy = policy_from(arguments)
-    # A near miss need not look like a directive, so the filter cannot pick the lines.
-    job = Job(policy, True, partial(Linter, policy))
-    with _reading(arguments, job, Destination(None)) as (report, batches):
+    job = Job(policy_from(arguments), shapes=shapes_from(arguments), texts=True)
+    with _reading(arguments, job, Choice(), Destination(None), Linter) as (report, batches):
         write_findings(batches, sys.stdout.buffer)
         return report.summarize(counted(report.rows, "finding")) or int(report.rows > 0)
 
 
 def normalize(arguments: Namespace) -> int:
-    from richscan._archive.normalize import normalize_files
+    from richscan._archive.tools.normalize import normalize_files
 
-    policy, inputs = policy_from(arguments), arguments.find_inputs()
-    results = normalize_files(inputs, arguments.output, policy, arguments.jobs, starter())
+    policy, inputs = policy_from(arguments), _inputs(arguments)
+    results = normalize_files(inputs, arguments.output, policy, arguments.jobs)
     with closing(results), closing(Report(inputs, arguments, False)) as report:
-        changed = sum(row[2] for rows in report.follow(results) for row in rows)
+        changed = sum(
+            row.changed_messages for batch in report.follow(results) for row in batch.rows
+        )
         return report.summarize(f"{counted(changed, 'message')} rewritten")
 
 
 def parse(arguments: Namespace) -> int:
-    from richscan._archive.texts import read_message
+    import json
+
+    from richscan._archive.sources.text import read_message
 
     policy = policy_from(arguments)
     message = read_message(arguments.file)
@@ -113,22 +128,45 @@ def bench(arguments: Namespace) -> int:
     return run(arguments.paths)
 
 
+def _inputs(arguments: Namespace, copies: bool = False) -> Inputs:
+    return Inputs(arguments.paths, Selection(arguments.exclude or (), copies=copies))
+
+
 @contextmanager
 def _records(
-    arguments: Namespace, output: Destination, may_fork: bool = True
-) -> Iterator[tuple[Report, Iterator[list[Row]]]]:
-    job = record_job(policy_from(arguments), arguments.kind, arguments.strict, arguments.rejected)
-    with _reading(arguments, job, output, may_fork) as reading:
-        yield reading
+    arguments: Namespace, output: Destination
+) -> Iterator[tuple[Report, Iterator[writers.Slice]]]:
+    job = Job(
+        policy_from(arguments),
+        strict=arguments.strict,
+        shapes=shapes_from(arguments),
+        tool_calls=arguments.tool_calls or arguments.failed,
+        own_dialects=arguments.dialect == "auto",
+    )
+    try:
+        choice = Choice(
+            kinds=arguments.kind,
+            rejected=arguments.rejected,
+            failed=arguments.failed,
+            unique=arguments.unique,
+            since=arguments.since,
+            until=arguments.until,
+        )
+    except ValueError as error:
+        raise UsageError(f"--{error}") from None
+    with _reading(arguments, job, choice, output) as (report, batches):
+        yield report, writers.slices(batches)
 
 
 @contextmanager
 def _reading(
-    arguments: Namespace, job: Job, output: Destination, may_fork: bool = True
-) -> Iterator[tuple[Report, Iterator[list[Row]]]]:
-    # Modules never die, so the collector need not walk them again, nor a fork copy their pages.
-    gc.freeze()
-    inputs = arguments.find_inputs()
+    arguments: Namespace,
+    job: Job,
+    choice: Choice,
+    output: Destination,
+    reader: type[Reader] = Reader,
+) -> Iterator[tuple[Report, Iterator[Batch]]]:
+    inputs = _inputs(arguments, choice.unique)
     output.keep_apart_from(inputs)
     with ExitStack() as stack:
         jobs, executor = arguments.jobs, None
@@ -137,7 +175,7 @@ def _reading(
             # A file may have changed since the same task last ran, so no result is reused.
             executor = client.get_executor(pure=False)
             jobs = jobs or sum(client.nthreads().values())
-        results = stack.enter_context(closing(run(inputs, job, jobs, executor, starter(may_fork))))
+        results = stack.enter_context(closing(run(inputs, job, choice, jobs, executor, reader)))
         shares_terminal = output.is_terminal and arguments.command != "stats"
         report = stack.enter_context(closing(Report(inputs, arguments, shares_terminal)))
         yield report, report.follow(results)

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from richscan._archive.discover import Inputs
-from richscan._archive.results import Row
-from richscan._archive.scan import Results
-from richscan._archive.writers import printable
+from richscan._archive.job import Batch
+from richscan._archive.output.writers import printable
+from richscan._archive.run import Results
 from richscan._cli.process import say
 
 if TYPE_CHECKING:
@@ -49,15 +49,16 @@ class Report:
         self._wants_bar = not self._quiet and sys.stderr.isatty()
         self._bar: Progress | None = None
 
-    def follow(self, results: Results) -> Iterator[list[Row]]:
+    def follow(self, results: Results) -> Iterator[Batch]:
         """Pass the rows on, and show the rest."""
-        for rows, problems, size in results:
-            self.rows += len(rows)
-            self._bytes += size
+        for batch in results:
+            rows, problems = len(batch.records) + len(batch.rows), batch.problems
+            self.rows += rows
+            self._bytes += batch.size
             if problems or (rows and self._shares_terminal):
                 self.close()
             if rows:
-                yield rows
+                yield batch
             for problem in problems:
                 self._warnings += problem.warning
                 self._errors += not problem.warning

@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterable
 from typing import IO
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from richscan._archive.stats import Group
-from richscan._archive.writers import Batches, printable
+from richscan._archive.job import Batch
+from richscan._archive.output.stats import Group
+from richscan._archive.output.writers import Slice, printable
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
 _STATUS_STYLES = {"accepted": _GREEN, "duplicate": _DIM, "unchecked": _YELLOW, "rejected": _RED}
-_LINE, _KIND, _STATUS = 7, 16, 9
+_OUTCOME_STYLES = {"sent": _GREEN, "unknown": _YELLOW, "failed": _RED}
+_LINE, _KIND, _STATUS, _TIME, _OUTCOME = 7, 16, 9, 19, 7
 _VALUE_COLUMN = _LINE + _KIND + _STATUS + 6
 _NARROWEST = 60
 _LONGEST_BAR = 50
@@ -44,18 +47,19 @@ class _Screen:
         self._file.flush()
 
 
-def write_table(batches: Batches, file: IO[bytes]) -> None:
+def write_table(parts: Iterable[Slice], file: IO[bytes]) -> None:
     """Each file's name, then its records. A long value is folded, never cut."""
     screen, current = _Screen(file), None
     header = f"{'line':>{_LINE}}  {'kind':{_KIND}}  {'status':{_STATUS}}  value"
     indent = " " * _VALUE_COLUMN
-    for rows in batches:
+    fields = ("file", "line", "kind", "value", "status", "reason", "origin", "tool", "outcome")
+    for part in parts:
         lines = [screen.paint(_DIM, header)] if current is None else []
-        for name, line, _, _, kind, value, status, reason, origin, *_, tool, _ in rows:
+        for name, line, kind, value, status, reason, origin, tool, outcome in part.rows(fields):
             if name != current:
                 lines += [""] * (current is not None) + [screen.paint(_BOLD, printable(name))]
                 current = name
-            notes = [note for note in (reason, origin != "text" and origin, tool) if note]
+            notes = [note for note in (reason, origin != "text" and origin, tool, outcome) if note]
             note = f"({printable(', '.join(notes))})" if notes else ""
             folded = chop_cells(printable(value or ""), screen.width - _VALUE_COLUMN) or [""]
             if note and _VALUE_COLUMN + cell_len(f"{folded[-1]} {note}") > screen.width:
@@ -63,7 +67,41 @@ def write_table(batches: Batches, file: IO[bytes]) -> None:
             folded[-1] += (" " if folded[-1] else "") + screen.paint(_RED if reason else _DIM, note)
             shown = screen.paint(_STATUS_STYLES[status], f"{status:{_STATUS}}")
             lines.append(f"{line:>{_LINE}}  {kind:{_KIND}}  {shown}  {folded[0]}")
-            lines += [indent + part for part in folded[1:]]
+            lines += [indent + rest for rest in folded[1:]]
+        screen.write(lines)
+
+
+def write_sends(parts: Iterable[Slice], file: IO[bytes]) -> None:
+    """Each file's name, then for each send its time, outcome and source, and the rest below."""
+    screen, current = _Screen(file), None
+    header = f"{'line':>{_LINE}}  {'time (UTC)':{_TIME}}  {'outcome':{_OUTCOME}}  source"
+    indent = " " * (_LINE + _TIME + _OUTCOME + 6)
+    room = screen.width - len(indent)
+    fields = (
+        "file", "line", "timestamp", "outcome", "value", "channel", "target", "model", "reason",
+        "error",
+    )  # fmt: skip
+    for part in parts:
+        lines = [screen.paint(_DIM, header)] if current is None else []
+        for name, line, time, outcome, value, *about in part.rows(fields):
+            channel, target, model, reason, error = about
+            if name != current:
+                lines += [""] * (current is not None) + [screen.paint(_BOLD, printable(name))]
+                current = name
+            when = time[:_TIME].replace("T", " ") if time else "-"
+            shown = screen.paint(_OUTCOME_STYLES.get(outcome, _DIM), f"{outcome or '-':{_OUTCOME}}")
+            first, *rest = chop_cells(printable(value or ""), room) or [""]
+            lines.append(f"{line:>{_LINE}}  {when:{_TIME}}  {shown}  {first}")
+            lines += [indent + piece for piece in rest]
+            whom = " ".join(filter(None, (channel, target)))
+            route = ", ".join(filter(None, (whom and f"to {whom}", model and f"by {model}")))
+            for style, note in (
+                (_DIM, route),
+                (_RED, reason and f"refused: {reason}"),
+                (_RED, error),
+            ):
+                pieces = chop_cells(printable(note), room) if note else []
+                lines += [indent + screen.paint(style, piece) for piece in pieces]
         screen.write(lines)
 
 
@@ -102,12 +140,12 @@ def _align(groups: list[Group]) -> list[str]:
     return ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells]
 
 
-def write_findings(batches: Batches, file: IO[bytes]) -> None:
+def write_findings(batches: Iterable[Batch], file: IO[bytes]) -> None:
     """`file:line:column: reason message`; on a terminal also the message's line, with a caret."""
     screen = _Screen(file)
-    for rows in batches:
+    for batch in batches:
         lines = []
-        for name, line, column, reason, message, *excerpt in rows:
+        for name, line, column, reason, message, *excerpt in batch.rows:
             place = screen.paint(_BOLD, f"{printable(name)}:{line}:{column}:")
             lines.append(f"{place} {screen.paint(_RED, reason)} {printable(message)}")
             if screen.is_terminal:

@@ -5,7 +5,7 @@ is encoded first.
 """
 
 from richscan._frozen import maker
-from richscan._twin.archive_filter import candidate_lines, value_end, value_start
+from richscan._twin.archive import Columns, Extractor, Plan, trace, value_end
 from richscan._twin.directives import candidates, markup, scan
 from richscan._twin.draft import Draft, Marks
 from richscan._twin.grammar import Grammar
@@ -14,12 +14,14 @@ from richscan._twin.stream import Reader, abandon, draft_into, policy_of
 
 __all__ = [
     "BlockReader",
+    "Columns",
     "Draft",
+    "Extractor",
     "Grammar",
     "Marks",
+    "Plan",
     "Reader",
     "abandon",
-    "candidate_lines",
     "candidates",
     "draft_into",
     "kernel",
@@ -28,8 +30,8 @@ __all__ = [
     "parse",
     "policy_of",
     "scan",
+    "trace",
     "value_end",
-    "value_start",
 ]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import IO
 
-from richscan._archive.writers import printable
+from richscan._archive.output.writers import printable
 
 Counts = Sequence[tuple[Sequence[str | None], int]]
 

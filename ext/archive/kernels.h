@@ -1,0 +1,59 @@
+/* The archive kernels, and the choice among them at run time. Plain C: it needs no Python. */
+#ifndef RICHSCAN_ARCHIVE_KERNELS_H
+#define RICHSCAN_ARCHIVE_KERNELS_H
+
+#include "json.h"
+
+#define V(name) portable_##name
+#include "json_kernel.h"
+#undef V
+
+#if RS_X86
+#define V(name) sse2_##name
+#include "json_kernel.h"
+#undef V
+#define V(name) avx2_##name
+#include "json_kernel.h"
+#undef V
+#define V(name) avx512_##name
+#include "json_kernel.h"
+#undef V
+#elif RS_NEON
+#define V(name) neon_##name
+#include "json_kernel.h"
+#undef V
+#endif
+
+typedef struct {
+    const char *name;
+    int64_t (*find_needle)(const rs_filter *filter, const uint8_t *data, int64_t from, int64_t to, int only_markers,
+                           int64_t *line_feeds);
+    /* Check the value at `start` and add its nodes. Returns its end, or -1 with the walker's error set. */
+    int64_t (*walk)(rs_walker *walker, int64_t start);
+} rs_json_kernel;
+
+#define RS_JSON_KERNEL(isa) {#isa, isa##_find_needle, isa##_walk}
+
+/* From slowest to fastest. */
+static const rs_json_kernel rs_json_kernels[] = {
+    RS_JSON_KERNEL(portable),
+#if RS_X86
+    RS_JSON_KERNEL(sse2),
+    RS_JSON_KERNEL(avx2),
+    RS_JSON_KERNEL(avx512),
+#elif RS_NEON
+    RS_JSON_KERNEL(neon),
+#endif
+};
+
+/* How many of `rs_json_kernels` this processor can run. */
+static inline int rs_json_kernel_count(void) {
+    int count = (int)(sizeof rs_json_kernels / sizeof *rs_json_kernels);
+#if RS_X86
+    if (!__builtin_cpu_supports("avx2")) return count - 2;
+    if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512vbmi")) return count - 1;
+#endif
+    return count;
+}
+
+#endif

@@ -1,0 +1,281 @@
+# The extractor's state, and the rows that one message makes.
+#
+# While an entry is read, a row's places count from the start of the JSON that it was found in,
+# and AT_LINE is the place that decides its line. `place_rows` turns them into places in the file.
+
+cdef struct Known:
+    # A field's value, where it is written. NULL if nothing has said.
+    const uint8_t *data
+    uint32_t size
+    bint escaped
+
+cdef struct Around:
+    # What the objects around a place say of the messages in it.
+    Known fields[MESSAGE_CELLS]
+    int dialect
+
+cdef struct Part:
+    # The inside of a string. A list can hold a part in every third byte, so this is kept small.
+    uint32_t start
+    uint32_t end_and_flags
+    # Where it starts in the joined text.
+    uint32_t at
+
+cdef enum:
+    PART_FLAG_BITS = 3
+    # The flags of a step, from STEP_JOINED on, shifted by this.
+    PART_FLAG_SHIFT = 8
+
+cdef struct Message:
+    bint is_open
+    bint glued
+    # How many times over its JSON is quoted, and where its object stands there.
+    int quoting
+    int64_t start
+    int64_t end
+    Around around
+    const PlanGrammar *grammar
+    Cell origin
+    int64_t first_row
+
+cdef struct FileState:
+    int64_t line_feeds
+    # How many more entries may be walked in search of a known shape.
+    int64_t probes
+    bint known
+    bint strange
+    int64_t strays
+    int64_t first_stray
+
+cdef struct Extraction:
+    const Program *program
+    Table *records
+    Table *events
+    FileState file
+    # Each holds one cell, or nothing.
+    Array remembered[MESSAGE_CELLS]
+    rs_walker walker
+    Array unquoted[MAX_QUOTING]
+    int quoting
+    int depth
+    Message message
+    Array parts
+    Array text
+    # What has happened in this entry.
+    bint stray
+    bint paused
+    rs_error error
+
+
+cdef void remember(Extraction *state, int field, Known value) noexcept nogil:
+    state.remembered[field].count = 0
+    if value.data and not put(&state.remembered[field], value.data, value.size, value.escaped):
+        state.error = RS_NO_MEMORY
+
+
+cdef void add_about(Extraction *state, Table *table, const Around *around) noexcept nogil:
+    cdef About about
+    cdef const Known *known
+    cdef const Array *kept
+    cdef int field
+    for field in range(MESSAGE_CELLS):
+        known = &around.fields[field]
+        kept = &state.remembered[field]
+        if known.data:
+            about.cells[field] = put(&table.heap, known.data, known.size, known.escaped)
+        elif kept.count:
+            about.cells[field] = put(&table.heap, cell_data(kept, 4), kept.count - 4, False)
+        else:
+            about.cells[field] = 0
+    append(&table.messages, &about, 1, sizeof(About))
+
+
+cdef inline Row blank_row(int64_t anchor) noexcept nogil:
+    cdef Row row
+    memset(&row, 0, sizeof(Row))
+    row.places[AT_LINE] = anchor
+    row.places[AT_START] = row.places[AT_END] = -1
+    row.places[AT_VALUE_START] = row.places[AT_VALUE_END] = -1
+    return row
+
+
+cdef inline void add_row(Table *table, Row *row) noexcept nogil:
+    if not table_failed(table):
+        row.message = table.messages.count - 1
+        append(&table.rows, row, 1, sizeof(Row))
+
+
+cdef void add_record(Extraction *state, Row *row) noexcept nogil:
+    if state.records.rows.count == state.message.first_row:
+        add_about(state, state.records, &state.message.around)
+    row.cells[OF_ORIGIN] = row.cells[OF_ORIGIN] or state.message.origin
+    add_row(state.records, row)
+
+
+cdef inline Cell event_word(Extraction *state, const char *word) noexcept nogil:
+    return put(&state.events.heap, <const uint8_t *>word, strlen(word), False)
+
+
+cdef void add_event(Extraction *state, Row *row, const Around *around) noexcept nogil:
+    add_about(state, state.events, around)
+    add_row(state.events, row)
+
+
+cdef void open_message(
+    Extraction *state, const Around *around, Cell origin, bint tool, int64_t start, int64_t end
+) noexcept nogil:
+    state.message = Message(
+        True, False, state.quoting, start, end, around[0],
+        &state.program.grammars[2 * around.dialect + tool], origin, state.records.rows.count,
+    )
+    state.parts.count = 0
+
+
+cdef inline int64_t part_end(const Part *part) noexcept nogil:
+    return part.end_and_flags >> PART_FLAG_BITS
+
+
+cdef inline bint part_is(const Part *part, int flag) noexcept nogil:
+    return part.end_and_flags & flag >> PART_FLAG_SHIFT != 0
+
+
+cdef inline void add_part(Extraction *state, const rs_node *node, int flags) noexcept nogil:
+    cdef Part part = Part(
+        node.start + 1, (node.end - 1) << PART_FLAG_BITS | flags >> PART_FLAG_SHIFT, 0
+    )
+    append(&state.parts, &part, 1, sizeof(Part))
+
+
+cdef inline bint breaks_before(const Extraction *state, const Part *part) noexcept nogil:
+    return not (
+        state.message.glued or (part_is(part, STEP_JOINED) and part_is(part - 1, STEP_JOINED))
+    )
+
+
+cdef bint join_parts(Extraction *state) noexcept nogil:
+    cdef Part *part
+    cdef uint8_t *room
+    cdef int64_t index, size = state.parts.count
+    for index in range(state.parts.count):
+        part = <Part *>state.parts.items + index
+        size += part_end(part) - part.start
+    state.text.count = 0
+    if (room := room_in(&state.text, size)) == NULL:
+        return False
+    size = 0
+    for index in range(state.parts.count):
+        part = <Part *>state.parts.items + index
+        if index and breaks_before(state, part):
+            room[size] = c'\n'
+            size += 1
+        part.at = size
+        size += rs_unescape(
+            state.walker.data + part.start, part_end(part) - part.start, room + size
+        )
+    state.text.count = size
+    return True
+
+
+cdef Row hit_row(Extraction *state, const Hit *hit, const uint8_t *text) noexcept nogil:
+    """A tag is settled here. What the policy must judge has no status yet."""
+    cdef const Program *program = state.program
+    cdef Array *heap = &state.records.heap
+    cdef Row row = blank_row(0)
+    cdef const PlanTag *tag = NULL
+    cdef int64_t size = hit.value_end - hit.value_start, name_size
+    cdef uint8_t *room
+    cdef int word
+    if hit.kind == TAG:
+        tag = <PlanTag *>program.tags.items + state.message.grammar.first_tag + hit.tag
+        row.cells[OF_KIND] = tag.kind
+        row.cells[OF_STATUS] = 0 if hit.in_reasoning else program.own_words[<int>WORD_ACCEPTED]
+    else:
+        word = WORD_MEDIA if hit.kind == MEDIA else WORD_IMAGE if hit.kind == IMAGE else WORD_EMBED
+        row.cells[OF_KIND] = program.own_words[word]
+    if hit.in_reasoning:
+        row.cells[OF_REASON] = program.own_words[<int>WORD_IN_REASONING]
+    if tag == NULL or (size and not tag.name):
+        row.cells[OF_VALUE] = put(heap, text + hit.value_start, size, False)
+    elif not size:
+        row.cells[OF_VALUE] = tag.name
+    else:
+        name_size = cell_size(&program.heap, tag.name)
+        if room := start_cell(heap, name_size + 1 + size):
+            room = write_bytes(room, cell_data(&program.heap, tag.name), name_size)
+            write_bytes(write_bytes(room, b":", 1), text + hit.value_start, size)
+            row.cells[OF_VALUE] = end_cell(heap, name_size + 1 + size)
+    return row
+
+
+cdef bint scan_text(
+    Extraction *state, Scanner *scanner, const uint8_t *data, int64_t size
+) noexcept nogil:
+    """The caller closes the scanner."""
+    cdef Text text = Text(<const char *>data, 1, True, size, True)
+    open_scanner(scanner, state.message.grammar.rules)
+    find_directives(scanner, &text)
+    if ran_out_of_memory(scanner):
+        state.error = RS_NO_MEMORY
+    return state.error == RS_FINE
+
+
+cdef void scan_parts(Extraction *state) noexcept nogil:
+    cdef Scanner scanner
+    if not (state.parts.count and join_parts(state)):
+        return
+    if scan_text(state, &scanner, <const uint8_t *>state.text.items, state.text.count):
+        add_hits(state, &scanner)
+    close_scanner(&scanner)
+
+
+cdef inline int64_t written_at(const Part *part, rs_tracer *tracer, int64_t place) noexcept nogil:
+    return part.start + rs_trace(tracer, place - part.at)
+
+
+cdef void add_hits(Extraction *state, const Scanner *scanner) noexcept nogil:
+    cdef const Part *part = <Part *>state.parts.items
+    cdef const Part *last = part + state.parts.count - 1
+    cdef rs_tracer tracer = tracer_of(state.walker.data, part.start, part_end(part))
+    cdef const Hit *hit
+    cdef Row row
+    cdef int64_t index, limit
+    for index in range(scanner.hits.count):
+        hit = hit_at(scanner, index)
+        while part < last and part[1].at <= hit.start:
+            part += 1
+            tracer = tracer_of(state.walker.data, part.start, part_end(part))
+        if hit.kind == TAG and part_is(part, STEP_MUTED):
+            continue
+        row = hit_row(state, hit, <const uint8_t *>state.text.items)
+        if part_is(part, STEP_LEFTOVER):
+            row.cells[OF_STATUS] = 0
+            row.cells[OF_ORIGIN] = state.program.own_words[<int>WORD_LEFTOVER]
+        row.places[AT_LINE] = written_at(part, &tracer, hit.start)
+        limit = part[1].at - breaks_before(state, part + 1) if part < last else state.text.count
+        if hit.end <= limit:
+            row.places[AT_START] = row.places[AT_LINE]
+            if hit.value_start < hit.value_end:
+                row.places[AT_VALUE_START] = written_at(part, &tracer, hit.value_start)
+                row.places[AT_VALUE_END] = written_at(part, &tracer, hit.value_end)
+            row.places[AT_END] = written_at(part, &tracer, hit.end)
+        add_record(state, &row)
+
+
+cdef void show_parts(Extraction *state) noexcept nogil:
+    cdef const Part *part
+    cdef Row row = blank_row(state.message.start)
+    cdef int64_t index
+    if not join_parts(state):
+        return
+    row.places[AT_START], row.places[AT_END] = state.message.start, state.message.end
+    row.cells[OF_KIND] = event_word(state, b"message")
+    row.cells[OF_VALUE] = put(
+        &state.events.heap, <const uint8_t *>state.text.items, state.text.count, False
+    )
+    add_event(state, &row, &state.message.around)
+    row.cells[OF_KIND], row.cells[OF_VALUE] = event_word(state, b"part"), 0
+    for index in range(state.parts.count):
+        part = <Part *>state.parts.items + index
+        row.places[AT_LINE] = row.places[AT_START] = part.start
+        row.places[AT_END], row.places[AT_VALUE_START] = part_end(part), part.at
+        add_row(state.events, &row)

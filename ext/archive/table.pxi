@@ -1,0 +1,203 @@
+# Rows as the extractor leaves them: numbers, and cells that point into one heap of strings.
+#
+# A string is UTF-8 as far as its source was. A lone surrogate takes three bytes, and a byte that
+# is invalid stands for the surrogate that Python's `surrogateescape` gives it.
+
+# Where a string starts in the heap, after its length. 0 is null.
+ctypedef uint32_t Cell
+
+# In the order of `COLUMNS` in _program.py.
+cdef enum:
+    AT_LINE
+    AT_START
+    AT_END
+    AT_VALUE_START
+    AT_VALUE_END
+    PLACE_COUNT
+
+cdef enum:
+    OF_KIND
+    OF_VALUE
+    OF_STATUS
+    OF_REASON
+    OF_ORIGIN
+    OF_CANVAS
+    ROW_CELLS
+
+cdef enum:
+    ABOUT_FILE = 0
+    ABOUT_TIME = 3
+    ABOUT_ROLE = 4
+    ABOUT_CALL = 11
+    MESSAGE_CELLS = 12
+
+cdef enum:
+    COLUMN_MESSAGE = PLACE_COUNT
+    COLUMN_DROPPED = PLACE_COUNT + 1
+    FIRST_ROW_CELL = PLACE_COUNT + 2
+    FIRST_MESSAGE_CELL = FIRST_ROW_CELL + ROW_CELLS
+    COLUMN_COUNT = FIRST_MESSAGE_CELL + MESSAGE_CELLS
+
+cdef struct Row:
+    # A negative place is null.
+    int64_t places[PLACE_COUNT]
+    Cell cells[ROW_CELLS]
+    uint32_t message
+    uint32_t dropped
+
+cdef struct About:
+    Cell cells[MESSAGE_CELLS]
+
+cdef struct Table:
+    Array rows
+    Array messages
+    Array heap
+
+
+cdef inline Row *row_at(const Table *table, int64_t index) noexcept nogil:
+    return <Row *>table.rows.items + index
+
+
+cdef inline bint table_failed(const Table *table) noexcept nogil:
+    return table.rows.failed or table.messages.failed or table.heap.failed
+
+
+cdef inline void release_table(Table *table) noexcept nogil:
+    release(&table.rows)
+    release(&table.messages)
+    release(&table.heap)
+
+
+cdef inline int64_t number_in(const Row *row, int column) noexcept nogil:
+    if column < PLACE_COUNT:
+        return row.places[column]
+    return row.message if column == COLUMN_MESSAGE else row.dropped
+
+
+cdef inline Cell *cell_in(const Table *table, Row *row, int column) noexcept nogil:
+    if column < FIRST_MESSAGE_CELL:
+        return &row.cells[column - FIRST_ROW_CELL]
+    return &(<About *>table.messages.items)[row.message].cells[column - FIRST_MESSAGE_CELL]
+
+
+cdef inline const uint8_t *cell_data(const Array *heap, Cell cell) noexcept nogil:
+    return <const uint8_t *>heap.items + cell
+
+
+cdef inline int64_t cell_size(const Array *heap, Cell cell) noexcept nogil:
+    cdef uint32_t size = 0
+    if cell:
+        memcpy(&size, heap.items + cell - 4, 4)
+    return size
+
+
+cdef inline uint8_t *room_in(Array *array, int64_t size) noexcept nogil:
+    """Space for so many bytes after the last, or NULL."""
+    if array.count + size < array.capacity or grow(array, array.count + size + 1, 1):
+        return <uint8_t *>array.items + array.count
+    return NULL
+
+
+cdef inline uint8_t *start_cell(Array *heap, int64_t most) noexcept nogil:
+    if heap.count + most + 4 >> 32:
+        heap.failed = True
+        return NULL
+    cdef uint8_t *room = room_in(heap, most + 4)
+    return room + 4 if room else NULL
+
+
+cdef inline Cell end_cell(Array *heap, uint32_t size) noexcept nogil:
+    memcpy(heap.items + heap.count, &size, 4)
+    heap.count += 4 + size
+    return heap.count - size
+
+
+cdef Cell put(Array *heap, const uint8_t *data, int64_t size, bint escaped) noexcept nogil:
+    cdef uint8_t *room = start_cell(heap, size)
+    if room == NULL:
+        return 0
+    if escaped:
+        size = rs_unescape(data, size, room)
+    elif size:
+        memcpy(room, data, size)
+    return end_cell(heap, size)
+
+
+cdef Cell put_str(Array *heap, str text) except 0:
+    cdef bytes utf8 = text.encode("utf-8", "surrogatepass")
+    cdef Cell cell = put(heap, utf8, len(utf8), False)
+    if not cell:
+        raise MemoryError
+    return cell
+
+
+cdef inline uint32_t take_code(const uint8_t **at, const uint8_t *end) noexcept nogil:
+    """Pass one character."""
+    cdef const uint8_t *data = at[0]
+    cdef uint32_t code = data[0]
+    cdef int index, size = 2 if code < 0xE0 else 3 if code < 0xF0 else 4
+    at[0] += 1
+    if code < 0x80:
+        return code
+    if not 0xC2 <= code <= 0xF4 or end - data < size:
+        return 0xDC00 + data[0]
+    code &= 0x7F >> size
+    for index in range(1, size):
+        if not is_continuation(data[index]):
+            return 0xDC00 + data[0]
+        code = code << 6 | data[index] & 0x3F
+    if code < (0x80 if size == 2 else 0x800 if size == 3 else 0x10000) or code > 0x10FFFF:
+        return 0xDC00 + data[0]
+    at[0] = data + size
+    return code
+
+
+cdef str cell_str(const Array *heap, Cell cell):
+    cdef const uint8_t *data = cell_data(heap, cell)
+    cdef const uint8_t *end = data + cell_size(heap, cell)
+    try:
+        return PyUnicode_DecodeUTF8(<const char *>data, end - data, b"surrogatepass")
+    except UnicodeDecodeError:
+        pass
+    cdef Array codes = Array(NULL, 0, 0, False)
+    cdef uint32_t code
+    try:
+        while data < end:
+            code = take_code(&data, end)
+            add_item(&codes, &code, 4)
+        return PyUnicode_FromKindAndData(4, codes.items, codes.count)
+    finally:
+        release(&codes)
+
+
+cdef inline int64_t digits_at(const uint8_t *data, int count) noexcept nogil:
+    cdef int64_t number = 0
+    cdef int index
+    for index in range(count):
+        number = 10 * number + data[index] - c'0'
+    return number
+
+
+cdef bint read_utc(const Array *heap, Cell cell, int64_t *milliseconds) noexcept nogil:
+    """Whether this is a time written as `2026-03-01T10:00:05.000Z`, and if so, which."""
+    cdef const char *form = b"0000-00-00T00:00:00.000Z"
+    cdef const uint8_t *data = cell_data(heap, cell)
+    cdef int index
+    if cell_size(heap, cell) != 24:
+        return False
+    for index in range(24):
+        if not (c'0' <= data[index] <= c'9' if form[index] == c'0' else data[index] == form[index]):
+            return False
+    cdef int64_t year = digits_at(data, 4), month = digits_at(data + 5, 2)
+    cdef int64_t day = digits_at(data + 8, 2), hour = digits_at(data + 11, 2)
+    cdef int64_t minute = digits_at(data + 14, 2), second = digits_at(data + 17, 2)
+    cdef bint leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+    cdef int64_t last_day = 28 + leap if month == 2 else 30 + (month + month // 8) % 2
+    if not (year and 1 <= month <= 12 and 1 <= day <= last_day):
+        return False
+    # In years that start in March, the leap day comes last.
+    year -= month <= 2
+    day += 365 * year + year // 4 - year // 100 + year // 400 + (153 * ((month + 9) % 12) + 2) // 5
+    milliseconds[0] = (((day - 719469) * 24 + hour) * 3600 + minute * 60 + second) * 1000
+    milliseconds[0] += digits_at(data + 20, 3)
+    return hour < 24 and minute < 60 and second < 60

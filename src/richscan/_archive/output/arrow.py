@@ -1,0 +1,59 @@
+"""Records as an Arrow stream and as Parquet, with no Python object for each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from richscan._archive.output.writers import Slice
+from richscan._archive.results import FIELDS, missing_extra
+from richscan._program import NUMBER_FIELDS
+
+_ROW_GROUP_BYTES = 8 << 20
+
+
+def stream_of(parts: Iterable[Slice], purpose: str = "Arrow") -> Any:
+    """A `pyarrow.RecordBatchReader`."""
+    try:
+        import pyarrow
+    except ImportError:
+        raise ImportError(missing_extra(purpose, "parquet")) from None
+
+    types = {
+        name: pyarrow.int64() if name in NUMBER_FIELDS else pyarrow.string() for name in FIELDS
+    }
+    schema = pyarrow.schema(types | {"timestamp": pyarrow.timestamp("ms", tz="UTC")})
+
+    def array(field: Any, part: Slice) -> Any:
+        buffers = part.columns.arrow_buffers(field.name, part.first, part.stop)
+        used = map(pyarrow.py_buffer, buffers[: field.type.num_buffers])
+        return pyarrow.Array.from_buffers(field.type, part.stop - part.first, list(used))
+
+    batches = (
+        pyarrow.record_batch([array(field, part) for field in schema], schema=schema)
+        for part in parts
+    )
+    return pyarrow.RecordBatchReader.from_batches(schema, batches)
+
+
+def write_parquet(parts: Iterable[Slice], file: IO[bytes]) -> None:
+    stream = stream_of(parts, "Parquet")
+    from pyarrow import Table
+    from pyarrow.parquet import ParquetWriter
+
+    with ParquetWriter(file, stream.schema, compression="zstd") as writer:
+        for group in _row_groups(stream):
+            writer.write_table(Table.from_batches(group))
+
+
+def _row_groups(batches: Iterable[Any]) -> Iterator[list[Any]]:
+    group: list[Any] = []
+    size = 0
+    for batch in batches:
+        group.append(batch)
+        size += batch.nbytes
+        if size >= _ROW_GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

@@ -1,0 +1,77 @@
+"""`Shape`: a caller's own kind of transcript."""
+
+from collections.abc import Iterable
+
+from richscan._archive.shapes.words import Groups, enter, has, reply, speaker, take
+from richscan._arguments import strings
+from richscan._frozen import Frozen
+from richscan._program import EXPECTED, LIST, MAX_PATH, MAX_WORD, REQUIRED, STRING, Rule
+
+
+class Shape(Frozen):
+    """Where JSON of your own keeps its messages. Each field is a path of keys, such as `a.b`.
+
+    An entry is one message, or has a list of them at `messages`. A message is the assistant's if
+    its `role` is one of `assistant`, or if the shape has no `role`. Its `text` is a string or a
+    list of parts. The other fields are looked for in the message, and then in its entry.
+    """
+
+    __slots__ = ("text", "role", "assistant", "messages", "id", "time", "session", "model")
+    text: str
+    role: str | None
+    assistant: tuple[str, ...]
+    messages: str | None
+    id: str | None
+    time: str | None
+    session: str | None
+    model: str | None
+
+    def __init__(
+        self,
+        *,
+        text: str,
+        role: str | None = None,
+        assistant: Iterable[str] = ("assistant",),
+        messages: str | None = None,
+        id: str | None = None,
+        time: str | None = None,
+        session: str | None = None,
+        model: str | None = None,
+    ) -> None:
+        names = strings("assistant", assistant)
+        if not names or not all(0 < len(name.encode()) <= MAX_WORD for name in names):
+            raise ValueError(f"assistant needs names of 1 to {MAX_WORD} bytes, not {names!r}")
+        self._fill(text, role, names, messages, id, time, session, model)
+        for field in self.__slots__:
+            if field != "assistant" and (field == "text" or getattr(self, field) is not None):
+                _check_path(field, getattr(self, field))
+
+    def _add_to(self, groups: Groups, name: str) -> None:
+        """Its replies come before the built-in shapes, and its other messages after them."""
+        paths = {
+            "message_id": self.id,
+            "timestamp": self.time,
+            "session": self.session,
+            "model": self.model,
+        }
+        fields = [step for field, path in paths.items() if path for step in take(field, path)]
+        roles = [speaker(self.role, *self.assistant)] if self.role else []
+        replies = Rule(*roles, has(self.text, STRING | LIST), *fields, *reply(self.text))
+        others = Rule(has(self.text), *([has(self.role, STRING)] if self.role else []))
+        if self.messages:
+            groups[name] = [replies, others]
+            inside = enter(self.messages, name, REQUIRED | EXPECTED)
+            groups["entry"].insert(0, Rule(has(self.messages, LIST), *fields, inside))
+        else:
+            groups["entry"] = [replies, *groups["entry"], others]
+
+
+def _check_path(field: str, path: object) -> None:
+    if not isinstance(path, str):
+        raise TypeError(f"{field} must be a path such as 'message.body', not {path!r}")
+    keys = path.split(".")
+    if len(keys) > MAX_PATH or not all(0 < len(key.encode()) <= MAX_WORD for key in keys):
+        raise ValueError(
+            f"{field} must be up to {MAX_PATH} keys of 1 to {MAX_WORD} bytes with dots between, "
+            f"not {path!r}"
+        )

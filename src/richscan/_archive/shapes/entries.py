@@ -1,0 +1,208 @@
+"""What a line, a document or a row can be, and the way from it to its messages."""
+
+from __future__ import annotations
+
+from richscan._archive.shapes.words import (
+    AS_CALL,
+    AS_RESULT,
+    FITS,
+    IDENTIFY,
+    SET,
+    Groups,
+    decode,
+    enter,
+    has,
+    label,
+    reply,
+    says,
+    speaker,
+    take,
+    tell,
+)
+from richscan._program import (
+    EXPECTED,
+    LIST,
+    NULL,
+    OBJECT,
+    PAUSE,
+    REQUIRED,
+    STRING,
+    VALID,
+    Rule,
+    Step,
+)
+
+_CALL_TYPES = ("function_call", "custom_tool_call")
+_RESULT_TYPES = ("function_call_output", "custom_tool_call_output", "mcp_call")
+_HOLD_NO_REPLY = (
+    # OpenClaw
+    "model_change", "thinking_level_change", "compaction", "branch_summary", "custom",
+    "custom_message", "label", "session_info", "reset",
+    # Claude Code
+    "summary", "file-history-snapshot", "queue-operation", "system", "progress", "attachment",
+    "last-prompt", "custom-title", "ai-title",
+    # Codex repeats each reply in an `event_msg`.
+    "event_msg", "compacted", "ghost_snapshot",
+    # OpenAI's responses
+    "reasoning", "web_search_call", "file_search_call", "code_interpreter_call", "computer_call",
+    "computer_call_output", "image_generation_call", "local_shell_call", "mcp_list_tools",
+    "mcp_approval_request",
+)  # fmt: skip
+_EVENT = (
+    *take("message_id", "id", "uuid"),
+    *take("timestamp", "timestamp"),
+    *take("session", "sessionId", "session_id"),
+    enter("message", "message", FITS),
+)
+_CONVERSATION = (
+    label("message_id", ""),
+    label("timestamp", ""),
+    *take("session", "session_id", "id"),
+    *take("model", "model"),
+)
+_OPENCLAW, _HERMES = Step("grammar", label="openclaw"), Step("grammar", label="hermes")
+
+
+def groups() -> Groups:
+    return {
+        "entry": [
+            Rule(says("type", "message"), has("message", OBJECT), _OPENCLAW, *_EVENT),
+            # Claude Code's entries, and a choice of a chat completion.
+            Rule(has("message", OBJECT), *_EVENT),
+            Rule(has("role", STRING), enter("", "message", REQUIRED)),
+            Rule(
+                has("messages", LIST),
+                has("source", STRING),
+                has("started_at"),
+                _HERMES,
+                *_CONVERSATION,
+                *take("channel", "source"),
+                *take("target", "chat_id"),
+                enter("messages", "entry", FITS),
+            ),
+            Rule(
+                has("messages", LIST),
+                *_CONVERSATION,
+                enter("messages", "entry", FITS),
+                enter("", "logged response", REQUIRED),
+            ),
+            Rule(says("type", "session"), *take("session", "id", verb="remember")),
+            Rule(says("type", *_HOLD_NO_REPLY)),
+            Rule(says("type", *_CALL_TYPES), *IDENTIFY, *AS_CALL),
+            Rule(says("type", *_RESULT_TYPES), label("role", "tool"), *AS_RESULT),
+            *_openclaw_tables(),
+            *_codex(),
+            *_responses(),
+            *_batches_and_logs(),
+            Rule(has("conversations", LIST), *_CONVERSATION, enter("conversations", "turn", FITS)),
+            Rule(has("conversation", LIST), *_CONVERSATION, enter("conversation", "turn", FITS)),
+            Rule(has("contents", LIST), *_CONVERSATION, enter("contents", "entry", FITS)),
+        ],
+        # ShareGPT
+        "turn": [
+            Rule(
+                speaker("from", "gpt", "chatgpt", "assistant", "model", "bard", "bing"),
+                has("value"),
+                *reply("value"),
+            ),
+            Rule(has("from", STRING), has("value")),
+            Rule(enter("", "entry", REQUIRED)),
+        ],
+        "logged response": [
+            Rule(has("response", STRING), *take("timestamp", "timestamp"), *reply("response")),
+            Rule(
+                has("response", OBJECT),
+                *take("timestamp", "timestamp"),
+                enter("response", "response", FITS),
+            ),
+        ],
+        "response": [
+            Rule(has("body", OBJECT), enter("body", "response", REQUIRED)),
+            Rule(enter("", "entry", REQUIRED)),
+            Rule(has("error", SET)),
+        ],
+        "candidate": [
+            Rule(has("content.parts"), enter("content", "message", FITS)),
+            Rule(has("finishReason")),
+        ],
+    }
+
+
+def _openclaw_tables() -> list[Rule]:
+    """Its cold archives, and the rows of its database as a git backup writes them."""
+    row = (_OPENCLAW, *take("session", "session_id"))
+    return [
+        Rule(
+            says("kind", "header"), has("sessionId"), *take("session", "sessionId", verb="remember")
+        ),
+        Rule(says("kind", "event"), _OPENCLAW, decode("row.event_json", "entry", REQUIRED | VALID)),
+        Rule(says("kind", "identity", "active", "fts", "index")),
+        Rule(has("event_json", STRING), *row, decode("event_json", "entry", REQUIRED | VALID)),
+        Rule(has("event_zstd.$hex", STRING), *row, *tell("packed entry", "event_zstd.$hex", PAUSE)),
+        Rule(
+            has("archive_blob.$hex", STRING),
+            *row,
+            *tell("packed lines", "archive_blob.$hex", PAUSE),
+        ),
+        Rule(has("archive_blob", NULL)),
+    ]
+
+
+def _codex() -> list[Rule]:
+    return [
+        Rule(
+            says("type", "response_item"),
+            *take("timestamp", "timestamp"),
+            enter("payload", "entry", FITS),
+        ),
+        Rule(says("type", "session_meta"), *take("session", "payload.id", verb="remember")),
+        Rule(says("type", "turn_context"), *take("model", "payload.model", verb="remember")),
+    ]
+
+
+def _responses() -> list[Rule]:
+    """What the APIs of OpenAI, Google and Amazon answer."""
+    model = take("model", "model", "modelVersion")
+    response = (label("message_id", ""), *take("timestamp", "created_at"), *model)
+    return [
+        Rule(
+            has("choices", LIST),
+            *take("message_id", "id"),
+            *take("timestamp", "created"),
+            *model,
+            enter("choices", "entry", FITS),
+        ),
+        Rule(says("object", "response"), *response, enter("output", "entry", EXPECTED)),
+        Rule(has("output", LIST), *response, enter("output", "entry", FITS)),
+        Rule(
+            has("candidates", LIST),
+            *take("message_id", "responseId"),
+            *take("timestamp", "createTime"),
+            *model,
+            enter("candidates", "candidate", FITS),
+        ),
+        Rule(has("output.message", OBJECT), enter("output.message", "message", FITS)),
+    ]
+
+
+def _batches_and_logs() -> list[Rule]:
+    """A request that failed, was canceled or has expired has no message."""
+    logged = (*take("timestamp", "timestamp"), *take("model", "model", "modelId", "request.model"))
+    return [
+        Rule(
+            has("request", OBJECT),
+            has("response"),
+            *logged,
+            enter("request", "response", FITS),
+            enter("", "logged response", REQUIRED),
+        ),
+        Rule(has("response", OBJECT), *logged, enter("response", "response", FITS)),
+        Rule(has("result.message", OBJECT), enter("result", "entry", FITS)),
+        Rule(says("result.type", "errored", "canceled", "expired")),
+        Rule(has("result.error")),
+        Rule(has("response", NULL), has("error", STRING | OBJECT)),
+        Rule(has("result", NULL), has("error", STRING | OBJECT)),
+        # Bedrock's batches and invocation logs.
+        Rule(has("modelOutput", OBJECT), enter("modelOutput", "entry", FITS)),
+        Rule(has("output.outputBodyJson"), *logged, enter("output.outputBodyJson", "entry", FITS)),
+    ]

@@ -1,0 +1,1 @@
+"""What reads an archive for something other than its records."""

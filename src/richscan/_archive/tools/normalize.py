@@ -1,0 +1,183 @@
+"""Copies of JSON Lines transcripts in which only the assistant's messages have changed."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple
+
+from richscan._archive import workers
+from richscan._archive.discover import STDIN, InputFile, Inputs
+from richscan._archive.job import Batch, Event, Job
+from richscan._archive.output.files import copy_of, refuse_inputs
+from richscan._archive.plan import plan_for
+from richscan._archive.results import NOTICES, BadInput, Problem, notice_problem, problem_from
+from richscan._archive.run import Results
+from richscan._archive.sources.jsonl import Block, blocks
+from richscan._archive.sources.open import Content, contents
+from richscan._archive.sources.window import Window, too_long
+from richscan._backend import core
+from richscan._normalize import normalize_message
+from richscan._options import Policy
+
+Write = Callable[[bytes | bytearray], object]
+
+_BLOCKS_A_BATCH = 32
+
+
+class Copy(NamedTuple):
+    file: InputFile
+    target: str
+
+
+class Copied(NamedTuple):
+    file: str
+    target: str
+    changed_messages: int
+
+
+def normalize_files(inputs: Inputs, folder: str, policy: Policy, jobs: int | None) -> Results:
+    copies, opening = _plan(inputs, folder), Batch()
+    opening.problems = inputs.problems
+    yield opening
+    start = partial(_start_worker, policy)
+    with closing(workers.run_locally(start, copies, jobs or workers.default_jobs())) as done:
+        yield from done
+
+
+def _plan(inputs: Inputs, folder: str) -> list[Copy]:
+    copies: dict[str, Copy] = {}
+    for file in inputs.files:
+        name, root = file.name, file.root
+        below = os.path.relpath(name, root) if root else os.path.basename(name)
+        target = os.path.join(folder, "stdin.jsonl" if name == STDIN else below)
+        if target in copies:
+            raise FileExistsError(
+                f"{copies[target].file.name} and {name} would both be copied to {target}; "
+                "name a folder that holds both"
+            )
+        copies[target] = Copy(file, target)
+    refuse_inputs(copies, inputs)
+    return list(copies.values())
+
+
+def _start_worker(policy: Policy) -> Callable[[Copy], Iterator[Batch]]:
+    return _Normalizer(policy).copy
+
+
+class _Normalizer:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._extractor = core.Extractor(plan_for(Job(policy, texts=True)))
+        self._window = Window()
+        self._batch = Batch()
+        self._name = ""
+        self._changed = self._reported = 0
+        self._nested = False
+
+    def copy(self, copy: Copy) -> Iterator[Batch]:
+        file, target = copy
+        self._name, self._changed, self._reported, self._nested = file.name, 0, 0, False
+        try:
+            yield from self._copy_file(file, target)
+            self._batch.rows.append(Copied(file.name, target, self._changed))
+        except (BadInput, MemoryError) as error:
+            self._note(error)
+        except OSError as error:
+            problem = problem_from(error, file.name)
+            if error.filename != file.name:
+                problem = Problem(file.name, None, "not_written", f"{target}: {problem.message}")
+            self._batch.problems.append(problem)
+        yield self._flush(file.size)
+
+    def _flush(self, consumed: int) -> Batch:
+        batch, self._batch = self._batch, Batch()
+        batch.size, self._reported = max(consumed - self._reported, 0), consumed
+        return batch
+
+    def _copy_file(self, file: InputFile, target: str) -> Iterator[Batch]:
+        with closing(contents(file)) as opened:
+            content = next(opened, None)
+            if isinstance(content, Problem) and not content.warning:
+                raise BadInput(content.reason, content.message)
+            if not isinstance(content, Content) or content.packed or content.format != "lines":
+                reason = "not_copied" if file.root else "unsupported"
+                raise BadInput(reason, "Only JSON Lines transcripts are normalized.")
+            self._window.open(content.readinto)
+            with copy_of(file, target, content.compression) as output:
+                for _ in self._copy_lines(output.write):
+                    yield self._flush(content.consumed)
+                if self._window.failure is not None:
+                    cause = problem_from(self._window.failure, file.name)
+                    raise BadInput(cause.reason, f"{cause.message} No copy was made.")
+                if content.consumed < file.size:
+                    message = "The file shrank while it was read. No copy was made."
+                    raise BadInput("changed", message)
+
+    def _copy_lines(self, write: Write) -> Iterator[None]:
+        """Write the copy, with a pause now and then. What cannot be read is copied as it is."""
+        extractor = self._extractor
+        extractor.start_file(self._name, False)
+        for count, block in enumerate(blocks(self._window, spill=write), 1):
+            if block is None:
+                extractor.pass_line()
+                self._note(too_long("The line", extractor.line_feeds))
+            else:
+                self._copy_block(block, write)
+            if count % _BLOCKS_A_BATCH == 0:
+                yield
+        extractor.end_file()
+        self._take_messages()
+        if self._nested:
+            self._note(BadInput("not_copied", "A cold archive's entries are left as they are."))
+
+    def _copy_block(self, block: Block, write: Write) -> None:
+        data, position, copied = self._window.data, block.start, block.start
+        while position < block.end:
+            position = self._extractor.lines(data, position, block.end, 0, False, block.is_last)
+            for message in sorted(self._take_messages(), key=lambda event: event.byte_start):
+                written = data[message.byte_start : message.byte_end]
+                if message.byte_start >= copied and (
+                    new := self._normalized(written, message.line)
+                ):
+                    write(data[copied : message.byte_start])
+                    write(new)
+                    copied = message.byte_end
+        write(data[copied : block.end])
+
+    def _take_messages(self) -> list[Event]:
+        events, messages = self._extractor.take_events(), []
+        for event in map(Event, events.rows(Event.__slots__, 0, len(events))):
+            if event.kind in NOTICES:
+                self._batch.problems.append(
+                    notice_problem(
+                        event.kind, event.file, event.line, event.value, event.value_start
+                    )
+                )
+            elif event.kind == "message" and event.byte_start is not None:
+                messages.append(event)
+            elif event.kind == "message" or event.kind.startswith("packed "):
+                self._nested = True
+        return messages
+
+    def _normalized(self, written: bytearray, line: int) -> bytes | None:
+        try:
+            before = json.loads(written.decode(errors="surrogateescape"))
+            if (after := normalize_message(before, self._policy)) == before:
+                return None
+            new = json.dumps(after, ensure_ascii=False, separators=(",", ":"))
+        except RecursionError:
+            self._note(BadInput("too_deep", NOTICES["too_deep"][1], line))
+            return None
+        except ValueError as error:
+            self._note(BadInput("unknown_shape", f"Left as it is: {error}.", line))
+            return None
+        self._changed += 1
+        # This spells a lone surrogate as JSON does.
+        return new.encode(errors="backslashreplace")
+
+    def _note(self, error: Exception) -> None:
+        self._batch.problems.append(problem_from(error, self._name))

@@ -1,0 +1,33 @@
+"""The text of each reply in an archive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from richscan._archive.discover import Inputs, Paths
+from richscan._archive.job import Event, Job
+from richscan._archive.reader import Reader
+from richscan._archive.run import run
+from richscan._archive.scan import raising_problems
+from richscan._options import DEFAULT_POLICY
+
+
+class Text(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+
+class _TextReader(Reader):
+    def take_events(self, events: list[Event]) -> None:
+        self.batch.rows += [Text(e.file, e.line, e.value) for e in events if e.value]
+
+    def take_text(self, name: str, text: bytes, line: int, offset: int, continues: bool) -> None:
+        self.batch.rows.append(Text(name, line, text.decode(errors="replace")))
+
+
+def assistant_texts(paths: Paths) -> Iterator[str]:
+    """The text of each assistant message that has any."""
+    results = run(Inputs(paths), Job(DEFAULT_POLICY, texts=True), jobs=1, reader=_TextReader)
+    return (row.text for batch in raising_problems(results, None) for row in batch.rows)
