@@ -89,21 +89,26 @@ def candidates(data, policy, bint images, bint tool):
     )
 
 
-def markup(data, policy):
-    """The spans that go and leave no other trace: special tokens, and the tags of elements."""
+def removed(bytes data not None, policy):
+    """The spans that the dialect takes out: each `content`, `lone_closer` or other `markup`."""
     cdef Grammar grammar = grammar_of(policy, FOR_PARSE)
-    cdef bytes utf8 = data
-    cdef Text text = Text(utf8, 1, True, len(utf8), True)
+    cdef Text text = Text(data, 1, True, len(data), True)
     cdef Scanner scanner
     cdef const Hit *hit
     cdef list spans = []
     open_scanner(&scanner, &grammar.rules)
     try:
         run_scanner(&scanner, &text)
-        for index in range(settle_lone_closers(&scanner, True), scanner.hits.count):
+        first = settle_lone_closers(&scanner, True)
+        if retracts(&scanner):
+            spans.append(("content", 0, hit_at(&scanner, first).start))
+        for index in range(first, scanner.hits.count):
             hit = hit_at(&scanner, index)
-            if hit.kind in (MARKUP, LONE_CLOSER) or is_element_tag(hit):
-                spans.append((hit.start, hit.end))
+            if hit.kind in (CONTENT, LONE_CLOSER):
+                role = "content" if hit.kind == CONTENT else "lone_closer"
+                spans.append((role, hit.start, hit.end))
+            elif hit.kind == MARKUP or is_element_tag(hit):
+                spans.append(("markup", hit.start, hit.end))
         return spans
     finally:
         close_scanner(&scanner)

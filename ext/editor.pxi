@@ -147,7 +147,7 @@ cdef list edit_whole(Scanner *scanner, const Text *text, bint from_str, bint las
     cdef const Hit *hit
     cdef int64_t index, first = settle_lone_closers(scanner, last), start = bom_length(text)
     open_editor(&editor, text.width, text.utf8, from_str)
-    if retracts(scanner, first):
+    if retracts(scanner):
         for index in range(first + 1):
             hit = hit_at(scanner, index)
             if hit.kind == LONE_CLOSER:
@@ -160,11 +160,3 @@ cdef list edit_whole(Scanner *scanner, const Text *text, bint from_str, bint las
         release(&editor.cutter.output)
     settle_doubt(scanner, last, draft, segments)
     return segments
-
-
-cdef inline bint retracts(const Scanner *scanner, int64_t first) noexcept nogil:
-    cdef int64_t index
-    for index in range(first, scanner.hits.count if scanner.had_lone_closer else 0):
-        if hit_at(scanner, index).kind == RETRACTION:
-            return True
-    return False

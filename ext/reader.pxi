@@ -123,7 +123,7 @@ cdef class BlockReader:
         try:
             run_scanner(&self.scanner, text)
             segments = edit_whole(&self.scanner, text, from_str, last, self.draft)
-            if self.has_read and retracts(&self.scanner, 0):
+            if self.has_read and retracts(&self.scanner):
                 segments.insert(0, Retraction())
             return segments
         finally:

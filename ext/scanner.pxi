@@ -282,6 +282,14 @@ cdef int64_t settle_lone_closers(Scanner *scanner, bint last) noexcept nogil:
     return max(index, 0)
 
 
+cdef inline bint retracts(const Scanner *scanner) noexcept nogil:
+    cdef int64_t index
+    for index in range(scanner.hits.count if scanner.had_lone_closer else 0):
+        if hit_at(scanner, index).kind == RETRACTION:
+            return True
+    return False
+
+
 cdef inline void keep_directives(Scanner *scanner) noexcept nogil:
     cdef int64_t index, count = 0
     for index in range(settle_lone_closers(scanner, True), scanner.hits.count):

@@ -4,4 +4,7 @@ MARK, VERSION = "richscan", 1
 DELIVERY = "openclawDelivery"
 REJECTED = "richscanRejected"
 OWN_TAGS = "richscanTags"
+HIDDEN = "richscanHidden"
+MARKUP = "richscanMarkup"
+SILENCE = "richscanSilence"
 TEXT_PARTS = ("text", "input_text", "output_text")

@@ -36,6 +36,10 @@ class Tag(Frozen):
     ) -> None:
         self._fill(name, kind, bare, valued, fact, in_tools, may_lack_brackets)
 
+    @property
+    def example(self) -> str:
+        return f"[[{self.name}]]" if self.bare else f"[[{self.name}:ID]]"
+
     def listed(self, value: str | None) -> str | None:
         """The value that `scan` gives it."""
         if self.kind is not Kind.TAG:
@@ -55,3 +59,6 @@ TAGS = (
     Tag("reply_to", Kind.REPLY_TO, bare=False, fact="replyToId", may_lack_brackets=True),
     Tag("audio_as_voice", Kind.AUDIO_AS_VOICE, valued=False, fact="audioAsVoice", in_tools=True),
 )
+
+# To ask the scanner whether a place is in code, put this there and see whether it is found.
+PROBE = TAGS[0].example

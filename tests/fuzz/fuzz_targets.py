@@ -1,10 +1,11 @@
 """The properties that the fuzzers hold, each on arbitrary bytes, and inputs to start from."""
 
 import random
+from itertools import product
 
 import generated
 from fuzz_archive import ARCHIVE_TARGETS
-from invariants import POLICIES, check_backends_agree, check_stream_equals_parse
+from invariants import DIALECTS, POLICIES, PRESETS, check_backends_agree, check_stream_equals_parse
 
 from richscan import _twin
 
@@ -18,11 +19,15 @@ def _message(data):
     return (body, body.decode(errors="ignore"), body.decode("latin-1"))[choice % 3]
 
 
+def _other_policy(data):
+    return random.Random(len(data)).choice([*POLICIES, *DIALECTS[len(PRESETS) :]])
+
+
 def backends(data):
     from richscan import _native
 
     if data:
-        check_backends_agree(_native, _message(data))
+        check_backends_agree(_native, _message(data), [*PRESETS, _other_policy(data)])
 
 
 def stream(data):
@@ -30,15 +35,15 @@ def stream(data):
 
     if data:
         message, rng = _message(data), random.Random(data[0])
-        chunks, policy = generated.cut(rng, message) or [message], rng.choice(POLICIES)
-        for core in (_native, _twin):
+        chunks = generated.cut(rng, message) or [message]
+        for core, policy in product((_native, _twin), [*PRESETS, _other_policy(data)]):
             check_stream_equals_parse(core, chunks, policy, forgetful=data[0] % 4 > 0)
 
 
 def message_seeds():
     for seed in range(300):
         rng = random.Random(seed)
-        parts = generated.fragments(rng, 12)
+        parts = generated.fragments(rng, 12, generated.DIALECT_FAMILIES)
         if seed % 10 == 0:
             parts.insert(rng.randint(0, len(parts)), f"\x01{rng.choice('a `é')}\x01")
         choice = rng.randrange(0xF8, 0x100) if seed % 10 == 0 else rng.randrange(0xF8)

@@ -24,7 +24,7 @@ for path in (corpus, findings):
 for number, seed in enumerate(seeds()):
     (corpus / f"seed-{number}").write_bytes(seed)
 
-words = [generated.to_bytes(word) for family in generated.FAMILIES for word in family]
+words = [generated.to_bytes(word) for family in generated.DIALECT_FAMILIES for word in family]
 dictionary = corpus.with_suffix(".dict")
 dictionary.write_text("".join('"\\x' + word.hex(" ").replace(" ", "\\x") + '"\n' for word in words))
 

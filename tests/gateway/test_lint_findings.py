@@ -106,3 +106,11 @@ def test_a_finding_ends_on_a_whole_character(padding):
     (in_str,), (in_bytes,) = lint(text), lint(text.encode())
     assert in_str.reason == "broken_tag"
     assert text[: in_str.end].encode() == text.encode()[: in_bytes.end]
+
+
+def test_a_local_image_is_reported_where_files_could_be_sent(workspace):
+    text = "![owl](i.png) ![far](https://example.com/a.png) `![code](i.png)`\nMEDIA:![a](i.png)"
+    files = FilePolicy(workspace)
+    (finding,) = lint(text, Policy(files=files))
+    assert (finding.reason, text[finding.start : finding.end]) == ("local_image", "![owl](i.png)")
+    assert lint(text) == lint(text, Policy(files=files, local_images=True)) == []

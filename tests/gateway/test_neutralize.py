@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from richscan import Policy, lint, neutralize, parse
+from richscan import Policy, lint, neutralize, parse, scan
 
 IMAGES = Policy(markdown_images=True)
 PIECES = [
@@ -43,7 +43,7 @@ def delivered(message):
 @pytest.mark.parametrize(("pieces", "count"), [(PIECES, 1500), (PIECES + LONG_PIECES * 2, 40)])
 def test_it_carries_no_directive_and_hides_none(pieces, count):
     for rng, text in texts(pieces, count):
-        safe = neutralize(text)
+        safe = neutralize(text, keep_blocks=rng.random() < 0.5)
         assert safe.replace("\u2060", "").strip("\n") == text.strip("\n")
         assert parse(safe, IMAGES).text == safe
         before, margin = rng.choice(PLACES)
@@ -76,11 +76,31 @@ def test_a_second_pass_changes_nothing():
         "",
         "Hello there!",
         "Social media: a `span`, a [[wiki link]] and a [link](https://example.com).",
-        "Code:\n```rust\nlet a = vec![1];\nif [[ -f a ]]; then `b\n```\nDone.",
+        "Done; the notes are in notes.md.",
     ],
 )
 def test_harmless_text_is_unchanged(text):
     assert neutralize(text) == text
+
+
+def test_a_closed_block_may_stay_a_block():
+    text = "Code:\n```rust\nlet a = vec![1];\nif [[ -f a ]]; then `b\n```\nDone."
+    assert neutralize(text, keep_blocks=True) == text
+
+
+@pytest.mark.parametrize("fence", ["```", "````", "~~~"])
+def test_it_stays_inside_the_callers_fence(fence):
+    for _, text in texts([*PIECES, "\n```py\na\n```\n", "\n~~~~\n~~~~\n"], 500):
+        assert delivered(f"{fence}\n{neutralize(text)}\n{fence}\n[[reply_to:next]]") == ["next"]
+
+
+@pytest.mark.parametrize("line", ["MEDIA:chart.png ", "MEDIA:chart.png, ", "MEDIA:/s/Makefile "])
+def test_it_adds_no_source_to_the_callers_line(line):
+    pieces = ["./other.pdf", "b.pdf", "'c d.png'", "[e](/f.png)", "/g", "see", "h/i.qqq", *" ,;."]
+    for _, text in texts([*pieces, "https://example.com/j", "\\n", "**", '"', "file:"], 500):
+        safe = neutralize(text)
+        assert len(scan(line + safe)) <= 1, text
+        assert neutralize(safe) == safe
 
 
 def test_lint_has_nothing_to_say_about_it():

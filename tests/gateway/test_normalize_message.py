@@ -94,3 +94,27 @@ def test_bad_input():
         normalized(5)
     with pytest.raises(ValueError, match="mediaUrls"):
         normalized("MEDIA:a.png", openclawDelivery={"mediaUrls": "b.png"})
+
+
+def test_strings_in_a_list_are_text():
+    result = normalized(["[[reply_to:1]] hi", CALL, "MEDIA:a.png"])
+    assert result["content"] == ["hi", CALL]
+    assert result["openclawDelivery"] == {"replyToId": "1", "mediaUrls": ["a.png"]}
+
+
+def test_an_empty_string_stays_one():
+    assert normalized("")["content"] == ""
+
+
+def test_no_password_is_stored():
+    result = normalized("MEDIA:https://user:p@ss@example.com/a.png")
+    assert result["richscanRejected"] == [
+        {"reason": "credentials", "source": "https://***@example.com/a.png"}
+    ]
+
+
+def test_media_lines_may_stay():
+    lines = "Here.\nMEDIA:./a.png ../b.png\nBye."
+    content = f"[[reply_to:1]] {lines}\nMEDIA:https://u:p@example.com/c.png"
+    result = normalize_message({"role": "assistant", "content": content}, keep_media=True)
+    assert result == normalized(content) | {"content": [text(lines)]}

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from richscan._backend import core
 from richscan._frozen import Result
 from richscan._lazy import Buffer
-from richscan._lint.mends import MENDS
+from richscan._lint.mends import MENDS, near_miss_message
 from richscan._lint.near_misses import near_misses
+from richscan._lint.unread import unread
 from richscan._options import DEFAULT_POLICY, Policy
 
 _Unplaced = tuple[int, int, str, str]
@@ -31,16 +32,22 @@ class Finding(Result):
 
 def lint(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> list[Finding]:
     """Explain what a message seems to ask for and will not get, in written order."""
+    reply = core.parse(text, policy)
     found = [
         (item.start, item.end, item.reason.value, f"{item.message} {MENDS[item.reason]}")
-        for item in core.parse(text, policy).rejected
+        for item in reply.rejected
     ]
-    if isinstance(text, str):
-        data = text.encode("utf-8", "surrogatepass")
-        found += _by_character(data, list(near_misses(data)))
-    else:
-        text = bytes(text)
-        found += near_misses(text)
+    text = text if isinstance(text, str) else bytes(text)
+    data = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
+    directives = core.scan(data, policy)
+    missed = [
+        (start, end, reason, near_miss_message(reason, policy.dialect))
+        for start, end, reason in (
+            *near_misses(data, policy, directives),
+            *unread(data, policy, reply, directives),
+        )
+    ]
+    found += _by_character(data, missed) if isinstance(text, str) else missed
     return list(_placed(text, sorted(found)))
 
 

@@ -1,5 +1,6 @@
 """What to do about each rejection, and the sentence for each near miss."""
 
+from richscan._dialect import Dialect, tags_of
 from richscan._results import Reason
 
 MENDS = {
@@ -44,15 +45,28 @@ NEAR_MISSES = {
     "media_left_over": (
         "This part of the MEDIA: line stays as text. Quote the whole name, or start a new line."
     ),
-    "unknown_tag": (
-        "This tag is unknown and stays as text."
-        " Write [[reply_to_current]], [[reply_to:ID]] or [[audio_as_voice]]."
-    ),
     "broken_tag": (
         "This tag is malformed and stays as text. Put two brackets on each side, on one line;"
-        " reply_to takes a colon and an ID of 1 to 256 characters."
+        " an ID or a value follows a colon, and has 1 to 256 characters."
+    ),
+    "directive_in_reasoning": (
+        "This directive stands in reasoning, and still counts. To make reasoning inert, give the"
+        ' policy dialect="openclaw", or pass --dialect openclaw.'
+    ),
+    "all_reasoning": (
+        "The message is all reasoning, so nothing is shown. Close the reasoning before the answer."
+    ),
+    "local_image": (
+        "A Markdown image of a local file is text. Write a MEDIA: line, or set local_images."
     ),
     "block_embed": f"An embed with a body is text. Save it as a canvas and write {_EMBED}.",
     "broken_embed": f"This embed is malformed and stays as text. Write it as {_EMBED}.",
     "retired_view": f"[view] is retired and stays as text. Write {_EMBED}.",
 }
+
+
+def near_miss_message(reason: str, dialect: Dialect) -> str:
+    if reason != "unknown_tag":
+        return NEAR_MISSES[reason]
+    *others, last = (tag.example for tag in tags_of(dialect))
+    return f"This tag is unknown and stays as text. Write {', '.join(others)} or {last}."

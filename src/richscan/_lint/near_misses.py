@@ -10,39 +10,35 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from difflib import get_close_matches
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
 from richscan._backend import core
+from richscan._dialect import tags_of
 from richscan._extensions import type_by_name
-from richscan._lint.mends import NEAR_MISSES
+from richscan._lint.tags import BLANK, tag_suspects
+from richscan._lint.unread import is_within
+from richscan._options import Policy
 from richscan._results import Directive, Kind
+from richscan._tags import PROBE
 
 _KEYWORD = b"MEDIA:"
-_PROBE = b"[[reply_to:probe]]"
+_PROBE = PROBE.encode()
 _LINE_LIMIT = 16 * 1024
 _START = attrgetter("start")
 
-_BLANK = rb"(?:[ \t]|\xc2\xa0|\xe3\x80\x80)"
 _MEDIA = re.compile(
     rb"(?:(?<![a-z0-9_])|(?<=\\n))(media)[*_`]{0,2} ?(?::|\xef\xbc\x9a)"
     rb"|(?<=_)(?<![a-z0-9]_)(?-i:MEDIA):",
     re.IGNORECASE,
 )
-_LEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:%b|\[\[[^\[\]]*+\]\])*+" % _BLANK)
-_FORMATTING = re.compile(rb"""(?:%b|[-+*_~`<>#"'(\[|]|[0-9]+[.)]|\xe2\x80[\x9c\xa2])*+""" % _BLANK)
+_LEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:%b|\[\[[^\[\]]*+\]\])*+" % BLANK)
+_FORMATTING = re.compile(rb"""(?:%b|[-+*_~`<>#"'(\[|]|[0-9]+[.)]|\xe2\x80[\x9c\xa2])*+""" % BLANK)
 _AFTER_CAPITALS = re.compile(rb"[A-Z]{2} \Z")
 _LIKE_A_FILE = re.compile(r"://\w|\w\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
 _LIKE_A_VALUE = re.compile(rb"data:|[^\s<{]*[\w\x80-\xff][./\\_]\w[^\s]*\Z|.*\w\.[a-z]\w{1,4}\b")
 
-_TAG = re.compile(
-    rb"\[(\[?)%b{0,8}([a-z][a-z_ \-]{2,24}+)(?:[:=0-9\xef][^\[\]\n]{0,512}+)?(\]{0,2})" % _BLANK,
-    re.IGNORECASE,
-)
-_TAG_NAMES = (b"reply_to_current", b"reply_to", b"audio_as_voice")
-_SQUASHED_NAMES = ("replytocurrent", "audioasvoice")
 _SHORTCODE = re.compile(
     rb"\[(embed|view)(?:\s++[\w-]++\s*+=[^\[\]\n]*+\]?|\](?=[^\[]*+\[/embed\]))", re.IGNORECASE
 )
@@ -60,18 +56,21 @@ class _Suspect(NamedTuple):
     ticks: int = 0
 
 
-def near_misses(data: bytes) -> Iterator[tuple[int, int, str, str]]:
-    """The start, end, reason and message of each, in bytes."""
-    directives = core.scan(data)
-    suspects = sorted((*_media(data), *_tags(data), *_shortcodes(data)), key=_START)
-    suspects = [suspect for suspect in suspects if not _was_read(suspect, directives)]
-    for suspect, in_text in zip(suspects, _outside_code(data, suspects), strict=True):
+def near_misses(
+    data: bytes, policy: Policy, directives: list[Directive]
+) -> Iterator[tuple[int, int, str]]:
+    """The start, end and reason of each, in bytes."""
+    tags = (_Suspect(*found) for found in tag_suspects(data, tags_of(policy.dialect)))
+    suspects = sorted((*_media(data), *tags, *_shortcodes(data)), key=_START)
+    gone = [(start, end) for _, start, end in core.removed(data, policy)] if suspects else []
+    suspects = [s for s in suspects if not (_was_read(s, directives) or is_within(s.start, gone))]
+    for suspect, in_text in zip(suspects, _outside_code(data, policy, suspects), strict=True):
         if reason := suspect.reason if in_text else suspect.reason_in_code:
             # A pattern with a bounded length can stop inside a character.
             rest = _REST_OF_CHARACTER.match(data, suspect.end)
-            yield suspect.start, rest.end() if rest else suspect.end, reason, NEAR_MISSES[reason]
+            yield suspect.start, rest.end() if rest else suspect.end, reason
     for start, end in _left_overs(data, directives):
-        yield start, end, "media_left_over", NEAR_MISSES["media_left_over"]
+        yield start, end, "media_left_over"
 
 
 def _was_read(suspect: _Suspect, directives: list[Directive]) -> bool:
@@ -83,13 +82,13 @@ def _was_read(suspect: _Suspect, directives: list[Directive]) -> bool:
     return any(item.kind is Kind.MEDIA and item.start < suspect.end for item in following)
 
 
-def _outside_code(data: bytes, suspects: list[_Suspect]) -> list[bool]:
+def _outside_code(data: bytes, policy: Policy, suspects: list[_Suspect]) -> list[bool]:
     """Put a tag before each suspect and see which of them the scanner finds."""
     if not suspects:
         return []
     places = [suspect.start - suspect.ticks for suspect in suspects]
     probe = _PROBE.join(data[start:end] for start, end in pairwise((0, *places, len(data))))
-    found = {directive.start for directive in core.scan(probe)}
+    found = {directive.start for directive in core.scan(probe, policy)}
     return [place + index * len(_PROBE) in found for index, place in enumerate(places)]
 
 
@@ -179,29 +178,6 @@ def _is_file(source: str | None) -> bool:
     if source is None or not _LIKE_A_FILE.search(source):
         return False
     return " " not in source or "/" in source.partition(" ")[0]
-
-
-def _tags(data: bytes) -> Iterator[_Suspect]:
-    for tag in _TAG.finditer(data):
-        doubled, name, closers = tag[1], tag[2].lower().rstrip(), tag[3]
-        word = name.partition(b" ")[0]
-        if closers == b"]" and data[tag.end() : tag.end() + 1] in (b"(", b"["):
-            continue  # A link, or an index.
-        if word in _TAG_NAMES:
-            # In single brackets a bare `reply_to` is a variable's name.
-            if doubled or word != b"reply_to" or (closers and b"reply_to:" in tag[0].lower()):
-                yield _Suspect(*tag.span(), "broken_tag")
-        elif doubled and _resembles_a_tag(name, tag[0]):
-            yield _Suspect(*tag.span(), "unknown_tag")
-
-
-def _resembles_a_tag(name: bytes, whole: bytes) -> bool:
-    squashed = name.translate(None, b"_- ").decode()
-    return (
-        name.startswith((b"reply_", b"audio_as", b"as_voice"))
-        or (squashed in ("reply", "replyto", "tts") and b":" in whole)
-        or bool(get_close_matches(squashed, _SQUASHED_NAMES, 1, 0.85))
-    )
 
 
 def _shortcodes(data: bytes) -> Iterator[_Suspect]:

@@ -6,7 +6,7 @@ is encoded first.
 
 from richscan._frozen import maker
 from richscan._twin.archive import Columns, Extractor, Plan, trace, value_end
-from richscan._twin.directives import candidates, markup, scan
+from richscan._twin.directives import candidates, removed, scan
 from richscan._twin.draft import Draft, Marks
 from richscan._twin.grammar import Grammar
 from richscan._twin.reader import BlockReader, parse
@@ -26,9 +26,9 @@ __all__ = [
     "draft_into",
     "kernel",
     "maker",
-    "markup",
     "parse",
     "policy_of",
+    "removed",
     "scan",
     "trace",
     "value_end",

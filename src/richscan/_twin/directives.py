@@ -10,6 +10,8 @@ from richscan._twin.scanner import Scanner, find_directives
 from richscan._twin.text import Data, Text, count_characters, decode, utf8_of
 
 _new_directive = maker(Directive)
+_ROLES = {Found.CONTENT: "content", Found.LONE_CLOSER: "lone_closer"}
+_ROLES |= dict.fromkeys((Found.MARKUP, *ELEMENT_TAGS), "markup")
 
 
 class Offsets:
@@ -39,12 +41,12 @@ def candidates(data: str | Buffer, policy: Policy, images: bool, tool: bool) -> 
     return _scan_with(grammar_of(policy, use), data)
 
 
-def markup(data: bytes, policy: Policy) -> list[tuple[int, int]]:
-    """The spans that go and leave no other trace: special tokens, and the tags of elements."""
+def removed(data: bytes, policy: Policy) -> list[tuple[str, int, int]]:
+    """The spans that the dialect takes out: each `content`, `lone_closer` or other `markup`."""
     scanner = Scanner(grammar_of(policy, Use.PARSE))
-    hits = scanner.run(Text(data, len(data), True))[scanner.settle_lone_closers(True) :]
-    kinds = (Found.MARKUP, Found.LONE_CLOSER, *ELEMENT_TAGS)
-    return [(hit.start, hit.end) for hit in hits if hit.kind in kinds]
+    hits, first = scanner.run(Text(data, len(data), True)), scanner.settle_lone_closers(True)
+    spans = [("content", 0, hits[first].start)] if scanner.retracts() else []
+    return spans + [(_ROLES[h.kind], h.start, h.end) for h in hits[first:] if h.kind in _ROLES]
 
 
 def _scan_with(grammar: Grammar, data: str | Buffer) -> list[Directive]:

@@ -54,7 +54,7 @@ class Editor:
         """The segments of a text that is all there. What a lone closer takes back is not judged."""
         segments: list[Segment] = []
         first, start = scanner.settle_lone_closers(last), len(BOM) * (text.data[: len(BOM)] == BOM)
-        for hit in scanner.hits[: first + 1] if retracts(scanner) else ():
+        for hit in scanner.hits[: first + 1] if scanner.retracts() else ():
             if hit.kind is Found.LONE_CLOSER:
                 if hit.start > start:
                     segments.append(self._hidden(text, hit, start, hit.start))
@@ -120,7 +120,3 @@ class Editor:
 
     def _decode(self, text: Text, start: int, end: int) -> str:
         return decode(text.data[start:end], self.offsets.from_str)
-
-
-def retracts(scanner: Scanner) -> bool:
-    return scanner.had_lone_closer and any(hit.kind is Found.RETRACTION for hit in scanner.hits)

@@ -6,7 +6,7 @@ from richscan._lazy import Buffer
 from richscan._options import DEFAULT_POLICY, Policy
 from richscan._results import Reply, Retraction, Segment
 from richscan._twin.draft import Draft, new_reply
-from richscan._twin.editor import Editor, retracts
+from richscan._twin.editor import Editor
 from richscan._twin.grammar import Use, grammar_of
 from richscan._twin.scanner import Scanner
 from richscan._twin.text import Text, decode, utf8_of
@@ -50,7 +50,7 @@ class BlockReader:
         whole = Text(data, len(data), True)
         scanner.run(whole)
         segments = Editor(self._draft, isinstance(text, str)).edit_whole(scanner, whole, last)
-        if self._has_read and retracts(scanner):
+        if self._has_read and scanner.retracts():
             segments.insert(0, Retraction())
         scanner.start_block(whole)
         self._has_read = True

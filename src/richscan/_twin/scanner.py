@@ -93,6 +93,9 @@ class Scanner(ScannerState):
             hit.in_reasoning = False
         return deciding
 
+    def retracts(self) -> bool:
+        return self.had_lone_closer and any(hit.kind is Found.RETRACTION for hit in self.hits)
+
     def _starts(self, text: Text) -> list[int]:
         data, start, end = text.data, self.position, text.end
         starts = []

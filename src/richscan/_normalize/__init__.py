@@ -1,0 +1,50 @@
+"""A stored assistant message, with its directives moved out of the text."""
+
+from typing import Any
+
+from richscan._arguments import switch
+from richscan._backend import core
+from richscan._normalize.content import read_parts, text_of
+from richscan._normalize.facts import record
+from richscan._options import DEFAULT_POLICY, Policy, require_policy
+from richscan._results import Hidden
+from richscan._stored import MARK, VERSION
+
+
+def normalize_message(
+    message: dict[str, Any], policy: Policy = DEFAULT_POLICY, *, keep_media: bool = False
+) -> dict[str, Any]:
+    """A new message with `text` and `canvas` blocks, and its delivery facts in `openclawDelivery`.
+
+    What was refused is listed in `richscanRejected`. With `keep_media`, `MEDIA:` lines also stay in
+    the text. Other roles and marked messages come back equal. Values that did not change are
+    shared with `message`, which is left as it was.
+    """
+    require_policy(policy)
+    switch("keep_media", keep_media)
+    if not isinstance(message, dict):
+        raise TypeError(f"a message is a dict, not {type(message).__name__}")
+    result = dict(message)
+    if message.get("role") != "assistant" or message.get(MARK) is not None:
+        return result
+    content = message.get("content")
+    if content is not None and content != "":
+        parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        if not isinstance(parts, list):
+            raise ValueError(f'"content" must be a string or a list, not {type(content).__name__}')
+        text = "\n".join(text for part in parts if (text := text_of(part)) is not None)
+        reply, data = core.parse(text, policy), text.encode("utf-8", "surrogatepass")
+        removed = core.removed(data, policy) if reply.text != text else []
+        if reply.text == text:
+            result["content"] = list(parts)
+        else:
+            closes_alone = any(role == "lone_closer" for role, _, _ in removed)
+            result["content"] = read_parts(parts, policy, closes_alone, keep_media)
+        markup = [
+            data[start:end].decode("utf-8", "surrogatepass")
+            for role, start, end in removed
+            if role != "content"
+        ]
+        record(result, reply, [item for item in reply.segments if isinstance(item, Hidden)], markup)
+    result[MARK] = VERSION
+    return result

@@ -1,0 +1,55 @@
+"""Imports run one way. Those inside a function or for types count too, as do the extension's."""
+
+import ast
+import re
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+FILES = {
+    ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (ROOT / "src").rglob("*.py*")
+    if path.suffix in (".py", ".pyi")
+}
+
+
+def imports_in(source):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0
+            for alias in node.names:
+                module = f"{node.module}.{alias.name}"
+                yield module if module in FILES else node.module
+
+
+@pytest.fixture(scope="module")
+def graph():
+    graph = {name: set(imports_in(path.read_bytes())) & set(FILES) for name, path in FILES.items()}
+    for path in (ROOT / "ext").rglob("*.p[xy]?"):
+        graph["richscan._native"] |= set(re.findall(r"from (richscan\S*) import", path.read_text()))
+    return graph
+
+
+def test_no_module_imports_another_in_a_circle(graph):
+    assert "richscan._options" in graph["richscan._native"]
+    assert len(list(TopologicalSorter(graph).static_order())) == len(FILES)
+
+
+@pytest.mark.parametrize(
+    ("lower", "higher"),
+    [
+        ("_twin|_native", "_policy|_backend|_lint|_normalize|_neutralize|_turn|_stream|_cli"),
+        ("_policy", "_twin|_native|_backend|_options|_archive|_cli"),
+        ("_results|_canvas|_tags|_dialect|_ledger|_verdicts", "_policy|_twin|_native|_options"),
+        ("_archive", "_cli"),
+    ],
+)
+def test_a_layer_imports_none_above_it(graph, lower, higher):
+    modules = [name for name in graph if re.match(rf"richscan\.({lower})\b", name)]
+    assert modules
+    imported = [(name, target) for name in modules for target in graph[name]]
+    assert [pair for pair in imported if re.match(rf"richscan\.({higher})\b", pair[1])] == []

@@ -1,0 +1,145 @@
+"""Results as the users of a typed library expect them."""
+
+import inspect
+import json
+import os
+import re
+import subprocess
+import sys
+import typing
+from pathlib import Path
+
+import pytest
+
+import richscan
+from richscan import Attachment, Canvas, Hidden, Policy, Rejection, Reply, Retraction
+
+TEXT = '<think>x</think>[[reply_to:7]] Hi [embed ref="c" /]\nMEDIA:https://e.com/a.png ../b.png'
+POLICY = Policy(dialect="openclaw")
+REPLY = richscan.parse(TEXT, POLICY)
+RESULTS = [
+    REPLY, *REPLY.media, *REPLY.canvases, *REPLY.rejected, REPLY.segments[0], Retraction(),
+    richscan.scan(TEXT)[0], richscan.lint(TEXT)[0], richscan.Problem("a", 1, "changed", "Yes."),
+]  # fmt: skip
+PROGRAM = """
+import richscan
+
+reply = richscan.parse("a", richscan.Policy.for_channel("web", embed_height=200))
+version: str = richscan.__version__
+segment: richscan.Segment = reply.segments[0]
+match segment:
+    case richscan.Attachment(source, media_type="image"):
+        source.upper()
+    case richscan.Hidden(name, text):
+        text.upper()
+
+richscan.NoSuchName  # refused
+reply.text = "y"  # refused
+richscan.Policy().embeds = False  # refused
+richscan.Policy.for_channel("web", embed_hieght=200)  # refused
+richscan.Dialect.named("hermes", tag=["pin"])  # refused
+reply.media[0].media_type == "imgae"  # refused
+reply.media[0].media_type == "image"
+"""
+
+
+def name_of(value):
+    return type(value).__name__
+
+
+@pytest.mark.skipif(richscan.BACKEND != "native", reason="the types do not depend on the backend")
+def test_mypy_refuses_wrong_code_and_only_that(tmp_path):
+    pytest.importorskip("mypy")
+    (tmp_path / "program.py").write_text(PROGRAM)
+    source = {"MYPYPATH": str(Path(__file__).parents[1] / "src"), "PYTHONPATH": ""}
+    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "program.py"]
+    output = subprocess.run(
+        command, cwd=tmp_path, env=os.environ | source, capture_output=True, text=True
+    ).stdout
+    refused = [n for n, line in enumerate(PROGRAM.split("\n"), 1) if line.endswith("# refused")]
+    assert [int(n) for n in re.findall(r"program.py:(\d+): error", output)] == refused, output
+
+
+def public_callables():
+    for name in richscan.__all__:
+        value = getattr(richscan, name)
+        if inspect.isclass(value) or inspect.isroutine(value):
+            yield pytest.param(value, id=name)
+        if inspect.isclass(value) and not issubclass(value, str | Exception):
+            for member, method in inspect.getmembers(value, callable):
+                if member[0] != "_" or (member == "__init__" and inspect.isfunction(method)):
+                    yield pytest.param(method, id=f"{name}.{member}")
+
+
+@pytest.mark.parametrize("public", list(public_callables()))
+def test_hints_and_signatures_resolve(public):
+    hints, signature = typing.get_type_hints(public), inspect.signature(public)
+    if not inspect.isclass(public):
+        assert set(hints) == set(signature.parameters) - {"self"} | {"return"}
+
+
+@pytest.mark.parametrize("takes_a_policy", ["parse", "scan", "lint", "Stream", "Turn"])
+def test_the_default_policy_shows(takes_a_policy):
+    parameters = inspect.signature(getattr(richscan, takes_a_policy)).parameters
+    assert parameters["policy"].default == Policy()
+
+
+def test_a_class_has_its_fields_as_hints():
+    assert typing.get_type_hints(Attachment)["path"] == Path | None
+    assert list(typing.get_type_hints(Hidden)) == ["name", "text", "is_reasoning"]
+
+
+@pytest.mark.parametrize("result", RESULTS, ids=name_of)
+def test_to_dict_is_json_with_every_field(result):
+    fields = json.loads(json.dumps(result.to_dict()))
+    assert isinstance(result, Reply | Canvas) or set(fields) >= set(result.__match_args__)
+
+
+def test_a_path_is_a_string_in_a_dict():
+    item = Attachment("a.png", path=Path("/srv/a.png"))
+    assert item.to_dict()["path"] == "/srv/a.png"
+
+
+def test_match_patterns():
+    described = []
+    for segment in (*REPLY.segments, *REPLY.rejected):
+        assert isinstance(segment, richscan.Segment | Rejection)
+        match segment:
+            case Hidden(name, text):
+                described.append((name, text))
+            case Attachment(source, True) | Canvas(_, source) | Rejection("traversal", source):
+                described.append(source)
+    assert described == [("think", "x"), "c", "https://e.com/a.png", "../b.png"]
+
+
+@pytest.mark.parametrize("result", RESULTS, ids=name_of)
+def test_a_result_is_a_pydantic_field(result):
+    pydantic = pytest.importorskip("pydantic")
+    model = pydantic.create_model("Event", result=type(result))
+    event = model(result=result)
+    assert event.result is result
+    assert event.model_dump() == {"result": result.to_dict()}
+    assert model.model_validate_json(event.model_dump_json()).result.to_dict() == result.to_dict()
+    assert model.model_json_schema() == model.model_json_schema(mode="serialization")
+    with pytest.raises(pydantic.ValidationError):
+        model(result="text")
+
+
+def test_a_reply_is_a_fastapi_response():
+    fastapi = pytest.importorskip("fastapi")
+    from fastapi.testclient import TestClient
+
+    app = fastapi.FastAPI()
+
+    @app.get("/typed")
+    def typed() -> Reply:
+        return REPLY
+
+    app.get("/untyped")(lambda: REPLY)
+    client = TestClient(app)
+    assert client.get("/typed").json() == client.get("/untyped").json() == REPLY.to_dict()
+    assert "mediaUrls" in app.openapi()["components"]["schemas"]["Reply"]["properties"]
+
+
+def test_the_version():
+    assert re.fullmatch(r"\d+\.\d+\.\d+", richscan.__version__)
