@@ -12,6 +12,7 @@ import richscan
 from richscan._options import DEFAULT_POLICY
 
 CHUNK = 16
+OPENCLAW = richscan.Policy(dialect="openclaw")
 
 
 class Backend(NamedTuple):
@@ -37,6 +38,8 @@ class Backend(NamedTuple):
         stream = self.new_stream()
         segments = [segment for chunk in chunks for segment in stream.feed(chunk)]
         segments += stream.close()
+        while richscan.Retraction() in segments:
+            del segments[: segments.index(richscan.Retraction()) + 1]
         sources = tuple(item.source for item in segments if isinstance(item, richscan.Attachment))
         return "".join(item for item in segments if isinstance(item, str)), sources
 

@@ -94,8 +94,10 @@ def workload(pytestconfig: pytest.Config, quick: bool) -> Callable[[str], list[t
     def messages(name: str) -> list[traffic.Message]:
         if name in traffic.SCRIPTS:
             return traffic.generate(count // 3, name)
+        if name == "dialect" and folder:
+            return own.as_read_in_the_dialect(real)
         found = traffic.at_density(real, name) or pytest.skip(f"no messages for {name!r}")
-        if name in ("none", "real"):
+        if name in ("none", "real", "dialect"):
             return found
         # The peers need up to milliseconds for a message with a directive.
         return random.Random(1).sample(found, min(len(found), 400))

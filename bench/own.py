@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import richscan
+from bench.backends import OPENCLAW
 from bench.traffic import TAG, Message
 from richscan import _twin
 
@@ -31,6 +32,11 @@ def messages(folder: Path, count: int) -> list[Message]:
             sources = tuple(item.source for item in reply.media)
             found.append(Message(text, reply.text, directives, reply.reply_to_current, sources))
     return found
+
+
+def as_read_in_the_dialect(messages: list[Message]) -> list[Message]:
+    """Real messages hold the dialect's tokens already. The peers still find the protocol's."""
+    return [item._replace(visible=_twin.parse(item.text, OPENCLAW).text) for item in messages]
 
 
 def sessions(folder: Path, size: int) -> tuple[list[bytes], int]:

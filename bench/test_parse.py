@@ -1,33 +1,39 @@
 """`parse`, message by message, as `str`."""
 
+from functools import partial
+
 import pytest
 
+from bench.backends import OPENCLAW
 from bench.peers import NEW_OPENCLAW, OLD_OPENCLAW
 from bench.traffic import SCRIPTS
 
 OPENCLAWS = [OLD_OPENCLAW, NEW_OPENCLAW]
+# The label, the peers of which the fastest counts, and the ratios that it must and should reach.
 TARGETS = {
-    "real": ("parse, real messages", [*OPENCLAWS, "Hermes"], 15),
-    "tagged": ("parse, with a reply tag", OPENCLAWS, 15),
-    "urls": ("parse, with a MEDIA: URL", OPENCLAWS, 10),
+    "real": ("parse, real messages", [*OPENCLAWS, "Hermes"], 22, 60),
+    "tagged": ("parse, with a reply tag", OPENCLAWS, 45, 150),
+    "urls": ("parse, with a MEDIA: URL", OPENCLAWS, 25, 60),
+    "dialect": ("parse, in the openclaw dialect", OPENCLAWS, 15, 40),
 }
 # A peer runs only where it does the job: Hermes takes only paths, and neither reads embeds.
 FOR_HERMES = ("none", "real", "paths", *SCRIPTS)
-FOR_OPENCLAW = (*FOR_HERMES, "tagged", "urls")
+FOR_OPENCLAW = (*FOR_HERMES, "tagged", "urls", "dialect")
 
 
-@pytest.mark.parametrize("name", ["none", "real", "tagged", "urls", "paths", "dense", *SCRIPTS])
+@pytest.mark.parametrize("name", [*TARGETS, "none", "paths", "dense", *SCRIPTS])
 def test_parse(name, backend, native, workload, meter, peers):
     messages, parse = workload(name), backend.core.parse
+    policy = OPENCLAW if name == "dialect" else backend.policy
     for message in messages:
-        reply = parse(message.text)
+        reply = parse(message.text, policy)
         assert (reply.text, reply.reply_to_current) == (message.visible, message.tagged)
         assert tuple(item.source for item in reply.media) == message.sources
     texts = [message.text for message in messages]
 
     def run():
         for text in texts:
-            parse(text)
+            parse(text, policy)
 
     rivals = peers.hermes(messages) if name in FOR_HERMES else {}
     if backend is native and name in FOR_OPENCLAW:
@@ -38,9 +44,32 @@ def test_parse(name, backend, native, workload, meter, peers):
 
     each = {who: time / len(texts) * 1e6 for who, time in seconds.items()}
     meter.show("parse, mean µs per message", name, each)
-    meter.show_spread("parse, per message", name, backend.name, parse, texts)
+    meter.show_spread(
+        "parse, per message", name, backend.name, partial(parse, policy=policy), texts
+    )
     if backend is native and name in TARGETS:
-        label, against, must = TARGETS[name]
-        meter.at_least(label, "native", against, must, goal=40)
+        label, against, must, goal = TARGETS[name]
+        meter.at_least(label, "native", against, must, goal)
     elif name == "real":
         meter.at_least("parse, the fallback on real messages", "python", ["Hermes"], must=1)
+
+
+@pytest.mark.parametrize("backend", ["native"], indirect=True)
+@pytest.mark.parametrize(("name", "label"), [("embeds", "an embed"), ("voice", "a voice note")])
+def test_cost_against_a_url(name, label, backend, workload, meter):
+    parse = backend.core.parse
+
+    def reading(density):
+        texts = [message.text for message in workload(density)]
+        replies = list(map(parse, texts))
+        assert all(len(reply.media + reply.canvases) == 1 for reply in replies)
+        assert all(reply.media[0].voice for reply in replies if density == "voice")
+
+        def run():
+            for text in texts:
+                parse(text)
+
+        return run
+
+    seconds = meter.race(name, reading(name), {"urls": meter.clock(reading("urls"))}, 11)
+    meter.at_most(f"Cost of parse with {label}", "a URL", seconds[name] / seconds["urls"], must=1.5)

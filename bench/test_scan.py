@@ -39,6 +39,8 @@ def test_scan(name, form, backend, native, workload, meter, peers):
     speeds = {who: len(block) * copies / time / 1e9 for who, time in seconds.items()}
     meter.show("scan, GB/s", f"{name}, {form}", speeds)
     if name == "real" and backend is native:
-        meter.at_least("scan, real text", "native", ["Hyperscan"], must=1, goal=2)
+        meter.at_least("scan, real text", "native", ["Hyperscan"], must=1.5, goal=3)
+    elif name == "dense" and backend is native:
+        meter.at_least("scan, a directive in every message", "native", ["Hyperscan"], 1, goal=2)
     elif name == "real" and native:
         meter.at_least("scan, native against the fallback", "native", ["python"], must=10)

@@ -69,3 +69,10 @@ def test_archive_make_up():
     assert last_roles.count("assistant") / len(files) == pytest.approx(0.91, rel=0.05)
     file_sizes = [quantile(list(map(len, files)), rank) for rank in (0.5, 0.9)]
     assert file_sizes == pytest.approx([24_000, 564_000], rel=0.15)
+
+
+@pytest.mark.parametrize("token", traffic.TOKEN_COUNTS)
+def test_share_of_a_dialects_tokens(token):
+    messages = traffic.at_density(traffic.generate(3000), "dialect")
+    found = sum(token in message.text for message in messages) / len(messages)
+    assert found == pytest.approx(traffic.TOKEN_COUNTS[token] / traffic.REPLIES_COUNTED, rel=0.05)

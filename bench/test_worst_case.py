@@ -56,6 +56,32 @@ CASES = {
     "distinct_urls": numbered("MEDIA:https://host{0:07}.example.com/a.png\n"),
     "waiting_audio": numbered("MEDIA:/{0:07}.ogg\n"),
     "directives": repeat("a [[reply_to:1]]\n", "a\n"),
+    "glued_words": repeat("MEDIA:/" + "a.pdfThe " * 50 + "\n", "The " + "a.pdfThe " * 49 + "\n"),
+    "written_breaks": repeat("MEDIA:/a.png" + "\\n" * 500 + "\n", ""),
+}
+# These are read in a dialect that has every marker.
+EVERY_MARKER = richscan.Policy(dialect=richscan.Dialect.named("openclaw", loose_media=True))
+DIALECT_CASES = {
+    "angles": repeat("<", start="a"),
+    "unclosed_attributes": repeat("<think a='", start="a "),
+    "unclosed_special_tokens": repeat("<|", start="a "),
+    "special_tokens": repeat("a <|b|> ", "a "),
+    "mentions": repeat("a <think> b </think> "),
+    "elements": repeat("a\n<think>b</think>\n", "a\n"),
+    "one_element": lambda size: ("<think>" + "<b <think> `" * (size // 12) + "\n</think>", ""),
+    "one_block": lambda size: ("[[tts:text]]" + "[[/tts:" * (size // 7) + "[[/tts:text]]", ""),
+    "lone_closers": repeat("a.</think>", ""),
+    "closers_before_nothing": repeat("</think>\n", ""),
+    "wrappers": repeat("\n<final>a</final>", "\na"),
+    "doubted_files": numbered("MEDIA:/{0:07}.png\n"),
+    "token_lines": repeat("a\nNO_REPLY\n", "a\n"),
+    "tokens_in_prose": repeat("a. NO_REPLY "),
+    "tokens_before_markup": repeat("a. NO_REPLY" + "<|b|>" * 200 + " ", "a. NO_REPLY "),
+    "stars": repeat("* ", start="a. "),
+    "punctuation": repeat("."),
+    "loose_keywords": repeat("a MEDIA: "),
+    "loose_files": repeat("a **MEDIA:/b.png " * 50 + "\n", "a ** " * 50 + "\n"),
+    "list_markers": repeat("- **\n"),
 }
 
 
@@ -67,22 +93,23 @@ def test_the_memory_figures_include_a_backends_buffers(backend):
 
 
 @pytest.mark.parametrize("mode", ["whole", "streamed"])
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", CASES | DIALECT_CASES)
 def test_worst_case(name, mode, backend, meter, pytestconfig):
     size = SIZES[backend.name] * pytestconfig.option.worst_case_scale
     if name == "directives" and backend.name == "native":
         size *= 17  # a million of them
     if meter.quick:
         size = 4000
-    backend = backend._replace(policy=IMAGES)
+    policy = IMAGES if name in CASES else EVERY_MARKER
+    backend = backend._replace(policy=policy)
 
     def prepare(size):
-        text, visible = CASES[name](int(size))
+        text, visible = (CASES | DIALECT_CASES)[name](int(size))
         text += ENDING
         if mode == "whole":
-            reply = backend.core.parse(text, IMAGES)
+            reply = backend.core.parse(text, policy)
             assert (reply.text.split(), reply.reply_to_id) == ([*visible.split(), "end"], "7")
-            return lambda: backend.core.parse(text, IMAGES)
+            return lambda: backend.core.parse(text, policy)
         chunks = cut(text, CHUNK)
         assert backend.streamed(chunks)[0].split() == [*visible.split(), "end"]
         return lambda: backend.stream(chunks)

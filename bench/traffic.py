@@ -26,6 +26,10 @@ _WORDS = {
     "typographic": [*_ENGLISH.split(), "—", "→", "it’s"],
     "cjk": _CHINESE.split(),
 }
+# Of 5,073 real replies, this many hold each token of the `openclaw` dialect.
+REPLIES_COUNTED = 5073
+TOKEN_COUNTS = {"HEARTBEAT_OK": 728, "think": 70, "NO_REPLY": 55, "tool_call": 33, "final": 28}
+
 _EMOJI = "🚀🎉👍📎🔧🙂"
 _CODE_LINES = ["total = sum(sizes)", "    return total", "git status --short", "  retries: 3"]
 _LOOK_ALIKES = ["[[Meeting notes]]", "social media: quiet", "[embedding](notes.md)"]
@@ -67,15 +71,45 @@ def add_directive(plain: Message, kind: str, serial: int) -> Message:
         return Message(f"{TAG} {text}", text, 1, tagged=True)
     if kind == "embeds":
         return Message(f'{text}\n[embed ref="cv_{serial}" title="Status" /]', text, 1)
+    if kind == "voice":
+        source = f"https://cdn{serial % 5}.example.com/out/note-{serial}.ogg"
+        return Message(f"{text}\n[[audio_as_voice]]\nMEDIA:{source}", text, 2, sources=(source,))
     folder = {"urls": f"https://cdn{serial % 5}.example.com", "paths": "/srv/agent"}[kind]
     source = f"{folder}/out/plot-{serial}.png"
     return Message(f"{text}\nMEDIA:{source}", text, 1, sources=(source,))
+
+
+def with_tokens(messages: Sequence[Message]) -> list[Message]:
+    """The messages with a dialect's tokens at their real rates, as that dialect reads them."""
+    rng = random.Random(1)
+    result = list(messages)
+    plain = [index for index, message in enumerate(messages) if not message.directives]
+    rng.shuffle(plain)
+    for token, count in TOKEN_COUNTS.items():
+        for serial in range(round(len(messages) * count / REPLIES_COUNTED)):
+            index = plain.pop()
+            result[index] = _add_token(messages[index].text.strip(), token, serial)
+    return result
+
+
+def _add_token(text: str, token: str, serial: int) -> Message:
+    if token == "think":
+        # Over half of the real ones are a lone closer.
+        opener = "<think>" * (serial % 5 < 2)
+        return Message(f"{opener}The user wants a short answer.\n</think>\n\n{text}", text)
+    if token == "tool_call":
+        return Message(f'{text}\n<tool_call>{{"name": "read"}}</tool_call>', text)
+    if token == "final":
+        return Message(f"<final>{text}\n</final>", text)
+    return Message(f"{text}\n\n{token}", text) if serial % 3 == 0 else Message(token, "")
 
 
 def at_density(real: Sequence[Message], density: str) -> list[Message]:
     """The workload of that name, made from real traffic."""
     if density == "real":
         return list(real)
+    if density == "dialect":
+        return with_tokens(real)
     if density == "tagged":
         return [message for message in real if message.tagged]
     plain = [message for message in real if not message.directives]
