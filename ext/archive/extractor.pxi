@@ -145,6 +145,11 @@ cdef class Extractor:
             read_text(&self.state, &entry)
         self.check()
 
+    def strings(self, list buffers, int width, int64_t first, int64_t stop, int64_t shift):
+        first = read_held_strings(&self.state, buffers, width, first, stop, shift)
+        self.check()
+        return first
+
 
 def trace(data, int64_t start, int64_t end, places):
     cdef HeldJson held = hold_json(data, start, end)

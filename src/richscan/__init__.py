@@ -22,6 +22,7 @@ from richscan._results import (
 from richscan._version import __version__
 
 if TYPE_CHECKING:
+    from richscan._archive.column import scan_column
     from richscan._archive.results import ArchiveError, Problem, Record
     from richscan._archive.scan import scan_archive
     from richscan._archive.shapes.custom import Shape
@@ -41,6 +42,7 @@ _LAZY = {
     "Record": "richscan._archive.results",
     "Shape": "richscan._archive.shapes.custom",
     "scan_archive": "richscan._archive.scan",
+    "scan_column": "richscan._archive.column",
     "Finding": "richscan._lint",
     "Stream": "richscan._stream",
     "Turn": "richscan._turn",
@@ -78,6 +80,7 @@ __all__ = [
     "parse",
     "scan",
     "scan_archive",
+    "scan_column",
 ]
 
 

@@ -12,7 +12,9 @@ from richscan._program import NUMBER_FIELDS
 _ROW_GROUP_BYTES = 8 << 20
 
 
-def stream_of(parts: Iterable[Slice], purpose: str = "Arrow") -> Any:
+def stream_of(
+    parts: Iterable[Slice], purpose: str = "Arrow", fields: Iterable[str] = FIELDS
+) -> Any:
     """A `pyarrow.RecordBatchReader`."""
     try:
         import pyarrow
@@ -20,9 +22,11 @@ def stream_of(parts: Iterable[Slice], purpose: str = "Arrow") -> Any:
         raise ImportError(missing_extra(purpose, "parquet")) from None
 
     types = {
-        name: pyarrow.int64() if name in NUMBER_FIELDS else pyarrow.string() for name in FIELDS
+        name: pyarrow.int64() if name in NUMBER_FIELDS else pyarrow.string() for name in fields
     }
-    schema = pyarrow.schema(types | {"timestamp": pyarrow.timestamp("ms", tz="UTC")})
+    if "timestamp" in types:
+        types["timestamp"] = pyarrow.timestamp("ms", tz="UTC")
+    schema = pyarrow.schema(types)
 
     def array(field: Any, part: Slice) -> Any:
         buffers = part.columns.arrow_buffers(field.name, part.first, part.stop)

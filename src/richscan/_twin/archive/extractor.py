@@ -13,6 +13,7 @@ from richscan._twin.archive.message import hit_places, hit_row
 from richscan._twin.archive.nodes import Node, Raw, skip_space, value_end
 from richscan._twin.archive.plan import Plan
 from richscan._twin.archive.rules import EVENT_PLACES, RECORD_PLACES, Interpreter
+from richscan._twin.archive.strings import arrow_strings
 from richscan._twin.scanner import find_directives
 from richscan._twin.text import count_characters
 
@@ -146,6 +147,21 @@ class Extractor:
         for hit in find_directives(raw, grammar):
             records.add(hit_row(hit, raw, grammar) | hit_places(hit) | {"origin": "text"})
         _place_rows(records.table[first:], RECORD_PLACES, raw, line, offset)
+
+    def strings(self, buffers: list[Any], width: int, first: int, stop: int, shift: int) -> int:
+        """Read an Arrow array's rows as `text` until the tables are full, and say how far that was.
+
+        `width` is the size of an offset or a view. A record's line is its row's index plus `shift`.
+        """
+        records = self._rules.records
+        for index, text in arrow_strings(buffers, width, first, stop):
+            before = len(records)
+            self.text(text, 0, 0)
+            for row in records.table[before:]:
+                row["line"] = index + shift
+            if self.full:
+                return index + 1
+        return stop
 
     def _notice(self, kind: str, line: int | None, **fields: object) -> None:
         self._rules.events.add_message(self._rules.about({}))
