@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from richscan._lint import Finding, lint
     from richscan._neutralize import neutralize
     from richscan._normalize import normalize_message
+    from richscan._policy.addresses import is_public_address
     from richscan._stream import Stream
     from richscan._turn import Turn
 
@@ -46,6 +47,7 @@ _LAZY = {
     "Finding": "richscan._lint",
     "Stream": "richscan._stream",
     "Turn": "richscan._turn",
+    "is_public_address": "richscan._policy.addresses",
     "lint": "richscan._lint",
     "neutralize": "richscan._neutralize",
     "normalize_message": "richscan._normalize",
@@ -74,6 +76,7 @@ __all__ = [
     "Stream",
     "Turn",
     "__version__",
+    "is_public_address",
     "lint",
     "neutralize",
     "normalize_message",

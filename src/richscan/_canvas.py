@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from richscan._frozen import Result
+from richscan._passwords import Masked
 
 _FIXED = {"kind": "canvas", "surface": "assistant_message", "render": "url"}
 _OPTIONAL: dict[str, tuple[type, ...]] = {
@@ -12,7 +12,7 @@ _OPTIONAL: dict[str, tuple[type, ...]] = {
 }
 
 
-class Canvas(Result):
+class Canvas(Masked):
     """A page to show beside the message, on the web."""
 
     # `_stored` is the block as it was read, if it held more than the fields say.

@@ -8,9 +8,9 @@ import richscan._lazy as _lazy
 from richscan._canvas import Canvas
 from richscan._extensions import MediaType, type_by_name
 from richscan._frozen import Result
+from richscan._passwords import Masked
 
 _URL = r"(?i)(?!file:)[a-z][a-z0-9+.-]+:(?://[^/?#]*)?([^?#]*)"
-_USER_INFO = r"(?<=://)[^/?#\s]*@"
 
 
 class Kind(StrEnum):
@@ -57,7 +57,7 @@ class Reason(StrEnum):
     TOO_MANY_FILES = "too_many_files"
 
 
-class Directive(Result):
+class Directive(Masked):
     """One directive. `start` and `end` index what was scanned; `byte_*` are UTF-8 offsets."""
 
     __slots__ = ("kind", "value", "start", "end", "byte_start", "byte_end")
@@ -74,31 +74,17 @@ class Directive(Result):
         self._fill(kind, value, start, end, byte_start, byte_end)
 
 
-class _Sourced(Result):
-    """A result with a `source`, whose `repr` may end up in a log."""
+class _Named(Masked):
+    """A result whose `filename` is worked out on demand, and is part of its `to_dict()`."""
 
     __slots__ = ()
-
-    @property
-    def filename(self) -> str | None:
-        """The last part of the source, with no folder, query or control character."""
-        source: str = getattr(self, "source")  # noqa: B009
-        if url := re.match(_URL, source):
-            from urllib.parse import unquote
-
-            source = unquote(url[1])
-        name = "".join(filter(str.isprintable, re.split(r"[/\\]", source)[-1]))
-        return name if name.strip(". ") else None
 
     @classmethod
     def _dict_names(cls) -> tuple[str, ...]:
         return (*super()._dict_names(), "filename")
 
-    def __repr__(self) -> str:
-        return without_passwords(super().__repr__())
 
-
-class Attachment(_Sourced):
+class Attachment(_Named):
     """A file or URL to send. A local one is `checked` only once a `FilePolicy` has passed it."""
 
     __slots__ = (
@@ -132,6 +118,11 @@ class Attachment(_Sourced):
     ) -> None:
         self._fill(source, remote, media_type, mime, voice, checked, path, size, _identity, caption)
 
+    @property
+    def filename(self) -> str | None:
+        """The name to upload it under. A checked file goes by its own name, not by a link's."""
+        return _last_part(self.source if self.path is None else str(self.path))
+
     def open(self) -> BinaryIO:
         """Open the very file that was checked, or raise."""
         if self.remote:
@@ -143,7 +134,7 @@ class Attachment(_Sourced):
         return reopen(self.path, self.size, self._identity)
 
 
-class Rejection(_Sourced):
+class Rejection(_Named):
     """Something that was refused. `message` is safe to show in a chat; `source` may not be.
 
     It is `repeated` if its turn has reported the same before.
@@ -169,8 +160,14 @@ class Rejection(_Sourced):
     ) -> None:
         self._fill(reason, source, message, start, end, repeated)
 
+    @property
+    def filename(self) -> str | None:
+        """The last part of the source. A folder, a sensitive file and an embed have none."""
+        nameless = self.reason in (Reason.NOT_A_FILE, Reason.SENSITIVE_FILE)
+        return None if nameless or self.reason.startswith("embed_") else _last_part(self.source)
 
-class Hidden(Result):
+
+class Hidden(Masked):
     """What an element such as `<think>` held. A stream hands it out in pieces."""
 
     __slots__ = ("name", "text", "is_reasoning")
@@ -191,7 +188,7 @@ class Retraction(Result):
 Segment = str | Attachment | Canvas | Hidden | Retraction
 
 
-class Reply(Result):
+class Reply(Masked):
     """A message with its directives read: the text to show and what to send with it."""
 
     __slots__ = (
@@ -272,6 +269,14 @@ def _unchecked(source: str, voice: bool) -> Attachment:
     return Attachment(source, bool(url), media_type, mime, voice and media_type in ("audio", None))
 
 
-def without_passwords(text: str) -> str:
-    """`text`, with the user name and password of each URL in it masked."""
-    return re.sub(_USER_INFO, "***@", text)
+def _last_part(source: str) -> str | None:
+    """A file's name, with no folder, query or control character."""
+    from urllib.parse import unquote
+
+    if url := re.match(_URL, source):
+        # What follows `data:` or `mailto:` is no path.
+        source = unquote(url[1]) if url[1].startswith("/") else ""
+    elif source[:5].lower() == "file:":
+        source = unquote(source[5:])
+    name = "".join(filter(str.isprintable, re.split(r"[/\\]", source)[-1]))
+    return name if name.strip(". ") else None

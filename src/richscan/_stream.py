@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from richscan._backend import core
 from richscan._lazy import Buffer
+from richscan._ledger import Ledger
 from richscan._options import DEFAULT_POLICY, Policy
 from richscan._results import Segment
 
@@ -28,7 +29,9 @@ class Stream(core.Reader):
     """
 
     __module__ = "richscan"
-    __slots__ = ()
+    # Set on a turn's stream only.
+    __slots__ = ("_ledger",)
+    _ledger: Ledger
     if not TYPE_CHECKING:
         __signature__ = _Signature()
 
@@ -41,4 +44,4 @@ class Stream(core.Reader):
         """
         from richscan._aiter import segments_of
 
-        return segments_of(self, chunks)
+        return segments_of(self, chunks, getattr(self, "_ledger", None))

@@ -44,6 +44,7 @@ class Turn:
         """A stream that shares this turn's ledger, voice flag and reply target."""
         stream = Stream(self._policy)
         core.draft_into(stream, self._draft())
+        stream._ledger = self._ledger
         return stream
 
     def tool_result(

@@ -1,8 +1,10 @@
 """The URL, path and embed rules. Every URL here is a string to classify."""
 
+from ipaddress import ip_address
+
 import pytest
 
-from richscan import Policy, parse
+from richscan import Policy, is_public_address, parse
 
 
 def reason(source, **options):
@@ -19,7 +21,7 @@ def reason(source, **options):
         "[2001::1]", "[2001:1ff::1]", "[2001:db8::1]", "[2002:808:808::]", "[3fff::1]", "[4000::1]",
         "[2606:4700::5efe:10.0.0.1]", "[2606:4700::200:5efe:a00:1]", "[::ffff:8.8.8.8]", "com.",
         "a.localdomain", "a.corp", "a.private", "a.ns.svc", "a.test", "a.invalid", "a.onion",
-        "A.LOCAL.", "a。local", "/localhost",
+        "a.alt", "A.LOCAL.", "a。local", "/localhost",
     ],
 )  # fmt: skip
 def test_private_hosts(host):
@@ -76,6 +78,67 @@ def test_host_lists():
     assert reason("https://a.BÜCHER.example./", deny_hosts=deny) == "denied_host"
     assert reason("https://abücher.example/", deny_hosts=deny) is None
     assert reason("https://nas.lan/", deny_hosts=deny, allow_private_hosts=allow) == "denied_host"
+
+
+@pytest.mark.parametrize(
+    ("host", "expected"),
+    [
+        ("cdn.example.com", None),
+        ("CDN.example.com.:8443", None),
+        ("a.b.example.org", None),
+        ("nas.lan", None),
+        ("example.org", "denied_host"),
+        ("x.cdn.example.com", "denied_host"),
+        ("cdn.example.com.example.net", "denied_host"),
+        ("example.net/cdn.example.com", "denied_host"),
+        ("bücher.example", "denied_host"),
+        ("bad.example.org", "denied_host"),
+        ("printer.lan", "denied_host"),
+        ("wiki.corp", "private_host"),
+    ],
+)
+def test_allow_hosts_admits_only_those(host, expected):
+    lists = {
+        "allow_hosts": ["cdn.example.com", "*.example.org", "nas.lan", "wiki.corp"],
+        "allow_private_hosts": ["*.lan"],
+        "deny_hosts": ["bad.example.org"],
+    }
+    assert reason(f"https://{host}/a.png", **lists) == expected
+
+
+def test_an_empty_allow_hosts_leaves_only_what_has_no_host():
+    text = (
+        "MEDIA:https://example.com/a.png /a.png\n![b](https://example.com/b.png)\n"
+        '[embed url="https://example.com/" /] [embed ref="a" /]'
+    )
+    reply = parse(text, Policy(allow_hosts=[], markdown_images=True))
+    assert [item.reason for item in reply.rejected] == ["denied_host"] * 2 + ["embed_unsafe_url"]
+    assert (len(reply.media), len(reply.canvases)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("address", "public"),
+    [
+        ("8.8.8.8", True),
+        ("2606:4700::1111", True),
+        ("127.0.0.1", False),
+        ("100.64.0.1", False),
+        ("fe80::1%eth0", False),
+        ("::ffff:10.0.0.1", False),
+        ("64:ff9b::a00:1", False),
+    ],
+)
+def test_a_resolved_address(address, public):
+    assert is_public_address(address) is public
+    assert is_public_address(ip_address(address)) is public
+
+
+@pytest.mark.parametrize(
+    ("address", "error"), [("example.com", ValueError), ("010.0.0.1", ValueError), (1, TypeError)]
+)
+def test_what_is_no_address(address, error):
+    with pytest.raises(error, match="address"):
+        is_public_address(address)
 
 
 def test_credentials_are_hidden_whatever_the_reason():
@@ -143,6 +206,8 @@ def test_embed_height(written, height):
         ({"deny_hosts": "example.com"}, TypeError),
         ({"deny_hosts": ["https://example.com"]}, ValueError),
         ({"allow_private_hosts": ["*"]}, ValueError),
+        ({"allow_hosts": "example.com"}, TypeError),
+        ({"trusted_tool_fields": "browser"}, TypeError),
         ({"trusted_tools": [1]}, TypeError),
         ({"embeds": "no"}, TypeError),
         ({"embed_height": 0}, ValueError),

@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import pickle
 import zipfile
@@ -138,6 +139,8 @@ def test_a_cap_holds_for_a_file_without_an_extension(workspace):
         ".env", ".git/a.txt", "id_rsa", "id_ed25519.txt", "site.pem", "site.key.txt", "prod.env",
         "credentials.csv", "admin_accessKeys.csv", "Passwords (1).xlsx", "github-token.txt",
         "client_secret_12.json", "secrets/a.txt", "secrets.yaml.txt", "openclaw.json",
+        "deploy_key.txt", "secrets_prod.txt", "sshKey-old.txt", "key.txt", "token_github.txt",
+        "OpenAI key.txt", "passwords for work.xlsx", "password.staging.txt", "design-api-token.md",
     ],
 )  # fmt: skip
 def test_sensitive_names(workspace, name):
@@ -146,9 +149,77 @@ def test_sensitive_names(workspace, name):
     assert verdict(workspace, "link.txt") == "sensitive_file"
 
 
-@pytest.mark.parametrize("name", ["token_usage.txt", "secretary.txt", "keynote.txt", "monkey.txt"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "token_usage.txt", "secretary.txt", "keynote.txt", "monkey.txt", "design-tokens.md",
+        "colorTokens.csv", "answer_key.txt", "key_findings.md", "public_key.txt",
+        "Secrets of the Deep.txt", "secret_santa.csv", "password-policy.md",
+    ],
+)  # fmt: skip
 def test_harmless_names(workspace, name):
-    assert verdict(workspace, name, b"words") == "text/plain"
+    assert verdict(workspace, name, b"words").startswith("text/")
+
+
+def armoured(kind, body="A" * 64):
+    return f"-----BEGIN {kind}-----\n{body}\n-----END {kind}-----\n"
+
+
+KEYS = {
+    "pkcs8": armoured("PRIVATE KEY"),
+    "short": "\n" + armoured("OPENSSH PRIVATE KEY", "abc"),
+    "pgp": "Mine:\n" + armoured("PGP PRIVATE KEY BLOCK", "Version: 2\n\nabc"),
+    "encrypted": "Mine:\n" + armoured("RSA PRIVATE KEY", "Proc-Type: 4,ENCRYPTED"),
+    "after a certificate": armoured("CERTIFICATE") + armoured("EC PRIVATE KEY"),
+    "in json": json.dumps({"key": armoured("PRIVATE KEY")}),
+    "between two reads": "x" * ((1 << 20) - 20) + armoured("PRIVATE KEY"),
+    "putty": "PuTTY-User-Key-File-3: ssh-ed25519\nEncryption: none\n",
+    "age": "# created today\nAGE-SECRET-KEY-1" + "Q" * 58,
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("kind", KEYS)
+def test_a_private_key_under_an_ordinary_name(workspace, kind, encoding):
+    content = KEYS[kind].replace("\n", "\r\n").encode(encoding)
+    assert verdict(workspace, "notes.txt", content) == "sensitive_file"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [armoured("PUBLIC KEY"), armoured("CERTIFICATE"), "It reads:\n" + armoured("PRIVATE KEY", "…")],
+)
+def test_what_is_no_private_key(workspace, text):
+    assert verdict(workspace, "notes.txt", text.encode()) == "text/plain"
+
+
+def test_mounts_lead_to_the_hosts_folders(workspace, tmp_path):
+    outer, inner = tmp_path.resolve() / "outer", tmp_path.resolve() / "inner"
+    for folder in (outer, inner):
+        assert verdict(workspace, folder / "a.png", "i.png") == "outside_roots"
+    options = {"mounts": {"/box/": outer, "/box/in": inner}, "home": "/box"}
+    for source in ("/box/a.png", "file:///box/a.png", "/box//./a.png", "~/a.png", outer / "a.png"):
+        assert check(workspace, source, **options).path == outer / "a.png"
+    assert check(workspace, "/box/in/a.png", **options).path == inner / "a.png"
+    assert check(workspace, "i.png", **options).path == workspace / "i.png"
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("/box/../a.png", "traversal"),
+        ("/box/out.png", "outside_roots"),
+        ("/boxes/a.png", "outside_roots"),
+        ("/box/.hidden.png", "sensitive_file"),
+        ("/box/no.png", "not_found"),
+        ("/box", "not_a_file"),
+    ],
+)
+def test_a_mount_is_under_the_same_checks(workspace, tmp_path, source, reason):
+    verdict(workspace, tmp_path / "a.png", "i.png")
+    verdict(workspace, tmp_path / "box" / ".hidden.png", "i.png")
+    (tmp_path / "box" / "out.png").symlink_to(tmp_path / "a.png")
+    assert verdict(workspace, source, mounts={"/box": tmp_path / "box"}) == reason
 
 
 def test_roots(workspace):
@@ -264,13 +335,20 @@ def test_no_descriptor_stays_open(workspace):
 
 
 def test_the_policy_is_a_value(workspace):
-    files = FilePolicy(workspace, roots=[workspace.parent])
+    files = FilePolicy(workspace, roots=[workspace.parent], mounts={"/box": workspace})
     assert {pickle.loads(pickle.dumps(files))} == {files}
     with pytest.raises(AttributeError):
         files.roots = ()
     items = list(map(Attachment, REAL_FILES))
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(files.check, items)) == list(map(files.check, items))
+
+
+def test_a_released_pickle_of_a_policy_still_checks_files(workspace):
+    stored = Path(__file__).parents[1] / "released" / "file_policy.pickle"
+    policy = pickle.loads(stored.read_bytes())  # Its workspace is the root folder.
+    assert policy == Policy(files=FilePolicy("/", home="/"))
+    assert parse(f"MEDIA:{workspace}/no.png", policy).rejected[0].reason == "not_found"
 
 
 @pytest.mark.parametrize(
@@ -284,6 +362,11 @@ def test_the_policy_is_a_value(workspace):
         ({"roots": ["missing"]}, FileNotFoundError, "root 'missing'"),
         ({"max_image_bytes": -1}, ValueError, "max_image_bytes"),
         ({"max_audio_bytes": "1"}, TypeError, "max_audio_bytes"),
+        ({"max_files": None}, TypeError, "max_files"),
+        ({"mounts": ["/box"]}, TypeError, "mounts must map"),
+        ({"mounts": {"box": "."}}, ValueError, "must start with '/'"),
+        ({"mounts": {"/box": ".", "/box/": "."}}, ValueError, "twice"),
+        ({"mounts": {"/box": "missing"}}, FileNotFoundError, "mounted folder 'missing'"),
         ({"allowed_types": [".json"]}, ValueError, "application/json"),
     ],
 )

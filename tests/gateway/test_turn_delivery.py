@@ -68,6 +68,53 @@ def test_a_new_file_in_a_reused_inode_is_delivered(turn, workspace):
         path.unlink()
 
 
+@pytest.mark.parametrize("way", WAYS)
+def test_a_rewritten_file_is_a_new_attachment(turn, workspace, way):
+    delivered = []
+    for content in ("wrong", "right", "right"):
+        (workspace / "chart.txt").write_text(content)
+        delivered.append(len(way(turn, "MEDIA:chart.txt").media))
+    assert delivered == [1, 1, 0]
+
+
+@pytest.mark.parametrize("first", WAYS)
+@pytest.mark.parametrize("second", WAYS)
+def test_a_rejection_is_marked_when_it_comes_again(turn, first, second):
+    assert [item.repeated for item in first(turn, "MEDIA:no.png").rejected] == [False]
+    again = second(turn, "MEDIA:other.png\nMEDIA:no.png")
+    assert [item.repeated for item in again.rejected] == [False, True]
+
+
+def test_a_rejection_that_was_retracted_is_news_again():
+    turn = Turn(Policy(dialect="openclaw"))
+    assert streamed(turn, "MEDIA:../a.png\n</think>\nNo.").rejected == ()
+    assert not turn.final("MEDIA:../a.png").rejected[0].repeated
+
+
+@pytest.mark.parametrize("read", [Turn.block, Turn.final])
+def test_media_in_fields_is_judged_and_follows_the_text(turn, read):
+    reply = read(turn, f"[[audio_as_voice]] Hi\nMEDIA:{IMAGE}", media=[IMAGE, SOUND, "no.png"])
+    assert reply.segments == ("Hi", *reply.media)
+    assert [(item.source, item.voice) for item in reply.media] == [(IMAGE, False), (SOUND, True)]
+    assert [item.reason for item in reply.rejected] == ["not_found"]
+    assert turn.final("", media=[IMAGE, SOUND]).media == ()
+
+
+@pytest.mark.parametrize("read", [Turn.block, Turn.final])
+@pytest.mark.parametrize("text", ["```", "<think>", "NO_REPLY", "Hi", f"Hi\nMEDIA:{IMAGE}"])
+def test_media_in_fields_waits_for_nothing_in_the_text(read, text):
+    turn = Turn(Policy(dialect="openclaw"))
+    assert sources(read(turn, text, media=[IMAGE])) == [IMAGE]
+    assert turn.final(text).media == ()
+
+
+def test_a_tool_may_be_trusted_for_its_fields_alone():
+    turn, text = Turn(Policy(trusted_tool_fields=["browser"])), f"MEDIA:{IMAGE}"
+    reply = turn.tool_result(text, tool="browser", media=[SOUND], audio_as_voice=True)
+    assert (reply.text, reply.rejected) == (text, ())
+    assert [(item.source, item.voice) for item in reply.media] == [(SOUND, True)]
+
+
 def test_what_was_refused_may_come_again(turn, workspace):
     assert turn.block("MEDIA:late.txt").rejected[0].reason == "not_found"
     (workspace / "late.txt").write_text("now")

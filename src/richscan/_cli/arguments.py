@@ -122,16 +122,21 @@ def _add_policy_options(command: ArgumentParser, lists_records: bool) -> None:
         "silence tokens and the like" + "; auto: each store's own" * lists_records)  # fmt: skip
     add("--tag", action="append", metavar="NAME", help="also read [[NAME]]; repeatable")
     add("--markdown-images", action=BooleanOptionalAction, help="attach ![alt](https://...)")
+    add("--local-images", action=BooleanOptionalAction, help="attach ![alt](made/owl.png)")
     add("--embeds", action=BooleanOptionalAction, help="show embeds")
     add("--external-embeds", action=BooleanOptionalAction, help="show embeds of other sites")
     add("--embed-height", type=_positive, metavar="PIXELS", help="for an embed that gives none")
     for option, field, value, summary in (
         ("--allow-private-host", "allow_private_hosts", "HOST", "admit this host or *.suffix"),
+        ("--allow-host", "allow_hosts", "HOST", "admit only such a host or *.suffix"),
         ("--deny-host", "deny_hosts", "HOST", "refuse this host or *.suffix"),
         ("--trusted-tool", "trusted_tools", "NAME", "read this tool's results too"),
+        ("--trusted-tool-fields", "trusted_tool_fields", "NAME", "read only its media fields"),
         ("--root", "roots", "DIR", "also allow local files under this folder"),
     ):
         add(option, action="append", dest=field, metavar=value, help=f"{summary}; repeatable")
+    add("--mount", action="append", dest="mounts", type=_mount, metavar="THERE=HERE",
+        help="a container's folder, and this host's folder for it; repeatable")  # fmt: skip
     add("--workspace", metavar="DIR", help="check local files, relative to this folder")
 
 
@@ -140,11 +145,15 @@ def policy_from(arguments: Namespace) -> Policy:
     fields = {name: given[name] for name in Policy._FIELDS if given.get(name) is not None}
     if arguments.dialect == "auto":
         del fields["dialect"]
-    if arguments.roots and arguments.workspace is None:
-        raise UsageError("--root needs --workspace")
+    if (arguments.roots or arguments.mounts) and arguments.workspace is None:
+        raise UsageError(f"{'--root' if arguments.roots else '--mount'} needs --workspace")
     try:
         if arguments.workspace is not None:
-            fields["files"] = richscan.FilePolicy(arguments.workspace, roots=arguments.roots or ())
+            fields["files"] = richscan.FilePolicy(
+                arguments.workspace,
+                roots=arguments.roots or (),
+                mounts=dict(arguments.mounts or ()),
+            )
         if arguments.tag:
             name = fields.get("dialect", "protocol")
             tags = [*richscan.Dialect.named(name).tags, *arguments.tag]
@@ -180,6 +189,13 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
     return int(text)
+
+
+def _mount(text: str) -> tuple[str, str]:
+    there, _, here = text.partition("=")
+    if not there or not here:
+        raise ArgumentTypeError(f"expected two folders, as in /sandbox=./shared, not {text!r}")
+    return there, here
 
 
 def _kinds(text: str) -> tuple[str, ...]:

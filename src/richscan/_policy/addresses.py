@@ -3,7 +3,7 @@
 The tables are our own because `ipaddress.is_global` changes between Python patch releases.
 """
 
-from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
 _SPECIAL_V4 = tuple(
     map(
@@ -19,6 +19,17 @@ _UNICAST_V6 = IPv6Network("2000::/3")
 _SPECIAL_V6 = tuple(map(IPv6Network, ("2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20")))
 # An ISATAP interface ID is 0000:5efe and an IPv4 address; its u and g bits may be set.
 _ISATAP_MASK, _ISATAP = 0xFCFFFFFF, 0x5EFE
+
+
+def is_public_address(address: str | IPv4Address | IPv6Address) -> bool:
+    """Whether a URL may name this address. Ask it of each address that a host resolves to.
+
+    It looks nothing up, so a host name is a `ValueError`.
+    """
+    if not isinstance(address, str | IPv4Address | IPv6Address):
+        raise TypeError(f"address must be a str or an IP address, not {type(address).__name__}")
+    parsed = ip_address(address)
+    return is_global_v4(int(parsed)) if parsed.version == 4 else is_global_v6(str(parsed))
 
 
 def is_global_v4(host: str | int) -> bool:

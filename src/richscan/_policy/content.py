@@ -11,11 +11,12 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import puremagic
 
-from richscan._extensions import PLAIN_TEXT, media_type_of, mimes
+from richscan._extensions import PLAIN_TEXT, UNKNOWN_TYPE, media_type_of, mimes
+from richscan._policy.sensitive import KEY_MARK_LENGTH, holds_private_key, opens_as_private_key
 
 _HEAD_SIZE = 4096
 _CHUNK_SIZE = 1 << 20
@@ -68,6 +69,8 @@ _MARKED_TEXT = (
 )
 
 _ZIP_OPENINGS = (b"PK\x03\x04", b"PK\x05\x06")
+# Room for some 12,000 parts. Listing a million takes ten seconds.
+_MAX_ZIP_DIRECTORY = 1 << 20
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _OFFICE_FOLDERS = dict(zip(("word", "xl", "ppt"), mimes("docx xlsx pptx"), strict=True))
 _SELF_NAMED = mimes("odt ods odp epub")
@@ -82,33 +85,73 @@ _OFFICE_STREAMS = {
 }
 
 
-def guess_type(file: BinaryIO) -> str | None:
-    """The type of a file whose name says nothing. Plain text could be anything, so it has none."""
-    return next(iter(_possible_types(file)), None)
+class Content(NamedTuple):
+    """All that the check needs of a file's bytes, under whichever name it meets them."""
+
+    types: tuple[str, ...]
+    is_text: bool
+    has_private_key: bool
+    has_too_many_parts: bool
+
+    def likeliest_type(self) -> str:
+        """For a file whose name says nothing. Plain text could be anything, so it is unknown."""
+        return self.types[0] if self.types else UNKNOWN_TYPE
+
+    def true_type(self, named: str) -> str | None:
+        """The file's type, if that is of the kind that its name says."""
+        types = self.types
+        if named in types:
+            return named
+        if named.startswith("text/") or named in _TEXT_APPLICATIONS:
+            # Source code and XML may be markup; a web page must not pass as a note or a table.
+            fits = not types or (named not in PLAIN_TEXT and types[0] in (_HTML, _SVG))
+            return named if fits and self.is_text else None
+        if named == _DOC and _RTF in types:
+            return _RTF
+        # Programs often save a JPEG as `.png`, or Opus as `.mp3`.
+        kind = media_type_of(named)
+        if kind == "document" or _SVG in (named, *types):
+            return None
+        return next((mime for mime in types if media_type_of(mime) == kind), None)
 
 
-def confirm_type(file: BinaryIO, named: str) -> str | None:
-    """The file's true type, if that is of the kind that its name says."""
-    possible = _possible_types(file)
-    if named in possible:
-        return named
-    if named.startswith("text/") or named in _TEXT_APPLICATIONS:
-        # Source code and XML may be markup; a web page must not pass as a note or a table.
-        fits = not possible or (named not in PLAIN_TEXT and possible[0] in (_HTML, _SVG))
-        return named if fits and _is_text(file) else None
-    if named == _DOC and _RTF in possible:
-        return _RTF
-    # Programs often save a JPEG as `.png`, or Opus as `.mp3`.
-    kind = media_type_of(named)
-    if kind == "document" or _SVG in (named, *possible):
-        return None
-    return next((mime for mime in possible if media_type_of(mime) == kind), None)
+class _TooManyPartsError(Exception):
+    pass
 
 
-def _possible_types(file: BinaryIO) -> tuple[str, ...]:
+class _ShortReads:
+    """A file for `zipfile`, which reads a directory in one go, whatever count the file states."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
+
+    def read(self, size: int = -1, /) -> bytes:
+        if size > _MAX_ZIP_DIRECTORY:
+            raise _TooManyPartsError
+        return self._file.read(size)
+
+
+def read_content(file: BinaryIO) -> Content:
     file.seek(0)
     head = file.read(_HEAD_SIZE)
-    text = head.decode(_encoding(head), "replace").removeprefix("ï»¿")
+    encoding = _encoding(head)
+    opening = head.decode(encoding, "replace").removeprefix("ï»¿")
+    try:
+        types = _possible_types(file, head, opening)
+    except _TooManyPartsError:
+        return Content((_ZIP,), False, False, True)
+    is_text, has_key, tail = True, opens_as_private_key(opening), ""
+    for piece in codecs.iterdecode(_chunks(file), encoding, "replace"):
+        if _BINARY.search(piece):
+            is_text = False
+            break
+        has_key = has_key or holds_private_key(tail + piece)
+        tail = piece[-KEY_MARK_LENGTH:]
+    return Content(types, is_text, has_key, False)
+
+
+def _possible_types(file: BinaryIO, head: bytes, text: str) -> tuple[str, ...]:
     for mark, mime in _MARKED_TEXT:
         if mark.match(text):
             return (mime,)
@@ -144,7 +187,7 @@ def _signed_types(head: bytes) -> tuple[str, ...]:
 
 def _zip_types(file: BinaryIO) -> tuple[str, ...]:
     try:
-        with zipfile.ZipFile(file) as archive:
+        with zipfile.ZipFile(_ShortReads(file)) as archive:
             names = archive.namelist()
             declared = ""
             # Other methods have no bound on what a short read unpacks.
@@ -169,12 +212,6 @@ def _compound_types(file: BinaryIO) -> tuple[str, ...]:
             if f"{stream}\0".encode("utf-16-le") in chunk:
                 found |= dict.fromkeys(types)
     return tuple(found)
-
-
-def _is_text(file: BinaryIO) -> bool:
-    file.seek(0)
-    pieces = codecs.iterdecode(_chunks(file), _encoding(file.read(2)), "replace")
-    return not any(map(_BINARY.search, pieces))
 
 
 def _encoding(head: bytes) -> str:

@@ -3,12 +3,14 @@
 import errno
 import os
 import re
+import time
 from io import BufferedReader
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from richscan._extensions import UNKNOWN_TYPE, media_type_of, mimes, type_by_name
 from richscan._opening import NotAFileError, identify, open_regular
-from richscan._policy.content import confirm_type, guess_type
+from richscan._policy.content import Content, read_content
 from richscan._policy.file_options import FileOptions, expand_home
 from richscan._policy.sensitive import is_sensitive
 from richscan._results import Attachment, Reason
@@ -20,18 +22,27 @@ _BY_FULL_NAME_ONLY = mimes("svg html")
 _SAYS_NO_TYPE = re.compile(r"|\.(?:bin|dat|tmp|[0-9].*)", re.IGNORECASE)
 _DRIVE = re.compile(r"[A-Za-z]:[/\\]")
 _MISSING = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
+# The clock that stamps files moves in steps of up to 16 ms.
+_TICK_SECONDS = 0.02
+
+
+class _Reading(NamedTuple):
+    identity: tuple[int, ...]
+    content: Content
 
 
 def check_path(files: FileOptions, source: str, checked: Checked) -> Attachment | Reason:
+    """`checked` holds what has been read for this reply, by each file's inode and time stamps."""
     if _DRIVE.match(source) and not os.path.isabs(source):
         return Reason.OUTSIDE_ROOTS
     try:
-        path = Path(os.path.realpath(files.workspace / expand_home(source, str(files.home))))
+        path = Path(os.path.realpath(_on_this_host(files, source)))
     except UnicodeEncodeError:
         return Reason.UNSUPPORTED_PATH
     except (OSError, RecursionError):  # Links that change or never end lead to no root.
         return Reason.OUTSIDE_ROOTS
-    roots = [root for root in (files.workspace, *files.roots) if path.is_relative_to(root)]
+    folders = (files.workspace, *files.roots, *(folder for _, folder in files.mounts))
+    roots = [root for root in folders if path.is_relative_to(root)]
     if not roots:
         return Reason.OUTSIDE_ROOTS
     try:
@@ -39,36 +50,72 @@ def check_path(files: FileOptions, source: str, checked: Checked) -> Attachment 
             # The nearest root counts: naming a dot-folder as a root opens it.
             if is_sensitive(path.parts[max(len(root.parts) for root in roots) :]):
                 return Reason.SENSITIVE_FILE
-            return _check_file(files, file, path, source)
+            return _check_file(files, file, path, source, checked)
     except NotAFileError:
         return Reason.NOT_A_FILE
     except OSError as error:
         return Reason.NOT_FOUND if error.errno in _MISSING else Reason.UNREADABLE
 
 
+def _on_this_host(files: FileOptions, source: str) -> Path:
+    written = expand_home(source, str(files.home))
+    for mount_point, folder in files.mounts:
+        if (inside := PurePosixPath(written)).is_relative_to(mount_point):
+            return folder / inside.relative_to(mount_point)
+    return files.workspace / written
+
+
 def _check_file(
-    files: FileOptions, file: BufferedReader, path: Path, source: str
+    files: FileOptions, file: BufferedReader, path: Path, source: str, checked: Checked
 ) -> Attachment | Reason:
-    size = os.fstat(file.fileno()).st_size
+    status = os.fstat(file.fileno())
+    size = status.st_size
     named = type_by_name(path.name)[1]
-    if named is None and _SAYS_NO_TYPE.fullmatch(path.suffix):
-        named = type_by_name(source)[1] or guess_type(file)
-    named = named or UNKNOWN_TYPE
-    media_type = media_type_of(named)
-    if size > getattr(files, f"max_{media_type}_bytes"):
-        return Reason.TOO_LARGE
-    if not _allows(files, named):
-        return Reason.TYPE_NOT_ALLOWED
-    # Taken before the type check, so that `open` notices a write that comes after it.
-    identity = identify(file)
-    mime = named if named == UNKNOWN_TYPE else confirm_type(file, named)
+    if named is None:
+        says_no_type = _SAYS_NO_TYPE.fullmatch(path.suffix)
+        named = type_by_name(source)[1] if says_no_type else UNKNOWN_TYPE
+    if reason := _refuse_unread(files, named, size):
+        return reason
+    reading = _read_once(files, file, status, checked)
+    if isinstance(reading, Reason):
+        return reading
+    identity, content = reading
+    if content.has_private_key:
+        return Reason.SENSITIVE_FILE
+    named = named or content.likeliest_type()
+    if reason := _refuse_unread(files, named, size):
+        return reason
+    mime = named if named == UNKNOWN_TYPE else content.true_type(named)
     if mime is None:
-        return Reason.TYPE_MISMATCH
+        return Reason.TOO_LARGE if content.has_too_many_parts else Reason.TYPE_MISMATCH
     if not _allows(files, mime):
         return Reason.TYPE_NOT_ALLOWED
-    if os.fstat(file.fileno()).st_size != size:
-        return Reason.UNREADABLE  # It is still being written.
-    return Attachment(source, False, media_type, mime, False, True, path, size, identity)
+    return Attachment(source, False, media_type_of(named), mime, False, True, path, size, identity)
+
+
+def _refuse_unread(files: FileOptions, mime: str | None, size: int) -> Reason | None:
+    kinds = ("image", "audio", "video", "document") if mime is None else (media_type_of(mime),)
+    if all(size > getattr(files, f"max_{kind}_bytes") for kind in kinds):
+        return Reason.TOO_LARGE
+    return None if mime is None or _allows(files, mime) else Reason.TYPE_NOT_ALLOWED
+
+
+def _read_once(
+    files: FileOptions, file: BufferedReader, status: os.stat_result, checked: Checked
+) -> _Reading | Reason:
+    stamp = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if stamp not in checked:
+        if len(checked) >= files.max_files:
+            return Reason.TOO_MANY_FILES
+        # Once the tick of the last write is over, another write cannot leave the stamp as it is.
+        if 0 <= (age := time.time() - status.st_ctime) < _TICK_SECONDS:
+            time.sleep(_TICK_SECONDS - age)
+        # The identity comes first, so that `open` notices a write that follows it.
+        reading = _Reading(identify(file), read_content(file))
+        still_written = os.fstat(file.fileno()).st_size != status.st_size
+        checked[stamp] = Reason.UNREADABLE if still_written else reading
+    known: _Reading | Reason = checked[stamp]
+    return known
 
 
 def _allows(files: FileOptions, mime: str) -> bool:

@@ -5,12 +5,16 @@ import os
 import richscan._lazy as _lazy
 from richscan._frozen import Frozen
 
+# More than a chat can take in one reply, and few enough to bound the time that a reply costs.
+MAX_FILES = 100
+
 
 class FileOptions(Frozen):
     __slots__ = (
         "workspace", "roots", "home", "max_image_bytes", "max_audio_bytes", "max_video_bytes",
-        "max_document_bytes", "allowed_types",
+        "max_document_bytes", "allowed_types", "mounts", "max_files",
     )  # fmt: skip
+    _DEFAULTS = {"mounts": (), "max_files": MAX_FILES}  # noqa: RUF012
     workspace: "_lazy.Path"
     roots: "tuple[_lazy.Path, ...]"
     home: "_lazy.Path"
@@ -19,6 +23,9 @@ class FileOptions(Frozen):
     max_video_bytes: int
     max_document_bytes: int
     allowed_types: frozenset[str]
+    # The deepest mount point comes first.
+    mounts: "tuple[tuple[str, _lazy.Path], ...]"
+    max_files: int
 
 
 def expand_home(path: str, home: str) -> str:

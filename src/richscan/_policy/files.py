@@ -1,13 +1,13 @@
 """`FilePolicy`: which local files may leave the host."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 import richscan._lazy as _lazy
 from richscan._arguments import strings
 from richscan._extensions import KNOWN, PLAIN_TEXT, UNKNOWN_TYPE, mimes
-from richscan._policy.file_options import FileOptions, expand_home
+from richscan._policy.file_options import MAX_FILES, FileOptions, expand_home
 from richscan._results import Attachment, Reason, Rejection
 from richscan._verdicts import Checked
 
@@ -23,7 +23,9 @@ class FilePolicy(FileOptions):
     """Admits files under the workspace or another root, by name, size and content.
 
     Relative paths resolve against `workspace` and `~/` against `home`, which is not a root.
-    `allowed_types` holds MIME types and families such as `image/*`. Safe to share between threads.
+    `allowed_types` holds MIME types and families such as `image/*`. `mounts` leads from a
+    container's folders to this host's, which are roots. One reply has at most `max_files` read.
+    Safe to share between threads.
     """
 
     DEFAULT_TYPES: ClassVar[frozenset[str]] = frozenset(
@@ -43,6 +45,8 @@ class FilePolicy(FileOptions):
         max_video_bytes: int = 16 * _MIB,
         max_document_bytes: int = 100 * _MIB,
         allowed_types: Iterable[str] = DEFAULT_TYPES,
+        mounts: Mapping[str, _Folder] | None = None,
+        max_files: int = MAX_FILES,
     ) -> None:
         if isinstance(roots, str | bytes) or not isinstance(roots, Iterable):
             raise TypeError(f"roots must be a list of folders, not {roots!r}")
@@ -57,6 +61,8 @@ class FilePolicy(FileOptions):
             _cap("max_video_bytes", max_video_bytes),
             _cap("max_document_bytes", max_document_bytes),
             _type_patterns(allowed_types),
+            () if mounts is None else _mounts(mounts, str(home)),
+            _cap("max_files", max_files),
         )
 
     def check(self, attachment: Attachment) -> Attachment | Rejection:
@@ -101,6 +107,22 @@ def _existing_folder(name: str, folder: _Folder, home: str) -> "_lazy.Path":
     if not path.is_dir():
         raise NotADirectoryError(f"{name} {os.fspath(folder)!r} is not a folder")
     return path
+
+
+def _mounts(mounts: Mapping[str, _Folder], home: str) -> "tuple[tuple[str, _lazy.Path], ...]":
+    if not isinstance(mounts, Mapping):
+        raise TypeError(f"mounts must map a container's folders to this host's, not {mounts!r}")
+    folders = {}
+    for written, folder in mounts.items():
+        if not isinstance(written, str):
+            raise TypeError(f"mounts: a container's folder must be a str, not {written!r}")
+        names = [name for name in written.split("/") if name not in ("", ".")]
+        if not written.startswith("/") or ".." in names:
+            raise ValueError(f"mounts: {written!r} must start with '/' and hold no '..'")
+        if (mount_point := "/" + "/".join(names)) in folders:
+            raise ValueError(f"mounts: {mount_point!r} is given twice")
+        folders[mount_point] = _existing_folder("mounted folder", folder, home)
+    return tuple(sorted(folders.items(), reverse=True))
 
 
 def _cap(name: str, size: int) -> int:

@@ -1,5 +1,8 @@
-"""The sentence for each reason. None quotes the source, so all are safe to show in a chat."""
+"""The sentence for each reason. All are safe to show in a chat: none holds a folder or a URL."""
 
+import re
+
+from richscan._extensions import type_by_name
 from richscan._results import Reason, Rejection
 
 _MESSAGES = {
@@ -28,7 +31,31 @@ _MESSAGES = {
     Reason.IN_REASONING: "The attachment was not sent because it was named only in reasoning.",
     Reason.TOO_MANY_FILES: "The file was not attached because the reply names too many files.",
 }
+# These befall a path under a root. The name of any other file is not the chat's business.
+_MAY_NAME_THE_FILE = frozenset(
+    (
+        Reason.NOT_FOUND, Reason.UNREADABLE, Reason.TOO_LARGE, Reason.TYPE_NOT_ALLOWED,
+        Reason.TYPE_MISMATCH, Reason.TOO_MANY_FILES,
+    )
+)  # fmt: skip
+# Words and an extension, with nothing that a chat would read as markup, a mention or a site.
+_PLAIN_NAME = r"(?=.{1,80}\Z)[^\W_]++(?:(?:[ _-]| - |\.(?=\d))[^\W_]++)*(?: \(\d+\))?\.[^\W_]+"
 
 
 def reject(reason: Reason, source: str, start: int = 0, end: int = 0) -> Rejection:
-    return Rejection(reason, source, _MESSAGES[reason], start, end)
+    rejection = Rejection(reason, source, _MESSAGES[reason], start, end)
+    if reason in _MAY_NAME_THE_FILE and (name := _name_to_show(rejection)):
+        return rejection._replace(message=rejection.message.replace("file", f'file "{name}"', 1))
+    return rejection
+
+
+def _name_to_show(rejection: Rejection) -> str | None:
+    from richscan._policy.sensitive import is_sensitive
+
+    name = rejection.filename
+    # Without a known extension it might be a folder's.
+    if name is None or not re.fullmatch(_PLAIN_NAME, name) or type_by_name(name)[1] is None:
+        return None
+    # Folders further up may be above the root, as `.openclaw` often is.
+    parent = [folder for folder in re.split(r"[/\\]", rejection.source)[-2:-1] if folder != "."]
+    return None if is_sensitive([*parent, name]) else name

@@ -1,4 +1,4 @@
-"""Names that mark keys or credentials."""
+"""Names and texts that mark keys or credentials."""
 
 import re
 from collections.abc import Sequence
@@ -12,12 +12,43 @@ _KEY_FILE = re.compile(
     r"|\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|ovpn|tfstate)(?:\.|\Z)"
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_COPY_WORDS = frozenset(("backup", "bak", "copy", "export", "new", "old"))
+# Whose secret it is. Such a word may stand on either side: `prod_key`, `token_github`.
+_OWNER = (
+    r"prod|production|staging|dev|development|live|admin|root|server|db|bot|ci|aws|azure|gcp"
+    r"|google|git ?hub|git ?lab|open ?ai|anthropic|stripe|slack|discord|telegram"
+)
+_WHICH_ONE = rf"{_OWNER}|test|local|backup|bak|copy|export|new|old|final"
+_KIND_OF_KEY = (
+    rf"{_OWNER}|deploy|deployment|ssh|gpg|pgp|rsa|tls|ssl|jwt|auth|signing|encryption|master"
+    r"|recovery|wallet"
+)
 # Most count only as the last word: `github_token` holds one, `token_usage` is about them.
 _SECRET_WORDS = re.compile(
     r"\b(?:credentials?|client secrets?|service account|(?:api|access|private|secret) ?keys?)\b"
-    r"|\b(?:secrets?|passwords?|passwd|creds|tokens?|(?:recovery|backup) codes)\Z"
+    r"|^(?:secrets|passwords|creds) (?!(?:of|to|and|in|management|manager|policy|guide)\b)"
+    r"|(?:\b(?:secrets?|passwords?|passwd|creds|tokens?|(?:recovery|backup) codes|seed phrase)"
+    rf"|(?:^|\b(?:{_KIND_OF_KEY}) )keys?)(?: (?:{_WHICH_ONE}))*\Z"
 )
+# The tokens of a design system or of a language model open nothing.
+_OTHER_TOKENS = re.compile(
+    r"\b(?:design|colou?r|theme|style|spacing|typography|css|ui|input|output|prompt|completion"
+    r"|total|max|special) tokens?\b"
+)
+
+_ARMOUR = r"BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+_OPENS_AS_KEY = re.compile(rf"\s*+-{{4,5}} ?{_ARMOUR}")
+# Further down, the key itself has to follow: a manual may well show its first line.
+# Separate patterns, since each is then found by a fast search for its first word.
+_KEYS = (
+    re.compile(
+        _ARMOUR + r"""(?:[\s>#"',]|\\[rn]){0,64}+"""
+        r"(?:[A-Za-z0-9+/]{40}|(?:Proc-Type|Version|Comment):)"
+    ),
+    re.compile(r"PuTTY-User-Key-File-\d: \S{1,40}\s{1,2}Encryption:"),
+    re.compile(r"AGE-SECRET-KEY-1[0-9A-Z]{58}"),
+)
+# No match of those is longer.
+KEY_MARK_LENGTH = 256
 
 
 def is_sensitive(names: Sequence[str]) -> bool:
@@ -34,8 +65,14 @@ def is_sensitive(names: Sequence[str]) -> bool:
     return _names_a_secret(stem) or _names_a_secret(file.partition(".")[0])
 
 
+def opens_as_private_key(text: str) -> bool:
+    return _OPENS_AS_KEY.match(text) is not None
+
+
+def holds_private_key(text: str) -> bool:
+    return any(key.search(text) for key in _KEYS)
+
+
 def _names_a_secret(stem: str) -> bool:
-    words = [word.lower() for word in _WORD.findall(stem)]
-    while words and words[-1] in _COPY_WORDS:
-        words.pop()
-    return _SECRET_WORDS.search(" ".join(words)) is not None
+    words = " ".join(_WORD.findall(stem)).lower()
+    return _SECRET_WORDS.search(_OTHER_TOKENS.sub("words", words)) is not None

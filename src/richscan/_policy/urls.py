@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from ada_url import URL, HostType
 
+from richscan._passwords import without_passwords
 from richscan._policy.addresses import is_global_v4, is_global_v6
 from richscan._policy.options import Options
 from richscan._policy.paths import MAX_LENGTH
@@ -18,7 +19,7 @@ from richscan._results import Reason
 _PRIVATE_SUFFIXES = frozenset(
     (
         "localhost", "localdomain", "local", "internal", "intranet", "lan", "home", "corp",
-        "private", "svc", "arpa", "test", "invalid", "onion",
+        "private", "svc", "arpa", "test", "invalid", "onion", "alt",
     )
 )  # fmt: skip
 _AUTHORITY = re.compile(r"(?ai:https)://+([^/?#]*)")
@@ -48,6 +49,8 @@ def refuse_host(authority: str, policy: Options, too_long: bool) -> Reason | Non
         reason = None
     if reason is None and policy.deny_hosts and _listed(host, policy.deny_hosts):
         return Reason.DENIED_HOST
+    if policy.allow_hosts is not None and reason is None and not _listed(host, policy.allow_hosts):
+        return Reason.DENIED_HOST
     return Reason.TOO_LONG if too_long and reason is None else reason
 
 
@@ -68,7 +71,7 @@ def host_pattern(option: str, entry: str) -> str:
             return wildcard + URL(f"https://{host}/").hostname.removesuffix(".")
         except ValueError:
             pass
-    raise ValueError(f"{option}: {entry!r} is neither a host nor '*.suffix'")
+    raise ValueError(f"{option}: {without_passwords(entry)!r} is neither a host nor '*.suffix'")
 
 
 def _judge_authority(authority: str) -> tuple[str, Reason | None]:
