@@ -52,10 +52,11 @@ def values(path):
         ("a.csv", delimited(["role", "content"], IN_PARTS)),
         ("a.csv", delimited(["messages"], [[json.dumps(MESSAGES)]])),
         ("a.csv", delimited(["", "Conversation"], [[0, repr(MESSAGES)]])),
+        ("a.csv", delimited(["messages"], [["[" + "\n ".join(map(repr, MESSAGES)) + "]"]])),
     ],
     ids=[
         "plain", "tabs", "spreadsheet", "sep", "title", "CR", "gzip", "txt", "unnamed", "parts",
-        "conversation", "pandas",
+        "conversation", "pandas", "NumPy",
     ],
 )  # fmt: skip
 def test_only_the_assistants_cells_count(name, data, tmp_path):
@@ -169,17 +170,18 @@ def test_columnar_files(rows, pack, saved, pyarrow, tmp_path):
     assert (verdicts(records), problems) == (VERDICTS, [])
 
 
-def test_a_columnar_row_has_its_position_and_its_time(saved, pyarrow, tmp_path):
+def test_a_columnar_row_has_its_position_id_and_time(saved, pyarrow, tmp_path):
     time = datetime.fromtimestamp(SECONDS, UTC)
     table = pyarrow.table(
         {
+            "id": [None] * 999 + [7.0],
             "role": pyarrow.array(["assistant"] * 1000).dictionary_encode(),
             "content": pyarrow.array([None] * 999 + [b"[[reply_to:1]]"]),
             "timestamp": pyarrow.array([time] * 1000, pyarrow.timestamp("ns", "Asia/Tokyo")),
         }
     )
     [record], _ = scan(write(tmp_path / "a", saved(table)))
-    assert (record.line, record.timestamp) == (1000, TIME)
+    assert (record.line, record.message_id, record.timestamp) == (1000, "7", TIME)
 
 
 def test_a_columnar_file_without_messages_invents_nothing(saved, pyarrow, tmp_path):

@@ -48,6 +48,8 @@ def table_rows(content: Content) -> Iterator[tuple[int, bytes] | BadInput | Left
 def _as_json(row: Row) -> bytes:
     entry: dict[str, Any] = {}
     for field, cell in row.cells.items():
+        if isinstance(cell, float) and cell.is_integer():
+            cell = int(cell)  # pandas makes floats of IDs as soon as one is missing.
         if isinstance(cell, bytes):
             cell = cell.decode(errors="replace")
         if isinstance(cell, str) and field != "content":
@@ -74,9 +76,10 @@ def _nested(cell: str) -> Sequence[object] | None:
     """A list in JSON, or as Python prints it, which is how pandas writes one to CSV."""
     from ast import literal_eval
 
-    for read in (json.loads, literal_eval):
+    # NumPy parts the items by line breaks, which a printed string never has.
+    for read, text in ((json.loads, cell), (literal_eval, cell.replace("}\n {", "}, {"))):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            value = read(cell)
+            value = read(text)
             return value if isinstance(value, list) else None
     return None
 
