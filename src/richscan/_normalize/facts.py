@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from richscan._results import Hidden, Kind, Reply, without_passwords
+from richscan._passwords import without_passwords
+from richscan._results import Hidden, Kind, Reply
 from richscan._stored import DELIVERY, HIDDEN, MARKUP, OWN_TAGS, REJECTED, SILENCE
 from richscan._tags import TAGS
 
