@@ -103,7 +103,9 @@ def split(text: str, length: int) -> list[str]:
         if block.type == "fence" and units(block.content) > room:
             lines[slice(*block.map)] = [
                 "\n".join((block.markup + block.info, part.strip("\n"), block.markup))
-                for part in TextSplitter.from_callback(units, room, trim=False).chunks(block.content)
+                for part in TextSplitter.from_callback(units, room, trim=False).chunks(
+                    block.content
+                )
             ]
     return MarkdownSplitter.from_callback(units, length).chunks("\n".join(lines))
 
