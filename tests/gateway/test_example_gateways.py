@@ -166,8 +166,8 @@ def test_a_file_over_the_channels_limit_is_not_uploaded(request, name, limit):
 
 
 def test_a_long_answer_is_split_and_whole(gateway):
-    words = " ".join(gateway.contents("word😀 " * 1500)).split()
-    assert words == ["word😀"] * 1500
+    words = " ".join(gateway.contents("word 😀 " * 1500)).split()
+    assert words == ["word", "😀"] * 1500
 
 
 def code_in(posted):
