@@ -201,16 +201,16 @@ cdef class Columns:
         cdef JsonField written[COLUMN_COUNT]
         cdef Array text = Array(NULL, 0, 0, False)
         cdef int64_t index
+        cdef int count = len(fields)
         cdef bytes opening
         self.check(first, stop, fields)
         openings = [f'{"," if n else "{"}"{name}":'.encode() for n, name in enumerate(fields)]
         for index, opening in enumerate(openings):
             written[index] = JsonField(COLUMN_NUMBERS[fields[index]], opening, len(opening))
         try:
-            for index in range(first, stop):
-                write_json_line(
-                    &text, &self.table, row_at(&self.table, index), written, len(fields)
-                )
+            with nogil:
+                for index in range(first, stop):
+                    write_json_line(&text, &self.table, row_at(&self.table, index), written, count)
             return array_bytes(&text)
         finally:
             release(&text)

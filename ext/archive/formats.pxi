@@ -9,6 +9,16 @@ cdef inline uint8_t *write_unit(uint8_t *out, uint32_t code) noexcept nogil:
     return out + 6
 
 
+cdef inline bint is_plain_word(const uint8_t *data) noexcept nogil:
+    """Whether eight bytes need no escape. A byte that does sets its top bit in one of the sums."""
+    cdef uint64_t word, ones = 0x0101010101010101
+    memcpy(&word, data, 8)
+    return not (
+        word | (word + ones) | (word - 0x20 * ones) | ((word ^ 0x22 * ones) - ones)
+        | ((word ^ 0x5C * ones) - ones)
+    ) & 0x80 * ones
+
+
 cdef uint8_t *write_json_string(uint8_t *out, const uint8_t *data, int64_t size) noexcept nogil:
     """In ASCII, which takes up to six bytes for each."""
     cdef const uint8_t *end = data + size
@@ -17,6 +27,9 @@ cdef uint8_t *write_json_string(uint8_t *out, const uint8_t *data, int64_t size)
     out[0] = c'"'
     out += 1
     while data < end:
+        if end - data >= 8 and is_plain_word(data):
+            out, data = write_bytes(out, data, 8), data + 8
+            continue
         code = data[0]
         if c' ' <= code <= c'~' and code != c'"' and code != c'\\':
             out[0] = code

@@ -55,6 +55,8 @@ cdef tuple WORDS = (
 cdef struct JsonPath:
     uint16_t keys[MAX_PATH_KEYS]
     int length
+    # The bit of its first key. An object whose keys lack that bit has nothing at this path.
+    uint64_t bit
 
 cdef struct PlanTest:
     JsonPath path
@@ -77,6 +79,8 @@ cdef struct PlanRule:
     int test_count
     int first_step
     int step_count
+    # The bits of the keys that its tests need.
+    uint64_t needs
 
 cdef struct PlanGroup:
     int first_rule
@@ -95,6 +99,7 @@ cdef struct Program:
     const rs_json_kernel *kernel
     rs_filter filter
     rs_key keys[RS_KEY_SLOTS]
+    uint64_t key_bits[RS_KEY_SLOTS]
     Array tests, steps, rules, groups, words, tags, needles
     # Every table of rows starts with a copy of this heap, so a label is one number everywhere.
     Array heap
@@ -166,8 +171,10 @@ cdef class Plan:
             if self.program.keys[slot].name == NULL:
                 self.keep(name)
                 self.program.keys[slot] = rs_key(name, len(name))
+                self.program.key_bits[slot] = <uint64_t>1 << <int>(len(self.kept) % 64)
             path.keys[path.length] = slot
             path.length += 1
+        path.bit = self.program.key_bits[path.keys[0]]
         return path
 
     cdef int add_grammars(self, dict grammars) except -1:
@@ -188,17 +195,21 @@ cdef class Plan:
         cdef Program *program = &self.program
         cdef PlanGroup group
         cdef PlanRule rule
+        cdef PlanTest *added
         numbers = {name: number for number, name in enumerate(groups)}
         for rules in groups.values():
             group = PlanGroup(program.rules.count, len(rules))
             add_item(&program.groups, &group, sizeof(PlanGroup))
             for given in rules:
                 rule = PlanRule(
-                    program.tests.count, len(given.tests), program.steps.count, len(given.steps)
+                    program.tests.count, len(given.tests), program.steps.count, len(given.steps), 0
                 )
-                add_item(&program.rules, &rule, sizeof(PlanRule))
                 for test in given.tests:
                     self.add_test(test)
+                    added = <PlanTest *>program.tests.items + program.tests.count - 1
+                    if not added.types >> RS_MISSING & 1:
+                        rule.needs |= added.path.bit
+                add_item(&program.rules, &rule, sizeof(PlanRule))
                 for step in given.steps:
                     self.add_step(step, numbers, dialects)
         return 0
@@ -220,6 +231,8 @@ cdef class Plan:
             _program.MESSAGE_FIELDS.index(given.field), self.label(given.label),
             groups[given.group] if given.group else -1, given.flags,
         )
+        if step.verb == DO_ENTER and step.group < 0:
+            raise ValueError("a step that enters needs a group")
         if step.verb == DO_GRAMMAR:
             step.field = dialects.index(given.label)
         return add_item(&self.program.steps, &step, sizeof(PlanStep))

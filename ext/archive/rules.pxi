@@ -48,7 +48,10 @@ cdef bint says_one_of(
         if cell_size(heap, words[index]) != size:
             continue
         word = cell_data(heap, words[index])
-        if memcmp(data, word, size) == 0 or (test.any_case and rs_spells(data, word, size) != 0):
+        if test.any_case:
+            if rs_spells(data, word, size):
+                return True
+        elif size == 0 or (data[0] == word[0] and memcmp(data, word, size) == 0):
             return True
     return False
 
@@ -96,8 +99,19 @@ cdef bint holds_marker(
     ) < end
 
 
+cdef inline uint64_t key_bits_of(const Extraction *state, int64_t node) noexcept nogil:
+    """The bits of an object's keys, which rule out most rules and steps at a glance."""
+    cdef const rs_node *nodes = state.walker.nodes
+    cdef uint32_t child = node + 1
+    cdef uint64_t keys = 0
+    while child < nodes[node].next:
+        keys |= state.program.key_bits[nodes[child].key]
+        child = nodes[child].next
+    return keys
+
+
 cdef bint apply_group(
-    Extraction *state, int number, int64_t node, const Around *around
+    Extraction *state, int number, int64_t node, uint64_t keys, const Around *around
 ) noexcept nogil:
     cdef const PlanGroup *group = <PlanGroup *>state.program.groups.items + number
     cdef const PlanRule *rule
@@ -108,8 +122,8 @@ cdef bint apply_group(
     state.depth += 1
     for index in range(group.rule_count):
         rule = <PlanRule *>state.program.rules.items + group.first_rule + index
-        if state.error == RS_FINE and tests_hold(state, rule, node):
-            if fits := apply_rule(state, rule, node, around):
+        if not rule.needs & ~keys and state.error == RS_FINE and tests_hold(state, rule, node):
+            if fits := apply_rule(state, rule, node, keys, around):
                 break
             state.stray = stray
     state.depth -= 1
@@ -117,7 +131,7 @@ cdef bint apply_group(
 
 
 cdef bint apply_rule(
-    Extraction *state, const PlanRule *rule, int64_t node, const Around *around
+    Extraction *state, const PlanRule *rule, int64_t node, uint64_t keys, const Around *around
 ) noexcept nogil:
     cdef Around own
     cdef const PlanStep *step
@@ -125,13 +139,18 @@ cdef bint apply_rule(
     cdef int index
     for index in range(rule.step_count):
         step = <PlanStep *>state.program.steps.items + rule.first_step + index
-        if step.verb <= DO_GRAMMAR:
+        if step.path.bit & ~keys:
+            fits = False
+        elif step.verb <= DO_GRAMMAR:
             if around != &own:
                 own = around[0]
                 around = &own
             learn(state, step, follow(state, node, &step.path), &own)
             continue
-        fits = take_step(state, step, node, around)
+        elif step.verb == DO_ENTER and not (step.path.length or step.flags & STEP_EXPECTED):
+            fits = apply_group(state, step.group, node, keys, around)
+        else:
+            fits = take_step(state, step, node, around)
         if step.flags & STEP_GUARD and not fits:
             return False
         if step.flags & STEP_REQUIRED:
@@ -255,7 +274,7 @@ cdef bint take_value(
             add_record(state, &row)
     elif (
         node.type != RS_OBJECT or step.group < 0
-        or not apply_group(state, step.group, index, around)
+        or not apply_group(state, step.group, index, key_bits_of(state, index), around)
     ):
         if flags & STEP_EXPECTED and not state.stray:
             state.stray = holds_marker(state, node.start, node.end)

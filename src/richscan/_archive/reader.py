@@ -66,7 +66,7 @@ class Reader:
 
         self._judge.settle(self.extractor.records)
         extract_text(self.extractor, text, line, offset)
-        self._judge.settle(self.extractor.records, continues)
+        self._judge.settle_section(self.extractor.records, continues)
 
     def _flush(self, piece: Piece, open_file: str | None) -> Batch:
         batch, self.batch = self.batch, Batch()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
@@ -11,9 +11,13 @@ from richscan._backend import core
 from richscan._canvas import Canvas
 from richscan._ledger import keys_of
 from richscan._options import Policy
-from richscan._results import Reason
+from richscan._results import Attachment, Reason
+
+# A tag has none.
+Verdict = Attachment | Canvas | Reason | None
 
 _FIELDS = ("kind", "value", "status", "reason", "origin", "role")
+_JUDGED = ("media", "embed")
 # So that a message with very many directives is never all in Python at once.
 _ROWS_AT_ONCE = 4096
 
@@ -29,18 +33,27 @@ class Judge:
         self._written: set[int] | None = None
         self._records = core.Columns()
 
-    def settle(self, records: core.Columns, continues: bool = False) -> None:
-        """If the first message `continues` the last one that was settled, they share a ledger."""
+    def settle(self, records: core.Columns) -> None:
         self._records = records
         for first, stop in records.unsettled():
-            if not continues:
-                self._ledger.clear()
-            continues = False
+            if stop - first == 1:
+                # The usual case, in which nothing can be a duplicate.
+                [(kind, value, _, reason, origin, _)] = records.rows(_FIELDS, first, stop)
+                if kind in _JUDGED and not reason and origin != "leftover":
+                    self._give(first, _judges()[kind](value, self._policy))
+                    continue
+            self._ledger.clear()
             self._settle_message(first, stop)
         for index, written in records.odd_times():
-            from richscan._archive.times import utc
+            records.set(index, "timestamp", _utc()(written))
 
-            records.set(index, "timestamp", utc(written))
+    def settle_section(self, records: core.Columns, continues: bool) -> None:
+        """A long text comes in sections, which share a ledger."""
+        self._records = records
+        if not continues:
+            self._ledger.clear()
+        for first, stop in records.unsettled():
+            self._settle_message(first, stop)
 
     def _rows(self, first: int, stop: int) -> Iterator[tuple[Any, ...]]:
         for start in range(first, stop, _ROWS_AT_ONCE):
@@ -48,27 +61,24 @@ class Judge:
 
     def _settle_message(self, first: int, stop: int) -> None:
         """A reply's facts follow its text, and a tool's come before it."""
-        short = self._records.rows(_FIELDS, first, stop) if stop - first < _ROWS_AT_ONCE else None
-        stored = any(row[0].startswith(FACT) for row in short or self._rows(first, stop))
-        self._written = set() if stored else None
+        has_facts = any(row[0].startswith(FACT) for row in self._rows(first, stop))
+        self._written = set() if has_facts else None
         facts = None
-        sources = set()
-        for index, (kind, value, status, reason, origin, role) in enumerate(
-            short or self._rows(first, stop), first
-        ):
+        named_sources = set()
+        for index, row in enumerate(self._rows(first, stop), first):
+            kind, value, status, reason, origin, role = row
             if kind.startswith(FACT):
-                if facts is None:
-                    from richscan._archive.facts import Facts
-
-                    facts = Facts(self._rows(index, stop), self._written or set(), role)
+                facts = facts or _facts()(self._rows(index, stop), self._written or set(), role)
                 self._settle_fact(index, facts.read(kind.removeprefix(FACT), value))
-            elif kind == "source" and (value in sources or sources.add(value)):  # type: ignore[func-returns-value]
+            elif status is not None:
+                self._note(kind, value)
+            elif kind == "source" and value in named_sources:
                 # A call may name one file under several keys.
                 self._records.drop(index, index + 1)
-            elif status is None:
-                self._settle_written(index, kind, value, reason, origin == "leftover")
             else:
-                self._note(kind, value)
+                if kind == "source":
+                    named_sources.add(value)
+                self._settle_written(index, kind, value, reason, origin == "leftover")
 
     def _note(self, kind: str, value: str | None) -> None:
         if self._written is not None:
@@ -78,85 +88,94 @@ class Judge:
         self, index: int, kind: str, value: str, reason: str | None, leftover: bool
     ) -> None:
         records = self._records
-        if kind in ("image", "source"):
-            if kind == "image":
-                from richscan._policy.verdicts import image_source
+        if kind == "image":
+            from richscan._policy.verdicts import image_source
 
-                records.set(index, "value", value := image_source(value))
+            records.set(index, "value", value := image_source(value))
+        if kind in ("image", "source"):
             records.set(index, "kind", kind := "media")
-        item = Reason(reason) if reason else self._verdict(kind, value)
+        verdict = Reason(reason) if reason else self._verdict(kind, value)
         if leftover:
             # Normalizing took the directives out. What reads like one now was only text then.
-            if not isinstance(item, Reason):
+            if not isinstance(verdict, Reason):
                 records.drop(index, index + 1)
                 return
             records.set(index, "origin", "text")
         if self._written is not None:
             self._note(kind, value)
-            self._note(kind, self._other_name(kind, value, item))
-        self._enter(index, item)
+            self._note(kind, self._stored_name(kind, value, verdict))
+        self._enter(index, verdict)
 
-    def _other_name(self, kind: str, value: str, item: Any) -> str | None:
+    def _stored_name(self, kind: str, value: str, verdict: Verdict) -> str | None:
         """What a gateway would have stored for it."""
-        if item is Reason.EMBED_SURFACE:
-            from richscan._policy.verdicts import judge_embed
+        if verdict is Reason.EMBED_SURFACE:
+            verdict = _judges()["embed"](value, self._policy._replace(embeds=True))
+        return getattr(verdict, "url" if kind == "embed" else "source", value)
 
-            item = judge_embed(value, self._policy._replace(embeds=True))
-        name: str | None = getattr(item, "url" if kind == "embed" else "source", value)
-        return name
-
-    def _settle_fact(self, index: int, fact: tuple[str, str | None, Any] | None) -> None:
+    def _settle_fact(self, index: int, fact: tuple[str, str | None, Verdict] | None) -> None:
         if fact is None:
             self._records.drop(index, index + 1)
             return
-        kind, value, item = fact
+        kind, value, verdict = fact
         for field, text in (("kind", kind), ("value", value), ("origin", "stored")):
             self._records.set(index, field, text)
-        if isinstance(item, Canvas):
+        if isinstance(verdict, Canvas):
             from richscan._policy.embeds import refuse_canvas
 
-            item = refuse_canvas(item.url, self._policy) or item
-        self._enter(index, item or self._verdict(kind, value or ""))
+            verdict = refuse_canvas(verdict.url, self._policy) or verdict
+        self._enter(index, verdict or self._verdict(kind, value or ""))
 
-    def _verdict(self, kind: str, value: str) -> Any:
-        """An attachment, a canvas or a reason. A tag has none."""
-        # Most archives have only tags, and never pay for loading the URL parser.
-        if kind == "media":
-            return _verdicts().judge_source(value, self._policy)
-        return _verdicts().judge_embed(value, self._policy) if kind == "embed" else None
+    def _verdict(self, kind: str, value: str) -> Verdict:
+        return _judges()[kind](value, self._policy) if kind in _JUDGED else None
 
-    def _enter(self, index: int, item: Any) -> None:
-        records, status = self._records, "accepted"
-        if isinstance(item, Reason):
-            status = "rejected"
-            records.set(index, "reason", item.value)
-        elif item is not None:
-            keys = set(map(hash, keys_of(item)))
+    def _enter(self, index: int, verdict: Verdict) -> None:
+        if isinstance(verdict, Attachment | Canvas):
+            keys = set(map(hash, keys_of(verdict)))
             if not keys.isdisjoint(self._ledger):
-                status = "duplicate"
-            else:
-                self._ledger |= keys
-                if isinstance(item, Canvas):
-                    records.set(index, "canvas", _compact(item.to_dict()))
-                elif not item.checked:
-                    status = "unchecked"
-        records.set(index, "status", status)
+                self._records.set(index, "status", "duplicate")
+                return
+            self._ledger |= keys
+        self._give(index, verdict)
+
+    def _give(self, index: int, verdict: Verdict) -> None:
+        status = "accepted"
+        if type(verdict) is Attachment:
+            status = status if verdict.checked else "unchecked"
+        elif type(verdict) is Canvas:
+            self._records.set(index, "canvas", _canvas_writer()(verdict))
+        elif isinstance(verdict, Reason):
+            status = "rejected"
+            self._records.set(index, "reason", verdict.value)
+        self._records.set(index, "status", status)
+
+
+# Most archives have only tags, and never pay for loading the URL parser and the rest. An `import`
+# at each use would cost as much as a verdict.
 
 
 @cache
-def _verdicts() -> Any:
-    from richscan._policy import verdicts
+def _judges() -> dict[str, Callable[[str, Policy], Verdict]]:
+    from richscan._policy.verdicts import judge_embed, judge_source
 
-    return verdicts
+    return {"media": judge_source, "embed": judge_embed}
 
 
 @cache
-def _encoder() -> Any:
-    from json import JSONEncoder
+def _facts() -> Any:
+    from richscan._archive.facts import Facts
 
-    return JSONEncoder(separators=(",", ":"))
+    return Facts
 
 
-def _compact(block: dict[str, Any]) -> str:
-    written: str = _encoder().encode(block)
-    return written
+@cache
+def _canvas_writer() -> Callable[[Canvas], str]:
+    from richscan._archive.facts import canvas_json
+
+    return canvas_json
+
+
+@cache
+def _utc() -> Callable[[str], str | None]:
+    from richscan._archive.times import utc
+
+    return utc

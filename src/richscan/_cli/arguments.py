@@ -8,8 +8,11 @@ from argparse import (
     ArgumentParser,
     ArgumentTypeError,
     BooleanOptionalAction,
+    HelpFormatter,
     Namespace,
 )
+from functools import partial
+from typing import Any
 
 import richscan
 from richscan._backend import BACKEND, core
@@ -46,9 +49,20 @@ class _Version(Action):
         parser.exit()
 
 
+class _Parser(ArgumentParser):
+    """argparse asks for the terminal's width at each option, and loads `shutil` for that."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options, formatter_class=partial(HelpFormatter, width=80))
+
+    def format_help(self) -> str:
+        self.formatter_class = HelpFormatter
+        return super().format_help()
+
+
 def read_arguments(argv: list[str] | None) -> Namespace:
     argv = sys.argv[1:] if argv is None else argv
-    parser = ArgumentParser(
+    parser = _Parser(
         "richscan",
         description=richscan.__doc__,
         epilog="Exit status: 0 done, 1 lint has findings, 2 wrong usage or unreadable input.",
