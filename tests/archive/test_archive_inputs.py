@@ -46,6 +46,12 @@ def test_without_a_handler_the_error_comes_after_the_last_record(tmp_path):
         ({"jobs": 0}, ValueError),
         ({"jobs": "2"}, TypeError),
         ({"on_problem": []}, TypeError),
+        ({"shapes": [{"text": "body"}]}, TypeError),
+        ({"dialect": "klingon"}, ValueError),
+        ({"unique": "yes"}, TypeError),
+        ({"since": "yesterday"}, ValueError),
+        ({"since": "2026-03-02", "until": "2026-03-01"}, ValueError),
+        ({"until": 5}, TypeError),
     ],
 )
 def test_wrong_arguments_raise_at_once(options, error):

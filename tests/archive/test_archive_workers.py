@@ -70,6 +70,13 @@ def test_an_executor_with_processes_in_another_folder(archive, monkeypatch):
         assert scan(".", policy=POLICY, executor=executor) == whole
 
 
+def test_a_killed_pool_raises_the_documented_error(archive):
+    with ProcessPoolExecutor(1, get_context("fork")) as executor:
+        executor.submit(os._exit, 1).exception()
+        with pytest.raises(ChildProcessError, match="BrokenProcessPool"):
+            scan(archive, executor=executor)
+
+
 def test_what_an_executor_cannot_return_is_read_here(archive, expected, monkeypatch):
     monkeypatch.setattr(_program, "FULL_ROWS", 1)
     monkeypatch.setattr(workers, "_RESULT_BYTES", 1)

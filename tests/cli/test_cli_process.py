@@ -37,6 +37,18 @@ def test_standard_input(spawn):
     assert json.loads(finish(spawn("parse"), b"[[reply_to:7]] a")[1])["replyToId"] == "7"
 
 
+def test_each_record_is_printed_as_its_line_arrives(spawn):
+    with spawn("scan", "-") as process:
+        for number in "123":
+            process.stdin.write(
+                b'{"role":"assistant","content":"[[reply_to:%b]]"}\n{' % number.encode()
+            )
+            process.stdin.flush()
+            assert json.loads(process.stdout.readline())["value"] == number
+            process.stdin.write(b"}\n")
+        assert finish(process)[0] == 0
+
+
 def test_a_closed_pipe_ends_quietly(spawn, large):
     with spawn("scan", large, "-j", "2") as process:
         process.stdout.readline()

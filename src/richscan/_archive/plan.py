@@ -33,7 +33,10 @@ def plan_for(job: Job, kernel: str | None = None) -> core.Plan:
         )
         for name, dialect in dialects.items()
     }
-    groups = table(() if job.texts else policy.trusted_tools, job.tool_calls)
+    trusted = (
+        (frozenset[str](),) * 2 if job.texts else (policy.trusted_tools, policy.trusted_tool_fields)
+    )
+    groups = table(*trusted, job.tool_calls)
     for number, shape in enumerate(job.shapes):
         shape._add_to(groups, f"shape {number}")
     groups = {

@@ -52,8 +52,8 @@ class _Version(Action):
 class _Parser(ArgumentParser):
     """argparse asks for the terminal's width at each option, and loads `shutil` for that."""
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options, formatter_class=partial(HelpFormatter, width=80))
+    def __init__(self, **options: Any) -> None:
+        super().__init__(formatter_class=partial(HelpFormatter, width=80), **options)
 
     def format_help(self) -> str:
         self.formatter_class = HelpFormatter
@@ -63,7 +63,7 @@ class _Parser(ArgumentParser):
 def read_arguments(argv: list[str] | None) -> Namespace:
     argv = sys.argv[1:] if argv is None else argv
     parser = _Parser(
-        "richscan",
+        prog="richscan",
         description=richscan.__doc__,
         epilog="Exit status: 0 done, 1 lint has findings, 2 wrong usage or unreadable input.",
     )

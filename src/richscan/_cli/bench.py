@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 from rich.console import Console
 from rich.table import Table
 
-from richscan import ArchiveError, _twin
+import richscan._twin as _twin
 from richscan._archive.output.writers import printable
+from richscan._archive.results import ArchiveError
 from richscan._archive.tools.texts import assistant_texts
 from richscan._backend import BACKEND, core
 

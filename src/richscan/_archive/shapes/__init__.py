@@ -6,18 +6,18 @@ rule needs nothing else. Of a rule's tests the rarest comes first, since the fil
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from richscan._archive.shapes import entries, messages
 from richscan._archive.shapes.words import Groups
 
 
-def table(trusted_tools: Iterable[str], sends: bool) -> Groups:
-    """A step that enters a group that is not here is left out."""
+def table(trusted: frozenset[str], trusted_fields: frozenset[str], sends: bool) -> Groups:
+    """For the tools whose results count, those of which only the media fields do, and sends.
+
+    A step that enters a group that is not here is left out.
+    """
     groups = entries.groups() | messages.groups()
-    trusted = tuple(sorted(trusted_tools))
-    if trusted or sends:
+    if trusted or trusted_fields or sends:
         from richscan._archive.shapes import tools
 
-        groups |= tools.groups(trusted, sends)
+        groups |= tools.groups(tuple(sorted(trusted)), tuple(sorted(trusted_fields)), sends)
     return groups

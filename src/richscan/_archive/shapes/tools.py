@@ -43,9 +43,9 @@ _CALL = (
 _ANSWERED_CALL = take("call", "toolCallId", *_CALL_KEYS, "id", "name")
 
 
-def groups(trusted_tools: tuple[str, ...], sends: bool) -> Groups:
-    trusted = _trusted_results(trusted_tools) if trusted_tools else {}
-    return _tool_parts() | trusted | (_sends() | _outcomes() if sends else {})
+def groups(trusted: tuple[str, ...], trusted_fields: tuple[str, ...], sends: bool) -> Groups:
+    results = _trusted_results(trusted, trusted_fields) if trusted or trusted_fields else {}
+    return _tool_parts() | results | (_sends() | _outcomes() if sends else {})
 
 
 def _tool_parts() -> Groups:
@@ -67,19 +67,20 @@ def _tool_parts() -> Groups:
     }
 
 
-def _by_tool(tools: tuple[str, ...], group: str) -> list[Rule]:
-    """The results of these tools go to `group`, and those of other tools nowhere."""
-    return [
-        rule
-        for key in _TOOL_NAME_KEYS
-        for rule in (
-            Rule(says(key, *tools), *take("tool", key), *_ANSWERED_CALL, enter("", group)),
-            Rule(has(key, STRING)),
-        )
-    ]
+def _by_tool(tools_of: dict[str, tuple[str, ...]]) -> list[Rule]:
+    """The results of each group's tools go to it, and those of other tools nowhere."""
+    rules = []
+    for key in _TOOL_NAME_KEYS:
+        for group, tools in tools_of.items():
+            if tools:
+                rules.append(
+                    Rule(says(key, *tools), *take("tool", key), *_ANSWERED_CALL, enter("", group))
+                )
+        rules.append(Rule(has(key, STRING)))
+    return rules
 
 
-def _trusted_results(tools: tuple[str, ...]) -> Groups:
+def _trusted_results(trusted: tuple[str, ...], trusted_fields: tuple[str, ...]) -> Groups:
     def read(*paths: str) -> list[Step]:
         return [
             Step("open", label="text", flags=TOOL),
@@ -92,11 +93,12 @@ def _trusted_results(tools: tuple[str, ...]) -> Groups:
 
     voice = [fact(f"details.media.{tag.fact}", tag.name) for tag in TAGS if tag.in_tools]
     return {
-        "any call": [Rule(*_CALL, *tell("call"))],
+        "any call": [Rule(*_CALL, *tell("call"))] if trusted else [],
         "trusted result": [
-            *_by_tool(tools, "tool's text"),
-            Rule(*_ANSWERED_CALL, enter("", "tool's text")),
+            *_by_tool({"tool's text": trusted, "tool's fields": trusted_fields}),
+            *[Rule(*_ANSWERED_CALL, enter("", "tool's text"))] * bool(trusted),
         ],
+        "tool's fields": [Rule(has("details.media.outbound", FALSE)), Rule(*read())],
         "tool's text": [
             # Such as a browser's screenshot, which only the model is shown.
             Rule(has("details.media.outbound", FALSE)),
@@ -176,7 +178,7 @@ def _outcomes() -> Groups:
     )
     return {
         "result of a send": [
-            *_by_tool(_SEND_TOOLS, "outcome"),
+            *_by_tool({"outcome": _SEND_TOOLS}),
             *(Rule(has(key, STRING), *_ANSWERED_CALL, enter("", "outcome")) for key in _CALL_KEYS),
         ],
         "outcome": [
@@ -195,7 +197,7 @@ def _outcomes() -> Groups:
             for test in flagged
         ],
         "failure": [Rule(has("error", STRING | OBJECT), *where, *why, *told)],
-        "failure's part": [Rule(*take("error", "text"), *told)],
+        "failure's part": [Rule(has("text", STRING), *take("error", "text"), *told)],
         "outcome's part": [Rule(decode("text", "outcome's body"), enter("json", "outcome's body"))],
         "outcome's body": [
             *(Rule(test, failed, *where, *why, *told) for test in failures),

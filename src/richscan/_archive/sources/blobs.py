@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Iterator
 
-from richscan import _program
+import richscan._program as _program
 from richscan._archive.job import Event
 from richscan._archive.results import BadInput, problem_from
 from richscan._archive.sources.compression import compression_of, decompressing, zstd, zstd_options

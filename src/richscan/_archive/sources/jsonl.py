@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from richscan import _program
+import richscan._program as _program
 from richscan._archive.results import BadInput
 from richscan._archive.sources.window import STEP, Window, too_long
 from richscan._backend import core

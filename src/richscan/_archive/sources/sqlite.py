@@ -14,7 +14,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from richscan import _program
+import richscan._program as _program
 from richscan._archive.results import BadInput
 from richscan._archive.sources.blobs import read_packed_entry, read_packed_lines
 from richscan._backend import core

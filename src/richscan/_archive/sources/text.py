@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from richscan import _program
+import richscan._program as _program
 from richscan._archive.discover import InputFile
 from richscan._archive.results import BadInput, Problem, problem_from
 from richscan._archive.sources.open import Content, contents

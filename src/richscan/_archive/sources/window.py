@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from richscan import _program
+import richscan._program as _program
 from richscan._archive.results import BadInput
 from richscan._archive.sources.formats import BOM
 

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from json import JSONDecodeError
 from typing import Any
 
-from richscan import _program as program
+import richscan._program as program
 from richscan._twin.archive.columns import Columns, Fields
 from richscan._twin.archive.message import hit_places, hit_row
 from richscan._twin.archive.nodes import Node, Raw, skip_space, value_end

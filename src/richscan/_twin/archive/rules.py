@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from json import JSONDecodeError
 
-from richscan import _program as program
+import richscan._program as program
 from richscan._program import LIST, NUMBER, OBJECT, STRING, Rule, Step, Test
 from richscan._twin.archive.columns import Columns, Fields
 from richscan._twin.archive.message import Message
