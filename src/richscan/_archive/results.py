@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from richscan._frozen import Result
+from richscan._passwords import Masked
 from richscan._program import MAX_ENTRY
 from richscan._results import Kind, Reason
 
@@ -25,7 +25,7 @@ NOTICES = {
 }
 
 
-class Record(Result):
+class Record(Masked):
     """One directive in an archive: where it stands, and what the policy makes of it."""
 
     __slots__ = (
@@ -102,7 +102,7 @@ def _own(canvas: dict[str, Any] | None) -> dict[str, Any] | None:
 FIELDS = Record.__slots__
 
 
-class Problem(Result):
+class Problem(Masked):
     """Input that could not be read. `line` is `None` if the whole file is meant."""
 
     __slots__ = ("file", "line", "reason", "message")
