@@ -4,10 +4,12 @@ import re
 
 from richscan._frozen import Result
 
-# People leave a `/`, `?` or `#` in a password unescaped. Then what follows the colon is no port.
+# The bounds keep the time linear.
 _USER_INFO = (
     r"(?i)(https?:[/\\]*+|://++)"
-    r"(?:[^/?#\s]{0,4096}@|[^/?#\s:\[]{0,256}+:(?!\d*+[/?#])\S{0,256}?@)"
+    r"(?:(?<=/)[^/?#\s]*@|[^/?#\s]{0,256}@"
+    # People leave a `/`, `?` or `#` in a password unescaped. Then no port follows the colon.
+    r"|[^/?#\s:\[]{0,256}+:(?!\d*+[/?#])\S{0,256}?@)"
 )
 
 
