@@ -29,6 +29,7 @@ class Archive(NamedTuple):
     lines: int
     marked_lines: int
     longest_line: int
+    copies: int
 
 
 def build(home: Path, files: list[bytes], records: int, size: int, form: str) -> Archive:
@@ -50,7 +51,7 @@ def build(home: Path, files: list[bytes], records: int, size: int, form: str) ->
     lines = [len(line) for line in joined.split(b"\n")[:-1]]
     marked = len(_MARKED_LINE.findall(joined.lower()))
     counts = (count * copies for count in (len(joined), records, len(lines), marked))
-    return Archive(path, *counts, max(lines))
+    return Archive(path, *counts, max(lines), copies)
 
 
 def _write_folder(path: Path, files: list[bytes], copies: int) -> None:

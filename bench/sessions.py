@@ -21,6 +21,8 @@ _DECOYS = {
     "To send an image, write MEDIA:./image.png": 0.006,
     "\x1b[32mok\x1b[0m": 0.04,
 }
+# Of real tool calls, about this many go to the `message` tool.
+_SHARE_OF_SENDS = 0.008
 _TIME = "2026-03-01T10:00:05.000Z"
 _USAGE = {"input": 808, "output": 31, "cacheRead": 34920, "cacheWrite": 0, "totalTokens": 35759}
 
@@ -28,22 +30,24 @@ _USAGE = {"input": 808, "output": 31, "cacheRead": 34920, "cacheWrite": 0, "tota
 def generate(size: int, density: str) -> tuple[list[bytes], int]:
     """Files of about `size` bytes in all, and the number of directives in them.
 
-    The `worst` density is real traffic with every decoy in every tool result and user turn.
+    The `worst` density is real traffic with every decoy in every tool result and user turn. The
+    density `sends` has no directives, but calls of the `message` tool, and counts their files.
     """
     rng = random.Random(1)
     real = traffic.generate(min(max(size // 13_000, 100), 3000))
-    messages = traffic.at_density(real, "real" if density == "worst" else density)
-    writer = _SessionWriter(rng, messages, density == "worst")
+    messages = traffic.at_density(real, {"worst": "real", "sends": "none"}.get(density, density))
+    writer = _SessionWriter(rng, messages, density)
     count = max(size // 215_000, 3)
     ranks = [(index + 0.5) / count for index in rng.sample(range(count), count)]
     return [writer.file(size_at(_FILE_BYTES, rank)) for rank in ranks], writer.directives
 
 
 class _SessionWriter:
-    def __init__(self, rng: random.Random, messages: list[Message], all_decoys: bool) -> None:
+    def __init__(self, rng: random.Random, messages: list[Message], density: str) -> None:
         self.rng = rng
         self.messages = cycle(messages)
-        self.all_decoys = all_decoys
+        self.all_decoys = density == "worst"
+        self.sends = density == "sends"
         self.filler = "\n".join(item.visible for item in traffic.generate(1000, seed=2)).encode()
         self.directives = 0
 
@@ -57,7 +61,20 @@ class _SessionWriter:
 
     def entries(self, calls: bool) -> bytes:
         event = {"type": "message", "id": self.id(), "parentId": self.id(), "timestamp": _TIME}
-        return b"".join(_line(event | {"message": message}) for message in self.step(calls))
+        sends = self.sends and calls and self.rng.random() < _SHARE_OF_SENDS
+        step = self.send() if sends else self.step(calls)
+        return b"".join(_line(event | {"message": message}) for message in step)
+
+    def send(self) -> Iterator[dict[str, Any]]:
+        self.directives += 1
+        call, route = self.id(), {"channel": "telegram", "to": "100"}
+        arguments = {"action": "send", "filePath": f"/srv/out/{call}.pdf", **route}
+        part = {"type": "toolCall", "id": call, "name": "message", "arguments": arguments}
+        yield {"role": "assistant", "content": [part], "model": "example-1", "usage": _USAGE}
+        details = route if self.rng.random() < 0.7 else {"status": "error", "error": "not found"}
+        content = [{"type": "text", "text": json.dumps(details, indent=2)}]
+        result = {"role": "toolResult", "toolCallId": call, "toolName": "message"}
+        yield result | {"content": content, "details": details, "isError": False}
 
     def step(self, calls: bool) -> Iterator[dict[str, Any]]:
         if self.rng.random() < 0.27:

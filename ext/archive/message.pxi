@@ -18,7 +18,7 @@ cdef struct Part:
     # The inside of a string. A list can hold a part in every third byte, so this is kept small.
     uint32_t start
     uint32_t end_and_flags
-    # Where it starts in the joined text.
+    # Where it starts in the joined text. Until that is known, how many more empty parts follow.
     uint32_t at
 
 cdef enum:
@@ -143,6 +143,12 @@ cdef inline void add_part(Extraction *state, const rs_node *node, int flags) noe
     cdef Part part = Part(
         node.start + 1, (node.end - 1) << PART_FLAG_BITS | flags >> PART_FLAG_SHIFT, 0
     )
+    cdef Part *last
+    if part.start == part_end(&part) and state.parts.count:
+        last = <Part *>state.parts.items + state.parts.count - 1
+        if last.start == part_end(last) and not (part_is(last, STEP_JOINED) or flags & STEP_JOINED):
+            last.at += 1
+            return
     append(&state.parts, &part, 1, sizeof(Part))
 
 
@@ -155,10 +161,10 @@ cdef inline bint breaks_before(const Extraction *state, const Part *part) noexce
 cdef bint join_parts(Extraction *state) noexcept nogil:
     cdef Part *part
     cdef uint8_t *room
-    cdef int64_t index, size = state.parts.count
+    cdef int64_t index, breaks, size = state.parts.count
     for index in range(state.parts.count):
         part = <Part *>state.parts.items + index
-        size += part_end(part) - part.start
+        size += part_end(part) - part.start + part.at
     state.text.count = 0
     if (room := room_in(&state.text, size)) == NULL:
         return False
@@ -168,7 +174,9 @@ cdef bint join_parts(Extraction *state) noexcept nogil:
         if index and breaks_before(state, part):
             room[size] = c'\n'
             size += 1
-        part.at = size
+        breaks, part.at = 0 if state.message.glued else part.at, size
+        memset(room + size, c'\n', breaks)
+        size += breaks
         size += rs_unescape(
             state.walker.data + part.start, part_end(part) - part.start, room + size
         )
@@ -278,4 +286,5 @@ cdef void show_parts(Extraction *state) noexcept nogil:
         part = <Part *>state.parts.items + index
         row.places[AT_LINE] = row.places[AT_START] = part.start
         row.places[AT_END], row.places[AT_VALUE_START] = part_end(part), part.at
-        add_row(state.events, &row)
+        if part.start < part_end(part):
+            add_row(state.events, &row)

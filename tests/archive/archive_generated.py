@@ -59,6 +59,7 @@ def random_newer_entry(rng):
         said([{"type": "text", "text": text, "textSignature": signature}, other]),
         said([{"type": "text", "text": text, "citations": []}, {"text": other}], richscan=1),
         said(text, richscanRejected=rejected, richscanTags=[["tts", None]]),
+        said([text, "", "", {"type": "output_text", "text": ""}, "", "", other, "", ""]),
         {"conversations": [{"from": "gpt", "value": text}, {"from": "human", "value": other}]},
         {"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}}]},
         {"type": "response_item", "payload": said(text, "Assistant")},

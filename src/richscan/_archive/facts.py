@@ -27,11 +27,15 @@ class Facts:
 
     def __init__(self, rows: Iterable[tuple[Any, ...]], written: set[int], role: str) -> None:
         self._written = written.copy()
-        # A single field repeats an item of the list, where a writer fills both.
-        self._sources: set[object] = set()
+        # A single field repeats an item of the list, where a writer fills both. So for each:
+        # whether its source has a record elsewhere.
+        self._singles: dict[object, bool] = {}
         for kind, value, *_ in rows:
-            if kind == f"{FACT}source":
-                self._sources.add(_source(_decode(value)))
+            if kind == f"{FACT}one source":
+                self._singles.setdefault(_source(_decode(value)), False)
+            elif kind == f"{FACT}source" and self._singles:
+                if (source := _source(_decode(value))) in self._singles:
+                    self._singles[source] = True
             elif role != "assistant" and kind in _TAGS:
                 self._written.add(hash((kind, value)))
 
@@ -46,14 +50,17 @@ class Facts:
             return (tag.kind.value, None, None) if stored is True else None
         if name in ("source", "one source"):
             source = _source(stored)
-            if not source or (name == "one source" and source in self._sources):
+            if not source or (name == "one source" and self._singles[source]):
                 return None
-            self._sources.add(source)
+            if source in self._singles:
+                self._singles[source] = True
             return "media", source, None
         return {"canvas": _canvas, "own tag": _own_tag, "rejected": _rejected}[name](stored)
 
 
 def _decode(written: str) -> Any:
+    if written[0] == '"' and "\\" not in written:
+        return written[1:-1]
     try:
         return json.loads(written) if len(written) <= _LONGEST else None
     except (ValueError, RecursionError):

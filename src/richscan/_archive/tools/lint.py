@@ -57,14 +57,16 @@ class Linter(Reader):
     def _places(
         self, message: Event, parts: list[Event], findings: list[Finding], cursor: _Cursor
     ) -> Iterator[tuple[int, int]]:
-        if message.byte_start is None:
+        if message.byte_start is None or not parts:
             yield from [(message.line, 1)] * len(findings)
             return
         starts, base = [part.value_start for part in parts], self.window.offset
         offsets = _byte_offsets(message.value, [finding.start for finding in findings])
-        for index, inside in groupby(offsets, lambda offset: bisect_right(starts, offset) - 1):
+        for index, inside in groupby(
+            offsets, lambda offset: max(bisect_right(starts, offset) - 1, 0)
+        ):
             part = parts[index]
-            places = [offset - part.value_start for offset in inside]
+            places = [max(offset - part.value_start, 0) for offset in inside]
             for place in core.trace(
                 self.window.data, part.byte_start - base, part.byte_end - base, places
             ):

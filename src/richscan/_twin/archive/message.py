@@ -67,7 +67,8 @@ class Message:
         text, starts, _ = self._joined()
         yield {"kind": "message", "value": as_str(text)} | _span(self.node.start, self.node.end)
         for (node, _), start in zip(self.parts, starts, strict=True):
-            yield {"kind": "part", "value_start": start} | _span(node.start + 1, node.end - 1)
+            if node.end - node.start > 2:
+                yield {"kind": "part", "value_start": start} | _span(node.start + 1, node.end - 1)
 
 
 def _span(start: int, end: int) -> Fields:
