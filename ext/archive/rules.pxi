@@ -79,13 +79,16 @@ cdef Known value_for(const Extraction *state, int64_t index, int field) noexcept
     cdef const uint8_t *data = state.walker.data
     cdef const rs_node *node = node_at(state, max(index, 0))
     cdef int type = type_of(state, index)
+    cdef int64_t end
     if type == RS_STRING and (node.end - node.start > 2 or field == ABOUT_CALL):
         return Known(data + node.start + 1, node.end - node.start - 2, not node.plain)
-    if type == RS_NUMBER and (
-        field == ABOUT_TIME
-        or rs_skip_digits(data, node.start + (data[node.start] == c'-'), node.end) == node.end
-    ):
-        return Known(data + node.start, node.end - node.start, False)
+    if type == RS_NUMBER:
+        end = node.end
+        if field != ABOUT_TIME:
+            end = rs_skip_digits(data, node.start + (data[node.start] == c'-'), end)
+        # A data frame writes a column of IDs with gaps as `2.0`.
+        if end == node.end or (node.end - end == 2 and memcmp(data + end, b".0", 2) == 0):
+            return Known(data + node.start, end - node.start, False)
     return Known(NULL, 0, False)
 
 

@@ -179,6 +179,14 @@ def test_timestamps_are_utc(written, expected, tmp_path):
     assert scan(write(tmp_path / "a.jsonl", data))[0][0].timestamp == expected
 
 
+@pytest.mark.parametrize(
+    ("written", "expected"), [(-2, "-2"), (2.0, "2"), (2.5, None), (True, None)]
+)
+def test_an_id_may_be_a_whole_number(written, expected, tmp_path):
+    data = jsonl([said("[[reply_to:1]]", id=written)])
+    assert scan(write(tmp_path / "a.jsonl", data))[0][0].message_id == expected
+
+
 def test_parts_are_one_message(tmp_path):
     split = ["```", "MEDIA:./code.png\n```", "[[reply_to:1]] [embed", 'ref="a" /]', "MEDIA:./b.png"]
     data = jsonl([said([{"type": "text", "text": text} for text in split])])

@@ -69,17 +69,28 @@ def test_conversations_in_blobs(table, blob, tmp_path):
     assert {(r.line, r.byte_start, r.session) for r in records} == {(1, None, "s1")}
 
 
+@pytest.mark.parametrize("in_database", [True, False])
 @pytest.mark.parametrize("order", [None, 1, -1], ids=["folder", "tar", "tar_reversed"])
-def test_a_blob_that_also_lies_in_a_file_counts_once(order, tmp_path):
+def test_a_conversation_that_lies_in_a_file_counts_once(order, in_database, tmp_path):
     blob, path = zstd().compress(jsonl(OPENCLAW)), tmp_path / "home"
     write(path / ARCHIVE_NAME, blob)
-    archived(path / "openclaw-agent.sqlite", "session_transcript_archives", blob)
+    archived(
+        path / "openclaw-agent.sqlite", "session_transcript_archives", blob if in_database else None
+    )
     if order:
         with tarfile.open(tmp_path / "backup.tar", "w") as tar:
             for file in sorted(path.iterdir())[::order]:
                 tar.add(file, file.name)
         path = tmp_path / "backup.tar"
-    assert verdicts(scan(path)[0]) == VERDICTS
+    records, problems = scan(path)
+    assert (verdicts(records), problems) == (VERDICTS, [])
+
+
+def test_members_of_one_name_are_each_read(tmp_path):
+    with tarfile.open(tmp_path / "backup.tar", "w") as tar:
+        for agent in "ab":
+            tar.add(write(tmp_path / "1.jsonl.bak", jsonl(OPENCLAW)), f"{agent}/1.jsonl.bak")
+    assert verdicts(scan(tmp_path / "backup.tar")[0]) == VERDICTS * 2
 
 
 @pytest.mark.parametrize(

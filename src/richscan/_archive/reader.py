@@ -10,6 +10,7 @@ from richscan._archive.job import Batch, Event, Job, Piece, Strays, Task, Versio
 from richscan._archive.plan import plan_for
 from richscan._archive.results import NOTICES, BadInput, Problem, notice_problem, problem_from
 from richscan._archive.selection import LeftOut
+from richscan._archive.sources.archived import Archived
 from richscan._archive.sources.formats import TABLES
 from richscan._archive.sources.jsonl import read_lines
 from richscan._archive.sources.open import Content, contents
@@ -36,10 +37,12 @@ class Reader:
         self.batch = Batch()
         self._judge = Judge(job.policy)
         self._unreported = 0
-        # The names of the archives that a tar or zip file has given, as members or as blobs.
-        self._archives_read: set[str] = set()
+        self._archived = Archived(job.archive_names)
+        # How a split file was before this piece of it was read.
+        self._version: Version | None = None
 
     def read(self, task: Task) -> Iterator[Batch]:
+        self._version = None if task[0].is_whole else _version_of(task[0])
         for is_plain, group in groupby(task, self._is_plain):
             pieces = list(group)
             while pieces:
@@ -75,6 +78,10 @@ class Reader:
         batch.size, batch.open_file, self._unreported = self._unreported, open_file, 0
         if not piece.is_whole:
             batch.split_file, batch.version = piece.file.name, _version_of(piece)
+            if batch.version and self._version and not batch.version.follows(self._version):
+                batch.problems.append(
+                    Problem(piece.file.name, None, "changed", "It was rewritten.")
+                )
         return batch
 
     def _is_plain(self, piece: Piece) -> bool:
@@ -89,7 +96,7 @@ class Reader:
 
     def _read_piece(self, piece: Piece) -> Iterator[Batch]:
         file, position = piece.file, piece.start
-        self._archives_read.clear()
+        self._archived = Archived(self.job.archive_names)
         self.extractor.start_file(file.name, True)
         for content in contents(file, self.job.selection, piece.start > 0):
             if isinstance(content, Content):
@@ -103,6 +110,7 @@ class Reader:
                         yield self._flush(piece, content.name)
             else:
                 self._take(content, file.name)
+        self.batch.problems += self._archived.missing()
         self._unreported += max((piece.stop or file.size) - position, 0)
 
     def _has_news(self) -> bool:
@@ -124,11 +132,9 @@ class Reader:
     def _read_content(self, content: Content, piece: Piece) -> Iterator[None]:
         name, extractor = content.name, self.extractor
         extractor.start_file(name, piece.start > 0)
-        if content.packed and (base := name.rpartition("/")[2]) in self._archives_read:
+        if content.packed and not self._archived.wants_member(name):
             self._take(LeftOut(name, "a database in the same file holds it too"), name)
             return
-        if content.packed and ".jsonl." in base:
-            self._archives_read.add(base)
         try:
             if content.replaced and content.splittable and not piece.is_whole:
                 raise BadInput("changed", "The file was replaced while it was read.")
@@ -177,14 +183,8 @@ class Reader:
         if content.format == "database":
             from richscan._archive.sources.sqlite import read_database
 
-            is_read = self._was_read if content.packed else self.job.archive_names.__contains__
-            return read_database(content.path or "", self.extractor, is_read)
+            return read_database(content.name, content.path or "", self.extractor, self._archived)
         return self._stream(content, piece)
-
-    def _was_read(self, archive_name: str) -> bool:
-        was_read = archive_name in self._archives_read
-        self._archives_read.add(archive_name)
-        return was_read
 
     def _table(self, content: Content) -> Source:
         from richscan._archive.sources.table import table_rows

@@ -20,7 +20,7 @@ NOTICES = {
     "out_of_memory": ("out_of_memory", "There was not enough memory to read this."),
     "unknown_shape": (
         "unknown_shape",
-        "This JSON is in no known transcript shape: no message with a role and content.",
+        "This is in no known transcript shape: no message with a role and content.",
     ),
 }
 

@@ -46,6 +46,8 @@ class _Cursor:
 
 def read_document(window: Window, extractor: core.Extractor) -> Iterator[BadInput | None]:
     cursor, state = _Cursor(window), "top"
+    # A value is measured from its start after each step, so the steps must grow with it.
+    window.live = False
     while True:
         data, filled = window.data, window.filled
         token = _TOKEN.search(data, cursor.position, filled)

@@ -8,7 +8,7 @@ import io
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from hashlib import blake2b
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Any
 
 import richscan._program as _program
 from richscan._archive.results import BadInput
+from richscan._archive.sources.archived import Archived
 from richscan._archive.sources.blobs import read_packed_entry, read_packed_lines
 from richscan._backend import core
 
@@ -28,9 +29,8 @@ _HERMES_PARTS = b"\0json:"
 
 
 def read_database(
-    location: str, extractor: core.Extractor, is_read_elsewhere: Callable[[str], bool]
+    name: str, location: str, extractor: core.Extractor, archived: Archived
 ) -> Pauses:
-    """A deleted or cold conversation may also lie in a file, and is then read only there."""
     path = Path(location).resolve()
     with path.open("rb") as file:
         in_wal_mode = file.read(19)[18:] == b"\2"
@@ -44,7 +44,7 @@ def read_database(
             uri, timeout=_LOCK_WAIT_SECONDS, uri=True, check_same_thread=False, isolation_level=None
         )
         with closing(connection):
-            store = _Store(connection, extractor, is_read_elsewhere)
+            store = _Store(name, connection, extractor, archived)
             yield from store.read()
     except sqlite3.Error as error:
         if "locked" in str(error):
@@ -59,13 +59,15 @@ def read_database(
 class _Store:
     def __init__(
         self,
+        name: str,
         connection: sqlite3.Connection,
         extractor: core.Extractor,
-        is_read_elsewhere: Callable[[str], bool],
+        archived: Archived,
     ) -> None:
+        self._name = name
         self._connection = connection
         self._extractor = extractor
-        self._is_read_elsewhere = is_read_elsewhere
+        self._archived = archived
         # The position of the row under way, counted on through the tables.
         self.row = 0
         connection.text_factory = bytes
@@ -130,14 +132,12 @@ class _Store:
             table, ("session_id", "archive_name", "archive_blob")
         ):
             self.row += 1
-            if name and self._is_read_elsewhere(os.path.basename(str(_text(name)))):
-                continue
-            if isinstance(blob, bytes):
+            file = os.path.basename(str(_text(name)))
+            if not isinstance(blob, bytes):
+                self._archived.expect_file(file, self._name, self.row)
+            elif self._archived.wants_blob(file):
                 self._enter_session(session, sessions)
                 yield from read_packed_lines(self._extractor, io.BytesIO(blob).readinto, self.row)
-            else:
-                message = f"This conversation is only in the file {_text(name)}. Scan that too."
-                yield BadInput("not_read", message, self.row)
 
     def _hermes_messages(self) -> Pauses:
         """Each row becomes a conversation of one message, as Hermes exports it."""

@@ -65,7 +65,9 @@ class Window:
                     if self.live and self.data.find(b"\n", self.filled - count, self.filled) >= 0:
                         break
             except Exception as error:  # Each decompressor and file system has errors of its own.
-                self.failure = error.with_traceback(None)
+                self.failure = error
+                # Its traceback has a view of the buffer, which could then never change its size.
+                self.data = self.data[: self.filled]
                 self.ended = True
 
     def after_bom(self) -> int:

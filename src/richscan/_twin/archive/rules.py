@@ -190,7 +190,11 @@ def _value_for(node: Node | None, field: str) -> str | None:
         return as_str(node.string()) or ("" if field == "call" else None)
     if node is not None and node.type == NUMBER:
         written = node.written().decode()
-        return written if field == "timestamp" or written.removeprefix("-").isdigit() else None
+        if field == "timestamp":
+            return written
+        # A data frame writes a column of IDs with gaps as `2.0`.
+        whole = written.removesuffix(".0")
+        return whole if whole.removeprefix("-").isdigit() else None
     return None
 
 
