@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from richscan._archive.results import ArchiveError, Problem, Record
     from richscan._archive.scan import scan_archive
     from richscan._archive.shapes.custom import Shape
+    from richscan._archive.tools.rewrite.api import rewrite_archive
+    from richscan._archive.tools.rewrite.change import Change
     from richscan._lint import Finding, lint
     from richscan._neutralize import neutralize
     from richscan._normalize import normalize_message
@@ -39,9 +41,11 @@ parse = _core.parse
 # These load on first use, so that a program pays at start-up only for what it needs.
 _LAZY = {
     "ArchiveError": "richscan._archive.results",
+    "Change": "richscan._archive.tools.rewrite.change",
     "Problem": "richscan._archive.results",
     "Record": "richscan._archive.results",
     "Shape": "richscan._archive.shapes.custom",
+    "rewrite_archive": "richscan._archive.tools.rewrite.api",
     "scan_archive": "richscan._archive.scan",
     "scan_column": "richscan._archive.column",
     "Finding": "richscan._lint",
@@ -58,6 +62,7 @@ __all__ = [
     "ArchiveError",
     "Attachment",
     "Canvas",
+    "Change",
     "Dialect",
     "Directive",
     "FilePolicy",
@@ -81,6 +86,7 @@ __all__ = [
     "neutralize",
     "normalize_message",
     "parse",
+    "rewrite_archive",
     "scan",
     "scan_archive",
     "scan_column",

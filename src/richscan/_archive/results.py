@@ -8,7 +8,8 @@ from richscan._program import MAX_ENTRY
 from richscan._results import Kind, Reason
 
 _WARNINGS = (
-    "unfinished_line", "unknown_entries", "lone_cr", "no_transcripts", "not_copied", "not_read"
+    "unfinished_line", "unknown_entries", "lone_cr", "no_transcripts", "not_copied", "not_read",
+    "left_in",
 )  # fmt: skip
 # For each of the extractor's notices, the problem's reason and message.
 NOTICES = {

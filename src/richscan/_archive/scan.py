@@ -93,23 +93,9 @@ def scan_archive(
     What cannot be read goes to `on_problem`. Without a handler, an `ArchiveError` that lists it is
     raised after the last record, and a mere warning goes to the `warnings` module.
     """
-    policy = require_policy(policy)
-    if dialect is not None and dialect != "auto":
-        policy = policy._replace(dialect=Policy(dialect=dialect).dialect)
-    job = Job(
-        policy,
-        strict=bool(strict),
-        shapes=_shapes(shapes),
-        tool_calls=switch("tool_calls", tool_calls),
-        own_dialects=dialect == "auto",
-    )
+    job = job_for(policy, dialect, shapes, strict=strict, tool_calls=tool_calls)
     choice = Choice(kinds=kinds, unique=switch("unique", unique), since=since, until=until)
-    if jobs is not None and type(jobs) is not int:
-        raise TypeError(f"jobs must be an int or None, not {jobs!r}")
-    if jobs is not None and jobs < 1:
-        raise ValueError(f"jobs must be at least 1, not {jobs}")
-    if on_problem is not None and not callable(on_problem):
-        raise TypeError(f"on_problem must be callable, not {type(on_problem).__name__}")
+    require_workers(jobs, on_problem)
     given, selection = path_list(paths), Selection(strings("exclude", exclude), copies=unique)
 
     def parts() -> Iterator[Slice]:
@@ -118,6 +104,35 @@ def scan_archive(
             yield from slices(batches)
 
     return Records(parts())
+
+
+def job_for(
+    policy: Policy,
+    dialect: str | Dialect | None,
+    shapes: Iterable[Shape],
+    *,
+    strict: bool,
+    tool_calls: bool,
+) -> Job:
+    policy = require_policy(policy)
+    if dialect is not None and dialect != "auto":
+        policy = policy._replace(dialect=Policy(dialect=dialect).dialect)
+    return Job(
+        policy,
+        strict=bool(strict),
+        shapes=_shapes(shapes),
+        tool_calls=switch("tool_calls", tool_calls),
+        own_dialects=dialect == "auto",
+    )
+
+
+def require_workers(jobs: int | None, on_problem: object) -> None:
+    if jobs is not None and type(jobs) is not int:
+        raise TypeError(f"jobs must be an int or None, not {jobs!r}")
+    if jobs is not None and jobs < 1:
+        raise ValueError(f"jobs must be at least 1, not {jobs}")
+    if on_problem is not None and not callable(on_problem):
+        raise TypeError(f"on_problem must be callable, not {type(on_problem).__name__}")
 
 
 def _shapes(shapes: Iterable[Shape]) -> tuple[Shape, ...]:

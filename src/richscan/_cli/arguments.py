@@ -34,6 +34,7 @@ _COMMANDS = {
     "parse": "Turn one message into its payload and its rejections, as JSON.",
     "lint": "Say why an attachment, a tag or an embed would not arrive.",
     "normalize": "Copy JSON Lines transcripts with directives moved out of the text.",
+    "rewrite": "Copy transcripts with sources moved, stripped of secrets or redacted.",
     "bench": "Time the native scanner against the pure-Python one.",
 }
 
@@ -89,7 +90,7 @@ def _add_options(name: str, command: ArgumentParser) -> None:
     if name == "bench":
         add("paths", nargs="*", metavar="PATH", help="your own transcripts; else a few examples")
         return
-    _add_policy_options(command, name in _RECORD_COMMANDS)
+    _add_policy_options(command, name in (*_RECORD_COMMANDS, "rewrite"))
     if name == "parse":
         add("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
         return
@@ -118,8 +119,13 @@ def _add_options(name: str, command: ArgumentParser) -> None:
         add("--until", metavar="TIME", help="up to and including this day or time")
     if name == "normalize":
         add("-o", "--output", required=True, metavar="DIR", help="the folder for the copies")
+        add("--keep-media", action="store_true", help="also leave MEDIA: lines in the text, for a "
+            "store that goes back to OpenClaw")  # fmt: skip
+    elif name == "rewrite":
+        _add_rewrite_options(command)
     else:
         add("--scheduler", metavar="ADDRESS", help="read on this Dask cluster")
+    if name != "normalize":
         add("--shape", action="append", metavar="FILE", help="a JSON file that describes a shape "
             "of your own; repeatable")  # fmt: skip
     add("--exclude", action="append", metavar="GLOB", help="leave out these files and folders; "
@@ -127,6 +133,17 @@ def _add_options(name: str, command: ArgumentParser) -> None:
     add("-v", "--verbose", action="store_true", help="name each file that is left out, and why")
     add("-j", "--jobs", type=_positive, metavar="N", help="workers; default: one for each core")
     add("-q", "--quiet", action="store_true", help="no progress bar and no summary")
+
+
+def _add_rewrite_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("-o", "--output", metavar="DIR", help="the folder for the copies")
+    add("--map", action="append", type=_prefixes, metavar="OLD=NEW", help="change the start of "
+        "a source; repeatable, and the longest OLD that fits counts")  # fmt: skip
+    add("--strip-query", action="store_true", help="drop a URL's query and credentials")
+    add("--redact", action="store_true", help="put a placeholder with the same extension")
+    add("--rejected", action="store_true", help="change only what the policy refuses")
+    add("-n", "--dry-run", action="store_true", help="list the changes, and write nothing")
 
 
 def _add_policy_options(command: ArgumentParser, lists_records: bool) -> None:
@@ -210,6 +227,13 @@ def _mount(text: str) -> tuple[str, str]:
     if not there or not here:
         raise ArgumentTypeError(f"expected two folders, as in /sandbox=./shared, not {text!r}")
     return there, here
+
+
+def _prefixes(text: str) -> tuple[str, str]:
+    old, equals, new = text.partition("=")
+    if not (old and equals):
+        raise ArgumentTypeError("expected two prefixes, as in /home/ann/=/srv/bot/")
+    return old, new
 
 
 def _kinds(text: str) -> tuple[str, ...]:

@@ -18,7 +18,9 @@ from richscan._archive.run import Choice, run
 from richscan._archive.selection import Selection
 from richscan._cli.arguments import FORMATS, STATS_FORMATS, UsageError, policy_from, shapes_from
 from richscan._cli.destination import Destination
+from richscan._cli.process import drop
 from richscan._cli.report import Report, counted
+from richscan._passwords import without_passwords
 
 _DEFAULT_GROUPINGS: list[tuple[str, ...]] = [("kind",), ("reason",), ("host",), ("day",)]
 _CONNECT_SECONDS = 10
@@ -98,12 +100,60 @@ def normalize(arguments: Namespace) -> int:
     from richscan._archive.tools.normalize import normalize_files
 
     policy, inputs = policy_from(arguments), _inputs(arguments)
-    results = normalize_files(inputs, arguments.output, policy, arguments.jobs)
+    results = normalize_files(
+        inputs, arguments.output, policy, arguments.keep_media, arguments.jobs
+    )
     with closing(results), closing(Report(inputs, arguments, False)) as report:
         changed = sum(
             row.changed_messages for batch in report.follow(results) for row in batch.rows
         )
         return report.summarize(f"{counted(changed, 'message')} rewritten")
+
+
+def rewrite(arguments: Namespace) -> int:
+    from richscan._archive.tools.rewrite.rules import Rules
+    from richscan._archive.tools.rewrite.run import rewrite_files
+
+    if not (arguments.map or arguments.strip_query or arguments.redact):
+        raise UsageError("say what to change: --map, --strip-query or --redact")
+    if arguments.redact and (arguments.map or arguments.strip_query):
+        raise UsageError("--redact replaces the whole source; leave out --map and --strip-query")
+    if not (arguments.output or arguments.dry_run):
+        raise UsageError("add --output DIR for the copies, or --dry-run")
+    rules = Rules(arguments.map or (), arguments.strip_query, arguments.redact, arguments.rejected)
+    job = Job(
+        policy_from(arguments),
+        shapes=shapes_from(arguments),
+        tool_calls=True,
+        own_dialects=arguments.dialect in (None, "auto"),
+    )
+    inputs, folder = _inputs(arguments, True), None if arguments.dry_run else arguments.output
+    results = rewrite_files(inputs, folder, rules, job, arguments.jobs)
+    listed, places = arguments.dry_run or not arguments.quiet, 0
+    with closing(results), closing(Report(inputs, arguments, sys.stdout.isatty())) as report:
+        for batch in report.follow(results):
+            places += sum(change.count for change in batch.rows)
+            if listed:
+                _list_changes(batch.rows, must_go_on=folder is not None)
+        done = "would change" if arguments.dry_run else "changed"
+        return report.summarize(
+            f"{counted(report.rows, 'source')} {done}, at {counted(places, 'place')}"
+        )
+
+
+def _list_changes(changes: list[richscan.Change], must_go_on: bool) -> None:
+    lines = (
+        f"{c.file}:{c.line}: {without_passwords(c.old)} -> {without_passwords(c.new)} "
+        f"({counted(c.count, 'place')})"
+        for c in changes
+    )
+    try:
+        sys.stdout.buffer.write("".join(f"{writers.printable(line)}\n" for line in lines).encode())
+        sys.stdout.flush()
+    except BrokenPipeError:
+        if not must_go_on:
+            raise
+        drop(sys.stdout)  # `| head` has had enough of the list, but not of the copies.
 
 
 def parse(arguments: Namespace) -> int:

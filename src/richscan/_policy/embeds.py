@@ -33,7 +33,7 @@ def judge_embed(attribute_text: str, policy: Options) -> Canvas | Reason:
         name, title = usual.groups("")
         page = f"{_DOCUMENTS}/{name}/index.html"
         return _new_canvas(page, name, title.strip() or None, policy.embed_height, None)
-    attributes = _attributes(attribute_text)
+    attributes = attributes_of(attribute_text)
     ref, url = attributes.get("ref"), attributes.get("url")
     if ref is None and url is None:
         return Reason.EMBED_NO_URL
@@ -63,10 +63,10 @@ def refuse_canvas(url: str, policy: Options) -> Reason | None:
 
 
 def names_a_server_path(attribute_text: str) -> bool:
-    return _SERVER_PATH.match(_attributes(attribute_text).get("url", "")) is not None
+    return _SERVER_PATH.match(attributes_of(attribute_text).get("url", "")) is not None
 
 
-def _attributes(attribute_text: str) -> dict[str, str]:
+def attributes_of(attribute_text: str) -> dict[str, str]:
     return {
         name.lower(): value
         for name, double, single in _ATTRIBUTE.findall(attribute_text)

@@ -5,7 +5,7 @@ is encoded first.
 """
 
 from richscan._frozen import maker
-from richscan._twin.archive import Columns, Extractor, Plan, trace, value_end
+from richscan._twin.archive import Columns, Extractor, Plan, Sieve, trace, value_end
 from richscan._twin.directives import candidates, removed, scan
 from richscan._twin.draft import Draft, Marks
 from richscan._twin.grammar import Grammar
@@ -21,6 +21,7 @@ __all__ = [
     "Marks",
     "Plan",
     "Reader",
+    "Sieve",
     "abandon",
     "candidates",
     "draft_into",

@@ -127,8 +127,10 @@ def _replacing(path: str, like: InputFile | None) -> Iterator[IO[bytes]]:
     try:
         with _create(draft, target, like) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            # A crash must not take an earlier file with it. A new copy still has its source.
+            if like is None or os.path.exists(target):
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(draft, target)
     except OSError as error:
         if error.errno and error.filename in (None, draft):

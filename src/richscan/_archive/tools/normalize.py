@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
 from richscan._archive import workers
-from richscan._archive.discover import STDIN, InputFile, Inputs
+from richscan._archive.discover import InputFile, Inputs
 from richscan._archive.job import Batch, Event, Job
-from richscan._archive.output.files import copy_of, refuse_inputs
+from richscan._archive.output.files import copy_of
 from richscan._archive.plan import plan_for
 from richscan._archive.results import NOTICES, BadInput, Problem, notice_problem, problem_from
 from richscan._archive.run import Results
 from richscan._archive.sources.jsonl import Block, blocks
 from richscan._archive.sources.open import Content, contents
 from richscan._archive.sources.window import Window, too_long
+from richscan._archive.tools.numbers import Numbers
+from richscan._archive.tools.targets import not_written, targets_in
 from richscan._backend import core
 from richscan._normalize import normalize_message
 from richscan._options import Policy
@@ -39,38 +39,24 @@ class Copied(NamedTuple):
     changed_messages: int
 
 
-def normalize_files(inputs: Inputs, folder: str, policy: Policy, jobs: int | None) -> Results:
-    copies, opening = _plan(inputs, folder), Batch()
+def normalize_files(
+    inputs: Inputs, folder: str, policy: Policy, keep_media: bool, jobs: int | None
+) -> Results:
+    copies, opening = list(map(Copy, inputs.files, targets_in(folder, inputs))), Batch()
     opening.problems = inputs.problems
     yield opening
-    start = partial(_start_worker, policy)
+    start = partial(_start_worker, policy, keep_media)
     with closing(workers.run_locally(start, copies, jobs or workers.default_jobs())) as done:
         yield from done
 
 
-def _plan(inputs: Inputs, folder: str) -> list[Copy]:
-    copies: dict[str, Copy] = {}
-    for file in inputs.files:
-        name, root = file.name, file.root
-        below = os.path.relpath(name, root) if root else os.path.basename(name)
-        target = os.path.join(folder, "stdin.jsonl" if name == STDIN else below)
-        if target in copies:
-            raise FileExistsError(
-                f"{copies[target].file.name} and {name} would both be copied to {target}; "
-                "name a folder that holds both"
-            )
-        copies[target] = Copy(file, target)
-    refuse_inputs(copies, inputs)
-    return list(copies.values())
-
-
-def _start_worker(policy: Policy) -> Callable[[Copy], Iterator[Batch]]:
-    return _Normalizer(policy).copy
+def _start_worker(policy: Policy, keep_media: bool) -> Callable[[Copy], Iterator[Batch]]:
+    return _Normalizer(policy, keep_media).copy
 
 
 class _Normalizer:
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+    def __init__(self, policy: Policy, keep_media: bool) -> None:
+        self._normalize = partial(normalize_message, policy=policy, keep_media=keep_media)
         self._extractor = core.Extractor(plan_for(Job(policy, texts=True)))
         self._window = Window()
         self._batch = Batch()
@@ -87,10 +73,7 @@ class _Normalizer:
         except (BadInput, MemoryError) as error:
             self._note(error)
         except OSError as error:
-            problem = problem_from(error, file.name)
-            if error.filename != file.name:
-                problem = Problem(file.name, None, "not_written", f"{target}: {problem.message}")
-            self._batch.problems.append(problem)
+            self._batch.problems.append(not_written(error, file, target))
         yield self._flush(file.size)
 
     def _flush(self, consumed: int) -> Batch:
@@ -164,11 +147,12 @@ class _Normalizer:
         return messages
 
     def _normalized(self, written: bytearray, line: int) -> bytes | None:
+        numbers = Numbers()
         try:
-            before = json.loads(written.decode(errors="surrogateescape"))
-            if (after := normalize_message(before, self._policy)) == before:
+            before = numbers.loads(written.decode(errors="surrogateescape"))
+            if (after := self._normalize(before)) == before:
                 return None
-            new = json.dumps(after, ensure_ascii=False, separators=(",", ":"))
+            new = numbers.dumps(after)
         except RecursionError:
             self._note(BadInput("too_deep", NOTICES["too_deep"][1], line))
             return None

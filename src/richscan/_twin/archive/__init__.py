@@ -4,5 +4,6 @@ from richscan._twin.archive.columns import Columns
 from richscan._twin.archive.extractor import Extractor
 from richscan._twin.archive.nodes import trace, value_end
 from richscan._twin.archive.plan import Plan
+from richscan._twin.archive.sieve import Sieve
 
-__all__ = ["Columns", "Extractor", "Plan", "trace", "value_end"]
+__all__ = ["Columns", "Extractor", "Plan", "Sieve", "trace", "value_end"]

@@ -1,0 +1,99 @@
+"""The edits that a file's changed sources call for in one text, and in the JSON inside it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from richscan._archive.tools.rewrite.directives import Directives, Fit
+from richscan._archive.tools.rewrite.escapes import Edit, as_written, unescape
+from richscan._archive.tools.rewrite.sources import Match, Sources
+
+# How many times over a text may be escaped. A cold archive's tool result that quotes JSON has four.
+_DEEPEST = 6
+# The grammar reads no further than this along a line.
+_REACH = 16 * 1024
+# A string in what is JSON by its punctuation, whole or cut off. A `MEDIA:` line has its own quotes.
+_JSON_STRING = re.compile(
+    r"(?im)^[ \t]*+(?:\[\[[^\]\n]{0,300}+\]\][ \t]*+)*+media:.*"
+    r'|(?:(?<=")[ \t]*+:|(?<=["\]}]),|[\[{])\s*+"((?:[^"\\\n]++|\\.)*+)'
+)
+
+Span = tuple[int, int]
+
+
+class Replacer:
+    def __init__(self, sources: Sources, directives: Directives) -> None:
+        self._sources = sources
+        self._directives = directives
+
+    def in_string(self, written: str, offset: int = 0, depth: int = 0) -> list[Edit]:
+        """For what stands between the quotes of a JSON string."""
+        text = unescape(written)
+        edits = self.in_text(text, depth + 1)
+        return list(as_written(edits, text, written, offset)) if edits else edits
+
+    def in_text(self, text: str, depth: int = 0) -> list[Edit]:
+        """In rising order, and apart from each other."""
+        matches = list(self._sources.find(text))
+        if depth == _DEEPEST or not ("\\" in text or (matches and '"' in text)):
+            return list(self._as_it_stands(text, matches))
+        strings = [found.span(1) for found in _JSON_STRING.finditer(text) if found[1]]
+        starts = [match.start for match in matches]
+        quoted, hidden, reached = [], [], 0
+        for start, end in [*strings, (len(text), len(text))]:
+            # Prose may hold escapes too, as in a line of a log.
+            if "\\" in (prose := text[reached:start]) and unescape(prose) != prose:
+                hidden += self.in_string(prose, reached, depth)
+            has_match = bisect_right(starts, start - 1) < bisect_right(starts, end - 1)
+            if has_match or text.find("\\", start, end) >= 0:
+                quoted += self.in_string(text[start:end], start, depth)
+            reached = end
+        # A backslash that stands unescaped in a source shows that this is no JSON.
+        unescaped = {match.start for match in matches if "\\" in match.old}
+        plain = [m for m in matches if m.start in unescaped or not _holds(strings, m.start)]
+        quoted, hidden = (
+            [e for e in some if e.start not in unescaped] for some in (quoted, hidden)
+        )
+        return _merged(_merged(quoted, list(self._as_it_stands(text, plain))), hidden)
+
+    def _as_it_stands(self, text: str, matches: list[Match]) -> Iterator[Edit]:
+        # `edited` is the end of `text[:reached]` once it is edited.
+        edited, reached, kept, noted = "", 0, 0, 0
+        for start, old, spelling, stands_alone in matches:
+            end = start + len(old)
+            if start < reached:
+                continue
+            if spelling.new is None:
+                kept = max(kept, end) if stands_alone else kept
+                continue
+            before = (edited + text[max(reached, start - _REACH) : start])[-_REACH:]
+            before, after = before.rpartition("\n")[2], text[end : end + _REACH].partition("\n")[0]
+            fit = self._directives.fit(before, old, after, spelling)
+            if fit is None:
+                fit = Fit(spelling.new if stands_alone and end > kept else None)
+            if fit.text is not None:
+                margin = fit.margin
+                yield Edit(start - margin, end + margin, fit.text, spelling.source, fit.breaks)
+                edited, reached = before[: len(before) - margin] + fit.text, end + margin
+            elif end > noted:
+                # It takes no room, so that a shorter source at this place can still be replaced.
+                yield Edit(start, start, None, spelling.source)
+                noted = end
+
+
+def _holds(spans: list[Span], place: int) -> bool:
+    index = bisect_right(spans, (place + 1, -1))
+    return index > 0 and spans[index - 1][1] > place
+
+
+def _merged(first: list[Edit], second: list[Edit]) -> list[Edit]:
+    """Of two readings of one place, the longer counts, and then the first."""
+    if not (first and second):
+        return first or second
+    merged: list[Edit] = []
+    for edit in sorted(first + second, key=lambda edit: (edit.start, -edit.end)):
+        if not merged or edit.start >= max(merged[-1].end, merged[-1].start + 1):
+            merged.append(edit)
+    return merged
