@@ -13,7 +13,7 @@ from libc.string cimport memchr, memcpy, memmove, memset, strlen
 
 from search cimport (
     RS_FENCE, RS_MARKER, RS_MARKER_OR_IMAGE, RS_NEWLINE, RS_NEWLINE_OR_BACKTICK,
-    rs_kernel, rs_kernel_count, rs_kernels, rs_pattern,
+    rs_add_pair, rs_kernel, rs_kernel_count, rs_kernels, rs_pairs, rs_pattern, rs_prefetch,
 )
 
 include "kernels.pxi"

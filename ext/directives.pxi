@@ -6,6 +6,7 @@ from richscan._results import Directive
 cdef enum:
     # A shorter scan is over sooner than another thread could take the GIL and give it back.
     LONG_SCAN = 64 * 1024
+    HITS_AHEAD = 8
 
 
 cdef struct DirectiveFields:
@@ -40,6 +41,10 @@ cdef list list_directives(Grammar grammar, const Scanner *scanner, const Text *t
     cdef int64_t index, position = 0, byte_start, byte_end = 0
     for index in range(scanner.hits.count):
         hit = hit_at(scanner, index)
+        # A long text has left the cache since it was scanned.
+        if index + HITS_AHEAD < scanner.hits.count:
+            rs_prefetch(text.data, hit[HITS_AHEAD].start * text.width)
+            rs_prefetch(text.data, hit[HITS_AHEAD].end * text.width)
         kind, value = EMBED_KIND if hit.kind == EMBED else MEDIA_KIND, value_of(hit, text, from_str)
         if hit.kind == TAG:
             kind = grammar.kinds[hit.tag]

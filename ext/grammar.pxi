@@ -1,6 +1,6 @@
 # The table of tags and a dialect, compiled into rules that can be read without the GIL.
 
-from richscan._dialect import PROTOCOL, Role, elements_of, tags_of
+from richscan._dialect import MOST_NAMES, PROTOCOL, Role, elements_of, tags_of
 from richscan._options import DEFAULT_POLICY, Policy, require_policy
 from richscan._results import Kind
 
@@ -68,8 +68,8 @@ cdef struct Rules:
     # The dialect has more than tags.
     bint extended
     rs_pattern markers
-    # The first characters of what it has.
-    rs_set starts
+    # The first two characters of what it has.
+    rs_pairs starts
 
 
 cdef dict EFFECTS = {
@@ -137,6 +137,8 @@ cdef class Grammar:
             dialect, images, local_images = PROTOCOL, False, False
         self.read_tags(tuple([tag for tag in tags_of(dialect) if tag.in_tools or not tool]))
         self.read_elements(elements_of(dialect))
+        if len(dialect.silent) > MOST_NAMES:
+            raise ValueError("too many silence tokens")
         self.read_tokens(tuple(sorted(dialect.silent, key=len_then_name, reverse=True)))
         rules.embeds, rules.remote_images, rules.local_images = not tool, images, local_images
         rules.markers = RS_MARKER_OR_IMAGE if images or local_images else RS_MARKER
@@ -146,9 +148,9 @@ cdef class Grammar:
             dialect.lone_closers and len(dialect.reasoning) > 0 and not rules.starts_in_reasoning
         )
         if rules.element_count or rules.special_tokens:
-            rs_set_add(&rules.starts, c'<')
+            rs_add_pair(&rules.starts, c'<', 0)
         if rules.loose_media:
-            rs_set_add(&rules.starts, c'M')
+            rs_add_pair(&rules.starts, c'M', c'E')
         rules.extended = rules.starts.count > 0
 
     def __dealloc__(self):
@@ -182,7 +184,7 @@ cdef class Grammar:
         self.tokens, self.rules.tokens, self.rules.token_count = tokens, rule, len(tokens)
         for token in tokens:
             spell(rule, token)
-            rs_set_add(&self.rules.starts, rule.written[0])
+            rs_add_pair(&self.rules.starts, rule.written[0], rule.written[1])
             rule += 1
 
 

@@ -17,6 +17,12 @@ cdef struct Source:
     int64_t resume
 
 
+# No URL or path ends at one of these. An `m` may start the keyword again.
+cdef uint8_t[256] PLAIN_IN_URL = [32 < byte < 127 and byte not in b'{}"\\<,[' for byte in range(256)]
+cdef uint8_t[256] PLAIN_IN_PATH = [
+    32 < byte < 127 and byte not in b"\\<,;[.mM" for byte in range(256)
+]
+
 # A hash set of the known extensions, each packed into an integer.
 cdef uint64_t known_extensions[EXTENSION_SLOTS]
 
@@ -155,6 +161,7 @@ cdef int64_t url_end(Cursor *cursor, const Rules *rules, int64_t start) noexcept
     cdef bint has_backslash = False
     cdef uint32_t character
     while True:
+        position = skip_plain(cursor, position, PLAIN_IN_URL)
         character = peek_character(cursor, position, &size)
         if character == c'{':
             braces += 1
@@ -237,6 +244,7 @@ cdef void read_path(
     cdef uint32_t character
     cdef bint spaced, has_backslash = False
     while True:
+        position = skip_plain(cursor, position, PLAIN_IN_PATH)
         character = peek_character(cursor, position, &size)
         end = position + size
         has_backslash |= character == c'\\'

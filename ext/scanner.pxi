@@ -197,26 +197,6 @@ cdef inline int64_t next_marker(const Scanner *scanner, const Text *text) noexce
     return unfinished_marker(text, scanner.position)
 
 
-cdef inline int64_t next_start(
-    const Rules *rules, const Text *text, int64_t position, int64_t end
-) noexcept nogil:
-    """Where something of the dialect's may start. Most capitals merely start a word."""
-    cdef Cursor cursor = Cursor(text, text.end, False)
-    cdef int index
-    while True:
-        position = find_in_set(text, &rules.starts, position, end)
-        if position == end or not is_letter(unit(text, position)):
-            return position
-        if rules.loose_media and skip_loose_keyword(&cursor, position) != NOWHERE:
-            return position
-        for index in range(rules.token_count):
-            if has_exactly(&cursor, position, rules.tokens + index):
-                return position
-        if cursor.starved:
-            return position
-        position += 1
-
-
 cdef inline Outcome take(
     Scanner *scanner, const Text *text, int64_t start, bint is_marker
 ) noexcept nogil:
@@ -247,7 +227,7 @@ cdef void run(Scanner *scanner, const Text *text) noexcept nogil:
             marker = next_marker(scanner, text)
         start = marker
         if scanner.rules.extended:
-            start = next_start(scanner.rules, text, scanner.position, marker)
+            start = find_pair(text, &scanner.rules.starts, scanner.position, marker)
         scanner.position = start
         if scanner.closed_alone and scanner.opening < start:
             note_retraction(scanner, scanner.hits.count)

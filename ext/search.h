@@ -2,6 +2,8 @@
 #ifndef RICHSCAN_SEARCH_H
 #define RICHSCAN_SEARCH_H
 
+#include <stddef.h>
+
 #include "vectors.h"
 
 typedef enum {
@@ -9,11 +11,29 @@ typedef enum {
     RS_MARKER_OR_IMAGE, /* those, or "![" */
     RS_FENCE,           /* three backticks or three tildes */
     RS_NEWLINE,
-    RS_NEWLINE_OR_BACKTICK
+    RS_NEWLINE_OR_BACKTICK,
+    RS_PAIRS            /* any of an `rs_pairs` */
 } rs_pattern;
 
 RS_INLINE int rs_pattern_length(rs_pattern pattern) {
-    return pattern == RS_FENCE ? 3 : pattern < RS_FENCE ? 2 : 1;
+    return pattern == RS_FENCE ? 3 : pattern == RS_NEWLINE || pattern == RS_NEWLINE_OR_BACKTICK ? 1 : 2;
+}
+
+/* Two ASCII characters. Where `second` is zero, any unit may follow the first. */
+typedef struct {
+    uint8_t first, second;
+} rs_pair;
+
+/* There is room for each of a dialect's tokens, its angle bracket and its keyword. */
+typedef struct {
+    int count;
+    rs_pair members[66];
+    uint8_t is_first[128];
+} rs_pairs;
+
+static inline void rs_add_pair(rs_pairs *pairs, uint8_t first, uint8_t second) {
+    pairs->members[pairs->count++] = (rs_pair){first, second};
+    pairs->is_first[first] = 1;
 }
 
 #define V(name) portable_##name
@@ -27,6 +47,9 @@ RS_INLINE int rs_pattern_length(rs_pattern pattern) {
 #define V(name) avx2_##name
 #include "search_kernel.h"
 #undef V
+#define V(name) avx512_##name
+#include "search_kernel.h"
+#undef V
 #elif RS_NEON
 #define V(name) neon_##name
 #include "search_kernel.h"
@@ -37,11 +60,12 @@ typedef struct {
     const char *name;
     /* The first place in [from, to) that holds the whole pattern, or `to`. */
     int64_t (*find)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to);
+    int64_t (*find_pairs)(const rs_pairs *pairs, const char *data, int width, int64_t from, int64_t to);
     /* The place after the last newline in [from, to), or `from`. */
     int64_t (*line_start)(const char *data, int width, int64_t from, int64_t to);
 } rs_kernel;
 
-#define RS_KERNEL(isa) {#isa, isa##_find, isa##_line_start}
+#define RS_KERNEL(isa) {#isa, isa##_find, isa##_find_pairs, isa##_line_start}
 
 /* From slowest to fastest. */
 static const rs_kernel rs_kernels[] = {
@@ -49,6 +73,7 @@ static const rs_kernel rs_kernels[] = {
 #if RS_X86
     RS_KERNEL(sse2),
     RS_KERNEL(avx2),
+    RS_KERNEL(avx512),
 #elif RS_NEON
     RS_KERNEL(neon),
 #endif
@@ -58,7 +83,9 @@ static const rs_kernel rs_kernels[] = {
 static inline int rs_kernel_count(void) {
     int count = (int)(sizeof rs_kernels / sizeof *rs_kernels);
 #if RS_X86
-    if (!__builtin_cpu_supports("avx2")) count--;
+    if (!__builtin_cpu_supports("avx2")) return count - 2;
+    /* The first processors with AVX-512 slow down to run it. Those that also have VBMI do not. */
+    if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512vbmi")) return count - 1;
 #endif
     return count;
 }

@@ -4,86 +4,101 @@
 #define IS(v, c) V(eq)(v, V(splat)(c, width), width)
 #define IS_LETTER(v, c) IS(V(or)(v, V(splat)(0x20, width)), c)
 
-RS_INLINE V(TARGET) V(t) V(marker)(rs_pattern pattern, V(t) first, V(t) second, int width) {
-    V(t) marker = V(or)(V(and)(IS(first, '['), V(or)(IS(second, '['), IS_LETTER(second, 'e'))),
-                        V(and)(IS_LETTER(first, 'a'), IS(second, ':')));
+/* The lanes at which a pattern of two units starts. */
+RS_INLINE V(TARGET) V(m) V(pair)(rs_pattern pattern, const rs_pairs *pairs, V(t) first, V(t) second, int width) {
+    if (pattern == RS_PAIRS) {
+        V(m) found = V(both)(IS(first, 0), IS(first, 1));
+        for (const rs_pair *pair = pairs->members; pair < pairs->members + pairs->count; pair++)
+            found = V(either)(found, pair->second ? V(both)(IS(first, pair->first), IS(second, pair->second))
+                                                  : IS(first, pair->first));
+        return found;
+    }
+    V(m) marker = V(either)(V(both)(IS(first, '['), V(either)(IS(second, '['), IS_LETTER(second, 'e'))),
+                            V(both)(IS_LETTER(first, 'a'), IS(second, ':')));
     if (pattern == RS_MARKER) return marker;
-    return V(or)(marker, V(and)(IS(first, '!'), IS(second, '[')));
+    return V(either)(marker, V(both)(IS(first, '!'), IS(second, '[')));
 }
 
 /* The lanes at which `pattern` starts. */
-RS_INLINE V(TARGET) V(t) V(match)(rs_pattern pattern, const char *data, int width, int64_t index) {
+RS_INLINE V(TARGET) V(m) V(match)(rs_pattern pattern, const rs_pairs *pairs, const char *data, int width, int64_t index) {
     const char *p = data + index * width;
     V(t) first = V(load)(p, width);
     if (pattern == RS_NEWLINE) return IS(first, '\n');
-    if (pattern == RS_NEWLINE_OR_BACKTICK) return V(or)(IS(first, '\n'), IS(first, '`'));
+    if (pattern == RS_NEWLINE_OR_BACKTICK) return V(either)(IS(first, '\n'), IS(first, '`'));
     V(t) second = V(load)(p + width, width);
     if (pattern == RS_FENCE) {
         V(t) third = V(load)(p + 2 * width, width);
-        V(t) same = V(and)(V(eq)(first, second, width), V(eq)(first, third, width));
-        return V(and)(same, V(or)(IS(first, '`'), IS(first, '~')));
+        V(m) same = V(both)(V(eq)(first, second, width), V(eq)(first, third, width));
+        return V(both)(same, V(either)(IS(first, '`'), IS(first, '~')));
     }
-    return V(marker)(pattern, first, second, width);
+    return V(pair)(pattern, pairs, first, second, width);
 }
 
-/* Pass wide text that has no marker, as if it were bytes. Stops short of a marker or of `stop`. */
-RS_INLINE V(TARGET) int64_t V(skip_wide)(rs_pattern pattern, const char *data, int width, int64_t index, int64_t stop) {
+/* Pass wide text that has no pair, as if it were bytes. Stops short of a pair or of `stop`. */
+RS_INLINE V(TARGET) int64_t V(skip_wide)(rs_pattern pattern, const rs_pairs *pairs, const char *data, int width, int64_t index, int64_t stop) {
     for (; index + V(lanes)(1) <= stop; index += V(lanes)(1)) {
         const char *p = data + index * width;
-        if (V(mask)(V(marker)(pattern, V(narrow)(p, width), V(narrow)(p + width, width), 1))) break;
-        rs_prefetch(p, RS_AHEAD);
-        if (width == 4) rs_prefetch(p, RS_AHEAD + 64);
+        if (V(mask)(V(pair)(pattern, pairs, V(narrow)(p, width), V(narrow)(p + width, width), 1))) break;
+        for (int line = 0; line < V(lanes)(1) * width; line += 64) rs_prefetch(p + line, RS_AHEAD);
     }
     return index;
 }
 
-RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
+RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const rs_pairs *pairs, const char *data, int width, int64_t from, int64_t to) {
     const int lanes = V(lanes)(width), bits = V(bits)(width);
+    const int long_way = rs_pattern_length(pattern) == 2 && lanes > 1;
     const int64_t stop = to - (rs_pattern_length(pattern) - 1);
     int64_t index = from;
     uint64_t mask;
-    if (pattern <= RS_MARKER_OR_IMAGE && width > 1 && lanes > 1) index = V(skip_wide)(pattern, data, width, index, stop);
+    if (long_way && width > 1) index = V(skip_wide)(pattern, pairs, data, width, index, stop);
     for (; index + 2 * lanes <= stop; index += 2 * lanes) {
-        if (pattern <= RS_MARKER_OR_IMAGE && lanes > 1) rs_prefetch(data + index * width, RS_AHEAD);
-        V(t) low = V(match)(pattern, data, width, index);
-        V(t) high = V(match)(pattern, data, width, index + lanes);
-        if (V(mask)(V(or)(low, high))) {
+        for (int line = 0; long_way && line < 2 * lanes * width; line += 64) rs_prefetch(data + index * width + line, RS_AHEAD);
+        V(m) low = V(match)(pattern, pairs, data, width, index);
+        V(m) high = V(match)(pattern, pairs, data, width, index + lanes);
+        if (V(mask)(V(either)(low, high))) {
             if ((mask = V(mask)(low))) return index + rs_lowest_bit(mask) / bits;
             return index + lanes + rs_lowest_bit(V(mask)(high)) / bits;
         }
     }
     for (; index < stop; index += lanes) {
         int64_t start = index + lanes <= stop ? index : stop - lanes;
-        mask = V(mask)(V(match)(pattern, data, width, start)) >> ((index - start) * bits);
+        mask = V(mask)(V(match)(pattern, pairs, data, width, start)) >> ((index - start) * bits);
         if (mask) return index + rs_lowest_bit(mask) / bits;
     }
     return to;
 }
 
-RS_INLINE V(TARGET) int64_t V(find_width)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
-    if (width == 1) return V(find_in)(pattern, data, 1, from, to);
-    if (width == 2) return V(find_in)(pattern, data, 2, from, to);
-    return V(find_in)(pattern, data, 4, from, to);
+RS_INLINE V(TARGET) int64_t V(find_width)(rs_pattern pattern, const rs_pairs *pairs, const char *data, int width, int64_t from, int64_t to) {
+    if (width == 1) return V(find_in)(pattern, pairs, data, 1, from, to);
+    if (width == 2) return V(find_in)(pattern, pairs, data, 2, from, to);
+    return V(find_in)(pattern, pairs, data, 4, from, to);
 }
 
+#define IS_TOO_SHORT (V(lanes)(1) > 1 && (to - 2) * width < V(lanes)(1))
+
 static V(TARGET) int64_t V(find)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
-    if (V(lanes)(1) > 1 && (to - 2) * width < V(lanes)(1)) return portable_find(pattern, data, width, from, to);
+    if (IS_TOO_SHORT) return V(shorter)(find)(pattern, data, width, from, to);
     switch (pattern) {
-    case RS_MARKER: return V(find_width)(RS_MARKER, data, width, from, to);
-    case RS_MARKER_OR_IMAGE: return V(find_width)(RS_MARKER_OR_IMAGE, data, width, from, to);
-    case RS_FENCE: return V(find_width)(RS_FENCE, data, width, from, to);
-    case RS_NEWLINE: return V(find_width)(RS_NEWLINE, data, width, from, to);
-    default: return V(find_width)(RS_NEWLINE_OR_BACKTICK, data, width, from, to);
+    case RS_MARKER: return V(find_width)(RS_MARKER, NULL, data, width, from, to);
+    case RS_MARKER_OR_IMAGE: return V(find_width)(RS_MARKER_OR_IMAGE, NULL, data, width, from, to);
+    case RS_FENCE: return V(find_width)(RS_FENCE, NULL, data, width, from, to);
+    case RS_NEWLINE: return V(find_width)(RS_NEWLINE, NULL, data, width, from, to);
+    default: return V(find_width)(RS_NEWLINE_OR_BACKTICK, NULL, data, width, from, to);
     }
+}
+
+static V(TARGET) int64_t V(find_pairs)(const rs_pairs *pairs, const char *data, int width, int64_t from, int64_t to) {
+    if (IS_TOO_SHORT) return V(shorter)(find_pairs)(pairs, data, width, from, to);
+    return V(find_width)(RS_PAIRS, pairs, data, width, from, to);
 }
 
 RS_INLINE V(TARGET) int64_t V(line_start_in)(const char *data, int width, int64_t from, int64_t to) {
     const int lanes = V(lanes)(width);
     for (; to - lanes >= from; to -= lanes) {
-        uint64_t mask = V(mask)(V(match)(RS_NEWLINE, data, width, to - lanes));
+        uint64_t mask = V(mask)(V(match)(RS_NEWLINE, NULL, data, width, to - lanes));
         if (mask) return to - lanes + rs_highest_bit(mask) / V(bits)(width) + 1;
     }
-    while (to > from && !portable_match(RS_NEWLINE, data, width, to - 1)) to--;
+    while (to > from && !portable_match(RS_NEWLINE, NULL, data, width, to - 1)) to--;
     return to;
 }
 
@@ -94,4 +109,5 @@ static V(TARGET) int64_t V(line_start)(const char *data, int width, int64_t from
 }
 
 #undef IS
+#undef IS_TOO_SHORT
 #undef IS_LETTER

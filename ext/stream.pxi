@@ -208,7 +208,7 @@ cdef class Reader:
     @cython.final
     cdef bint is_plain_to_the_dialect(self, const Text *text) noexcept:
         cdef int64_t start = self.scanner.position
-        if next_start(&self.grammar.rules, text, start, text.end) < text.end:
+        if find_pair(text, &self.grammar.rules.starts, start, text.end) < text.end:
             return False
         self.scanner.position = text.end
         cdef bint certain = certain_end(&self.scanner, text) == text.end

@@ -6,13 +6,6 @@ cdef extern from "Python.h" nogil:
     bint Py_UNICODE_ISALNUM(uint32_t)
     bint Py_UNICODE_ISLOWER(uint32_t)
 
-cdef extern from "unit_set.h" nogil:
-    ctypedef struct rs_set:
-        int count
-        uint8_t has[256]
-
-    void rs_set_add(rs_set *, uint8_t)
-
 cdef enum:
     # No decision looks further ahead than this many bytes of UTF-8, which bounds a stream's memory.
     LIMIT = 16 * 1024
@@ -55,12 +48,18 @@ cdef inline int64_t find(
     return active_kernel.find(pattern, text.data, text.width, start, end)
 
 
-cdef inline int64_t find_in_set(
-    const Text *text, const rs_set *wanted, int64_t start, int64_t end
+cdef inline int64_t find_pair(
+    const Text *text, const rs_pairs *pairs, int64_t start, int64_t end
 ) noexcept nogil:
-    while start < end and not (unit(text, start) < 128 and wanted.has[unit(text, start)]):
-        start += 1
-    return start
+    """The first pair that starts before `end`, or its first half where the text ends in that."""
+    cdef int64_t last = text.end - 1
+    cdef int64_t position = active_kernel.find_pairs(
+        pairs, text.data, text.width, start, min(end + 1, text.end)
+    )
+    if position >= end and start <= last < end and unit(text, last) < 0x80 \
+            and pairs.is_first[unit(text, last)]:
+        return last
+    return min(position, end)
 
 
 cdef int64_t find_unit(
@@ -277,7 +276,27 @@ cdef inline int64_t skip_name(Cursor *cursor, int64_t position, const char *mark
     return position
 
 
+cdef inline int64_t skip_plain(
+    Cursor *cursor, int64_t position, const uint8_t *plain
+) noexcept nogil:
+    """Pass the ASCII characters that a table of 256 calls plain, which a matcher need not look at."""
+    if cursor.text.width == 1:
+        while position < cursor.end and plain[<uint8_t>cursor.text.data[position]]:
+            position += 1
+    else:
+        while position < cursor.end and plain[min(unit(cursor.text, position), <uint32_t>0xFF)]:
+            position += 1
+    return position
+
+
 cdef inline int64_t skip_blanks(Cursor *cursor, int64_t position) noexcept nogil:
+    # Mostly there is none, and that much is worth having inline.
+    if position < cursor.end and c' ' < unit(cursor.text, position) < 0x80:
+        return position
+    return skip_some_blanks(cursor, position)
+
+
+cdef int64_t skip_some_blanks(Cursor *cursor, int64_t position) noexcept nogil:
     cdef int size
     while is_blank(peek_character(cursor, position, &size)):
         position += size

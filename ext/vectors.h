@@ -4,8 +4,10 @@
  *   lanes(width)    how many units it holds
  *   load, splat     from unaligned memory; from one value
  *   narrow          `lanes(1)` wide units as bytes, in any fixed order; one over 255 becomes 0 or 255
- *   eq, or, and     lane by lane
- *   mask(v)         the result of comparisons as an integer, with `bits(width)` bits for each lane
+ *   or              of two vectors, bit by bit
+ *   m               which lanes matched: `eq` gives one, and `either` and `both` join two
+ *   mask(m)         that as an integer, with `bits(width)` bits for each lane
+ *   shorter(name)   the set that takes text shorter than a vector
  *
  * `width` is a constant wherever these are inlined, so the choices on it cost nothing.
  */
@@ -32,9 +34,12 @@
  * and memory should stay busy while the scanner works on a hit. */
 #define RS_AHEAD 8192
 
-/* Portable: one lane. It also serves the other kernels on text shorter than a vector. */
+/* Portable: one lane. */
 #define portable_TARGET
-typedef uint32_t portable_t;
+typedef uint32_t portable_t, portable_m;
+#define portable_shorter(name) portable_##name
+#define portable_either portable_or
+#define portable_both portable_and
 RS_INLINE int portable_lanes(int width) { (void)width; return 1; }
 RS_INLINE int portable_bits(int width) { (void)width; return 1; }
 RS_INLINE portable_t portable_load(const void *p, int width) {
@@ -52,7 +57,10 @@ RS_INLINE uint64_t portable_mask(portable_t v) { return v; }
 #include <immintrin.h>
 
 #define sse2_TARGET
-typedef __m128i sse2_t;
+typedef __m128i sse2_t, sse2_m;
+#define sse2_shorter(name) portable_##name
+#define sse2_either sse2_or
+#define sse2_both sse2_and
 RS_INLINE int sse2_lanes(int width) { return 16 / width; }
 RS_INLINE int sse2_bits(int width) { return width; }
 RS_INLINE sse2_t sse2_load(const void *p, int width) { (void)width; return _mm_loadu_si128((const sse2_t *)p); }
@@ -74,7 +82,10 @@ RS_INLINE uint64_t sse2_mask(sse2_t v) { return (uint32_t)_mm_movemask_epi8(v); 
 /* Only these functions are compiled for AVX2, so the module loads on any x86-64. */
 #define avx2_TARGET __attribute__((target("avx2")))
 #define RS_AVX2 RS_INLINE avx2_TARGET
-typedef __m256i avx2_t;
+typedef __m256i avx2_t, avx2_m;
+#define avx2_shorter(name) sse2_##name
+#define avx2_either avx2_or
+#define avx2_both avx2_and
 RS_AVX2 int avx2_lanes(int width) { return 32 / width; }
 RS_AVX2 int avx2_bits(int width) { return width; }
 RS_AVX2 avx2_t avx2_load(const void *p, int width) { (void)width; return _mm256_loadu_si256((const avx2_t *)p); }
@@ -93,12 +104,39 @@ RS_AVX2 avx2_t avx2_or(avx2_t a, avx2_t b) { return _mm256_or_si256(a, b); }
 RS_AVX2 avx2_t avx2_and(avx2_t a, avx2_t b) { return _mm256_and_si256(a, b); }
 RS_AVX2 uint64_t avx2_mask(avx2_t v) { return (uint32_t)_mm256_movemask_epi8(v); }
 
+#define avx512_TARGET __attribute__((target("avx512bw")))
+#define RS_AVX512 RS_INLINE avx512_TARGET
+typedef __m512i avx512_t;
+typedef uint64_t avx512_m;
+#define avx512_shorter(name) avx2_##name
+RS_AVX512 int avx512_lanes(int width) { return 64 / width; }
+RS_AVX512 int avx512_bits(int width) { (void)width; return 1; }
+RS_AVX512 avx512_t avx512_load(const void *p, int width) { (void)width; return _mm512_loadu_si512(p); }
+RS_AVX512 avx512_t avx512_narrow(const char *p, int width) {
+    avx512_t low = avx512_load(p, 1), high = avx512_load(p + 64, 1);
+    if (width == 2) return _mm512_packus_epi16(low, high);
+    return _mm512_packus_epi16(_mm512_packs_epi32(low, high), _mm512_packs_epi32(avx512_load(p + 128, 1), avx512_load(p + 192, 1)));
+}
+RS_AVX512 avx512_t avx512_splat(int c, int width) {
+    return width == 1 ? _mm512_set1_epi8((char)c) : width == 2 ? _mm512_set1_epi16((short)c) : _mm512_set1_epi32(c);
+}
+RS_AVX512 avx512_m avx512_eq(avx512_t a, avx512_t b, int width) {
+    return width == 1 ? _mm512_cmpeq_epi8_mask(a, b) : width == 2 ? _mm512_cmpeq_epi16_mask(a, b) : _mm512_cmpeq_epi32_mask(a, b);
+}
+RS_AVX512 avx512_t avx512_or(avx512_t a, avx512_t b) { return _mm512_or_si512(a, b); }
+RS_AVX512 avx512_m avx512_either(avx512_m a, avx512_m b) { return a | b; }
+RS_AVX512 avx512_m avx512_both(avx512_m a, avx512_m b) { return a & b; }
+RS_AVX512 uint64_t avx512_mask(avx512_m matched) { return matched; }
+
 #elif defined(__GNUC__) && defined(__aarch64__) && !defined(__AARCH64EB__)
 #define RS_NEON 1
 #include <arm_neon.h>
 
 #define neon_TARGET
-typedef uint8x16_t neon_t;
+typedef uint8x16_t neon_t, neon_m;
+#define neon_shorter(name) portable_##name
+#define neon_either neon_or
+#define neon_both neon_and
 RS_INLINE int neon_lanes(int width) { return 16 / width; }
 RS_INLINE int neon_bits(int width) { return 4 * width; }
 RS_INLINE neon_t neon_load(const void *p, int width) { (void)width; return vld1q_u8((const uint8_t *)p); }

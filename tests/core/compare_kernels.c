@@ -25,6 +25,10 @@ static int agrees(const rs_kernel *kernel, const char *data, int width, int from
     for (rs_pattern pattern = RS_MARKER; pattern <= RS_NEWLINE_OR_BACKTICK; pattern++) {
         if (kernel->find(pattern, data, width, from, to) != portable->find(pattern, data, width, from, to)) return 0;
     }
+    rs_pairs pairs = {0};
+    rs_add_pair(&pairs, 'E', 'A');
+    rs_add_pair(&pairs, '!', 0);
+    if (kernel->find_pairs(&pairs, data, width, from, to) != portable->find_pairs(&pairs, data, width, from, to)) return 0;
     return kernel->line_start(data, width, from, to) == portable->line_start(data, width, from, to);
 }
 
@@ -34,8 +38,8 @@ int main(void) {
     if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_READ | PROT_WRITE)) return 2;
     for (const rs_kernel *kernel = rs_kernels + 1; kernel < rs_kernels + rs_kernel_count(); kernel++) {
         srand(1);
-        for (int round = 0; round < 6000; round++) {
-            int width = 1 << round % 3, length = rand() % 150;
+        for (int round = 0; round < 3000; round++) {
+            int width = 1 << round % 3, length = rand() % 300;
             char *data = round % 2 ? pages + page : pages + 2 * page - length * width;
             fill(data, width, length);
             for (int from = 0; from <= length; from++) {

@@ -23,7 +23,7 @@ DIRECTIVES = [
 ]  # fmt: skip
 
 
-@pytest.fixture(params=["portable", "sse2", "avx2", "neon"])
+@pytest.fixture(params=["portable", "sse2", "avx2", "avx512", "neon"])
 def kernel(request, native):
     if request.param not in native.kernels():
         pytest.skip(f"this processor has no {request.param}")
