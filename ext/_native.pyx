@@ -8,12 +8,12 @@ The parts are included rather than imported, so that the C compiler can inline a
 cimport cython
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawRealloc
 from cpython.object cimport PyObject, PyTypeObject
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcpy, memmove, memset, strlen
 
 from search cimport (
     RS_FENCE, RS_MARKER, RS_MARKER_OR_IMAGE, RS_NEWLINE, RS_NEWLINE_OR_BACKTICK,
-    rs_add_pair, rs_kernel, rs_kernel_count, rs_kernels, rs_pairs, rs_pattern, rs_prefetch,
+    rs_add_pair, rs_kernel, rs_kernel_count, rs_kernels, rs_pairs, rs_pattern,
 )
 
 include "kernels.pxi"

@@ -6,14 +6,16 @@ from richscan._results import Directive
 cdef enum:
     # A shorter scan is over sooner than another thread could take the GIL and give it back.
     LONG_SCAN = 64 * 1024
-    HITS_AHEAD = 8
+    # The text of this many hits is still in the cache when their values are taken. Fewer would
+    # have a long scan ask for the GIL too often.
+    BATCH = 1024
 
 
 cdef struct DirectiveFields:
     Py_ssize_t kind, value, start, end, byte_start, byte_end
 
 
-cdef maker directives = maker(Directive)
+cdef Layout directives = Layout(Directive)
 cdef DirectiveFields directive_fields = directives.offsets
 cdef object MEDIA_KIND = Kind.MEDIA, EMBED_KIND = Kind.EMBED
 
@@ -35,48 +37,63 @@ cdef inline object value_of(const Hit *hit, const Text *text, bint from_str):
     return substring(text, hit.value_start, hit.value_end, from_str)
 
 
-cdef list list_directives(Grammar grammar, const Scanner *scanner, const Text *text, bint from_str):
-    cdef list listed = []
-    cdef const Hit *hit
-    cdef int64_t index, position = 0, byte_start, byte_end = 0
-    for index in range(scanner.hits.count):
-        hit = hit_at(scanner, index)
-        # A long text has left the cache since it was scanned.
-        if index + HITS_AHEAD < scanner.hits.count:
-            rs_prefetch(text.data, hit[HITS_AHEAD].start * text.width)
-            rs_prefetch(text.data, hit[HITS_AHEAD].end * text.width)
-        kind, value = EMBED_KIND if hit.kind == EMBED else MEDIA_KIND, value_of(hit, text, from_str)
-        if hit.kind == TAG:
-            kind = grammar.kinds[hit.tag]
-            if grammar.rules.tags[hit.tag].effect == LISTS_TAG:
-                value = grammar.tags[hit.tag].listed(value)
-        directive = directives.blank()
-        fill(directive, directive_fields.kind, kind)
-        fill(directive, directive_fields.value, value)
-        start, end = <object>hit.start, <object>hit.end
-        fill(directive, directive_fields.start, start)
-        fill(directive, directive_fields.end, end)
-        if not text.utf8:
-            byte_start = byte_end + utf8_size(text, position, hit.start)
-            byte_end = byte_start + utf8_size(text, hit.start, hit.end)
-            position = hit.end
-            start, end = <object>byte_start, <object>byte_end
-        fill(directive, directive_fields.byte_start, start)
-        fill(directive, directive_fields.byte_end, end)
-        listed.append(directive)
-    return listed
+cdef struct ByteCounter:
+    # Turns rising positions in a wide `str` into offsets in its UTF-8.
+    int64_t position
+    int64_t offset
+
+
+cdef inline int64_t byte_offset(ByteCounter *counter, const Text *text, int64_t position) noexcept:
+    counter.offset += utf8_size(text, counter.position, position)
+    counter.position = position
+    return counter.offset
+
+
+cdef inline object new_directive(
+    Grammar grammar, const Hit *hit, const Text *text, bint from_str, ByteCounter *counter
+):
+    kind, value = EMBED_KIND if hit.kind == EMBED else MEDIA_KIND, value_of(hit, text, from_str)
+    if hit.kind == TAG:
+        kind = grammar.kinds[hit.tag]
+        if grammar.rules.tags[hit.tag].effect == LISTS_TAG:
+            value = grammar.tags[hit.tag].listed(value)
+    byte_start = start = <object>hit.start
+    byte_end = end = <object>hit.end
+    if not text.utf8:
+        byte_start = <object>byte_offset(counter, text, hit.start)
+        byte_end = <object>byte_offset(counter, text, hit.end)
+    directive = directives.blank()
+    fill(directive, directive_fields.kind, kind)
+    fill(directive, directive_fields.value, value)
+    fill(directive, directive_fields.start, start)
+    fill(directive, directive_fields.end, end)
+    fill(directive, directive_fields.byte_start, byte_start)
+    fill(directive, directive_fields.byte_end, byte_end)
+    return directive
 
 
 cdef list scan_with(Grammar grammar, object data):
     cdef Text text
     cdef Py_buffer view
     cdef Scanner scanner
+    cdef ByteCounter counter = ByteCounter(0, 0)
+    cdef list listed = []
+    cdef int64_t index
+    cdef bint from_str = isinstance(data, str)
     view_text(data, &text, &view)
     open_scanner(&scanner, &grammar.rules)
+    # A lone closer takes back all before it, so there no batch would be certain.
+    if not grammar.rules.lone_closers:
+        scanner.most_hits = BATCH
     try:
-        run_scanner(&scanner, &text)
-        keep_directives(&scanner)
-        return list_directives(grammar, &scanner, &text, isinstance(data, str))
+        while scanner.position < text.end:
+            run_scanner(&scanner, &text)
+            keep_directives(&scanner)
+            for index in range(scanner.hits.count):
+                listed.append(
+                    new_directive(grammar, hit_at(&scanner, index), &text, from_str, &counter)
+                )
+        return listed
     finally:
         close_scanner(&scanner)
         release_text(&view)

@@ -22,7 +22,7 @@ cdef struct HiddenFields:
     Py_ssize_t name, text, is_reasoning
 
 
-cdef maker replies = maker(Reply), attachments = maker(Attachment), hiddens = maker(Hidden)
+cdef Layout replies = Layout(Reply), attachments = Layout(Attachment), hiddens = Layout(Hidden)
 cdef ReplyFields reply_fields = replies.offsets
 cdef AttachmentFields attachment_fields = attachments.offsets
 cdef HiddenFields hidden_fields = hiddens.offsets
@@ -56,6 +56,26 @@ cdef inline object new_hidden(str name, str text, bint is_reasoning):
     fill(hidden, hidden_fields.text, text)
     fill(hidden, hidden_fields.is_reasoning, is_reasoning)
     return hidden
+
+
+cdef inline list appended(list items, item):
+    if items is None:
+        return [item]
+    items.append(item)
+    return items
+
+
+cdef inline tuple as_tuple(list items):
+    return () if items is None else tuple(items)
+
+
+cdef tuple only(list items, cls):
+    cdef Py_ssize_t count = 0
+    for item in items:
+        count += type(item) is cls
+    if count == len(items):
+        return tuple(items)
+    return tuple([item for item in items if type(item) is cls]) if count else ()
 
 
 cdef inline bint may_be_voice(segment) except -1:
@@ -100,7 +120,7 @@ cdef class Draft:
     cdef object verdicts
     cdef object ledger
     cdef Marks marks
-    # What has left.
+    # A list is `None` while it would be empty, as most stay. `items` are those that have left.
     cdef list items
     cdef list rejected
     cdef list duplicates
@@ -133,7 +153,7 @@ cdef class Draft:
     cdef inline start(self, policy, Grammar grammar, Marks marks):
         self.policy, self.grammar = policy, grammar
         self.marks = Marks.__new__(Marks) if marks is None else marks
-        self.items, self.rejected, self.duplicates, self.tags = [], [], [], []
+        self.items = self.rejected = self.duplicates = self.tags = None
         self.shut_gate()
 
     cdef inline void shut_gate(self) noexcept:
@@ -152,7 +172,7 @@ cdef class Draft:
     cdef note_tag(self, int index, value):
         cdef Effect effect = self.grammar.rules.tags[index].effect
         if effect == LISTS_TAG:
-            self.tags.append((self.grammar.tags[index].name, value))
+            self.tags = appended(self.tags, (self.grammar.tags[index].name, value))
         self.marks.note(effect, value)
         if self.since_closer is not None:
             self.since_closer.note(effect, value)
@@ -174,12 +194,11 @@ cdef class Draft:
         if type(verdict) is reason_type:
             return self.refuse(kind, verdict, written, start, end)
         if doubted:
-            self.doubted = self.doubted or []
-            self.doubted.append((verdict, kind, written, start, end))
+            self.doubted = appended(self.doubted, (verdict, kind, written, start, end))
         elif self.place(verdict):
             placed.append(verdict)
         else:
-            self.duplicates.append(verdict)
+            self.duplicates = appended(self.duplicates, verdict)
         return False
 
     cdef bint refuse(self, Found kind, reason, str written, int64_t start, int64_t end) except -1:
@@ -187,7 +206,9 @@ cdef class Draft:
         refuse = verdicts.refuse_source if kind == MEDIA \
             else verdicts.refuse_image if kind == IMAGE else verdicts.refuse_embed
         rejection, stays = refuse(reason, written, self.policy, start, end)
-        self.rejected.append(rejection if self.ledger is None else self.ledger.report(rejection))
+        if self.ledger is not None:
+            rejection = self.ledger.report(rejection)
+        self.rejected = appended(self.rejected, rejection)
         return stays
 
     cdef bint place(self, item) except -1:
@@ -206,15 +227,15 @@ cdef class Draft:
             or (self.ledger is not None and item in self.ledger)
 
     cdef note_lone_closer(self):
-        self.since_closer, self.tags_before_closer = Marks.__new__(Marks), len(self.tags)
+        self.since_closer, self.tags_before_closer = Marks.__new__(Marks), len(self.tags or ())
 
     cdef retract(self):
         """All before the last lone closer was reasoning."""
         self.marks.take_over(self.since_closer)
-        del self.tags[:self.tags_before_closer]
+        self.tags = self.tags and self.tags[self.tags_before_closer:]
         if self.ledger is not None:
-            self.ledger.withdraw(self.rejected)
-        self.rejected, self.doubted, self.silence_token, self.since_closer = [], None, None, None
+            self.ledger.withdraw(self.rejected or [])
+        self.rejected = self.doubted = self.silence_token = self.since_closer = None
         self.shut_gate()
 
     cdef retract_stream(self, list segments):
@@ -231,8 +252,8 @@ cdef class Draft:
             elif self.place(item):
                 segments.append(item)
             else:
-                self.duplicates.append(item)
-        if in_reasoning:
+                self.duplicates = appended(self.duplicates, item)
+        if in_reasoning and doubted:
             self.rejected.sort(key=start_of)
 
     cdef list through_gate(self, list segments, bint final, bint word_ended):
@@ -246,9 +267,7 @@ cdef class Draft:
                 continue
             elif type(segment) is hiddens.cls:
                 self.gate_hidden += len(segment.text)
-            if self.gate is None:
-                self.gate = []
-            self.gate.append(segment)
+            self.gate = appended(self.gate, segment)
         cdef int verdict = SPOKEN
         if self.gate_hidden <= LIMIT:
             text = self.gate_text
@@ -286,48 +305,51 @@ cdef class Draft:
         self.placed.difference_update(keys_of(item))
         if self.ledger.enter(item):
             return True
-        self.duplicates.append(item)
+        self.duplicates = appended(self.duplicates, item)
         return False
 
     cdef list release(self, list segments, bint final, bint word_ended):
         """The segments that may leave now."""
-        cdef list leaving
+        cdef Py_ssize_t index, count = 0
         if self.gated:
             segments = self.through_gate(segments, final, word_ended)
         segments = self.hold_audio(segments, not (final or self.marks.voice))
-        leaving, self.retracted = self.retracted or [], None
-        for segment in segments:
+        for index in range(len(segments)):
+            segment = segments[index]
             if type(segment) is attachments.cls or type(segment) is canvas_type:
                 if self.ledger is not None and not self.enter(segment):
                     continue
                 if self.marks.voice and may_be_voice(segment):
                     segment = attachments.changed(segment, attachment_fields.voice, True)
-                self.items.append(segment)
-            leaving.append(segment)
-        return leaving
+                self.items = appended(self.items, segment)
+            segments[count] = segment
+            count += 1
+        if count < len(segments):
+            del segments[count:]
+        if self.retracted is not None:
+            segments, self.retracted = self.retracted + segments, None
+        return segments
 
     cpdef object reply(self, list segments):
         """The reply so far, with the text and the reasoning that `segments` hold."""
-        cdef list strings = [], reasoning = None, media = [], canvases = []
+        cdef list items = self.items, reasoning = None
+        cdef Py_ssize_t strings = 0
+        text = ""
         for segment in segments:
             if type(segment) is str:
-                strings.append(segment)
+                text, strings = segment, strings + 1
             elif type(segment) is hiddens.cls and segment.is_reasoning:
-                reasoning = reasoning or []
-                reasoning.append(segment.text)
-        items = self.items
+                reasoning = appended(reasoning, segment.text)
+        if strings > 1:
+            text = "".join(only(segments, str))
         if self.holds_back():
-            items = [*items, *(self.waiting or ()), *(self.gate or ())]
-        for item in items:
-            if type(item) is attachments.cls:
-                media.append(item)
-            elif type(item) is canvas_type:
-                canvases.append(item)
+            items = [*(items or ()), *(self.waiting or ()), *(self.gate or ())]
         return new_reply(
-            strings[0] if len(strings) == 1 else "".join(strings), tuple(segments), tuple(media),
-            tuple(canvases), self.marks.voice, self.marks.current, self.marks.reply_to_id,
-            tuple(self.rejected), tuple(self.duplicates), self.silent,
-            "" if reasoning is None else "\n".join(reasoning), tuple(self.tags), self.silence_token,
+            text, tuple(segments), only(items, attachments.cls) if items else (),
+            only(items, canvas_type) if items else (), self.marks.voice, self.marks.current,
+            self.marks.reply_to_id, as_tuple(self.rejected), as_tuple(self.duplicates), self.silent,
+            "" if reasoning is None else "\n".join(reasoning), as_tuple(self.tags),
+            self.silence_token,
         )
 
     def attach(self, sources, refusal=None):

@@ -107,7 +107,7 @@ cdef int edit(
     list segments,
 ) except -1:
     """Add the segments for the hits from `first` on, and for the text that is certain."""
-    cdef list placed = []
+    cdef list placed = [] if first < scanner.hits.count else None
     cdef const Hit *hit
     cdef int64_t index, end = certain_end(scanner, text)
     for index in range(first, scanner.hits.count):

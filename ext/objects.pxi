@@ -6,20 +6,9 @@ from cpython.buffer cimport (
 )
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from cpython.ref cimport Py_INCREF
-from cpython.tuple cimport PyTuple_GET_ITEM
 
 
-cdef extern from "Python.h":
-    """
-    #include <structmember.h>
-    #define rs_slot_offset(descriptor) (((PyMemberDescrObject *)(descriptor))->d_member->offset)
-    #define rs_new_untracked(cls) PyObject_GC_New(PyObject, cls)
-    #if PY_VERSION_HEX >= 0x030C0000
-    #define rs_make_ready(string) 0
-    #else
-    #define rs_make_ready(string) PyUnicode_READY(string)
-    #endif
-    """
+cdef extern from "objects.h":
     Py_ssize_t rs_slot_offset(object)
     int rs_make_ready(object) except -1
     bint PyUnicode_IS_ASCII(object)
@@ -32,6 +21,7 @@ cdef extern from "Python.h":
     str PyUnicode_FromKindAndData(int, const void *, Py_ssize_t)
     str PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *)
     object rs_new_untracked(PyTypeObject *)
+    void rs_free_quickly(PyTypeObject *)
     void PyObject_GC_UnTrack(void *)
 
 
@@ -122,14 +112,12 @@ cdef inline void fill(object result, Py_ssize_t offset, object value) noexcept:
 
 
 @cython.final
-cdef class maker:
-    """The quickest way to build a result from all of its fields, in order."""
+cdef class Layout:
+    """Where a result's fields lie, so that one is built and freed without Python's help."""
 
     cdef type cls
     cdef Py_ssize_t field_count
-    # Where each field lies in an instance, by name and in order.
     cdef dict offsets
-    cdef list order
 
     def __cinit__(self, type cls not None):
         from types import MemberDescriptorType
@@ -142,27 +130,18 @@ cdef class maker:
             raise TypeError(f"{cls.__name__} has more than its fields")
         self.cls, self.field_count = cls, len(slots)
         self.offsets = {name: rs_slot_offset(slot) for name, slot in slots.items()}
-        self.order = list(self.offsets.values())
-
-    def __call__(self, *values):
-        cdef Py_ssize_t index
-        if len(values) != self.field_count:
-            raise TypeError(f"{self.cls.__name__} has {self.field_count} fields")
-        result = self.blank()
-        for index in range(self.field_count):
-            fill(result, self.order[index], <object>PyTuple_GET_ITEM(values, index))
-        return result
+        rs_free_quickly(<PyTypeObject *>cls)
 
     cdef inline object blank(self):
+        """The caller fills every field before anything can fail."""
         # Results are immutable and hold nothing that could lead back to them.
-        result = rs_new_untracked(<PyTypeObject *>self.cls)
-        memset(<PyObject *>result + 1, 0, self.field_count * sizeof(PyObject *))
-        return result
+        return rs_new_untracked(<PyTypeObject *>self.cls)
 
     cdef object changed(self, object original, Py_ssize_t changed, object value):
         """A copy with another value in one field."""
-        cdef Py_ssize_t offset
+        cdef Py_ssize_t index, offset
         result = self.blank()
-        for offset in self.order:
+        for index in range(self.field_count):
+            offset = sizeof(PyObject) + index * sizeof(PyObject *)
             fill(result, offset, value if offset == changed else field(original, offset))
         return result

@@ -241,6 +241,8 @@ cdef void run(Scanner *scanner, const Text *text) noexcept nogil:
             scanner.position += 1
         if scanner.closed_alone and scanner.opening < scanner.position:
             note_retraction(scanner, count)
+        if scanner.hits.count >= scanner.most_hits:
+            return
 
 
 cdef int64_t settle_lone_closers(Scanner *scanner, bint last) noexcept nogil:

@@ -39,12 +39,14 @@ cdef struct Scanner:
     bint closed_alone
     bint had_lone_closer
     Array hits
+    # A run pauses once it has this many.
+    int64_t most_hits
     Context context
 
 
 cdef inline void open_scanner(Scanner *scanner, const Rules *rules) noexcept nogil:
     memset(scanner, 0, sizeof(Scanner))
-    scanner.rules = rules
+    scanner.rules, scanner.most_hits = rules, INT64_MAX
     scanner.first = scanner.fresh = scanner.element_leads = scanner.element_opens = True
     scanner.standing.flags = scanner.outer_standing = AT_LINE_START | AT_TEXT_START
     scanner.element = 0 if rules.starts_in_reasoning else NO_ELEMENT

@@ -22,4 +22,3 @@ cdef extern from "search.h" nogil:
     const rs_kernel rs_kernels[]
     int rs_kernel_count()
     void rs_add_pair(rs_pairs *, uint8_t, uint8_t)
-    void rs_prefetch(const void *, int64_t)

@@ -4,7 +4,6 @@ It mirrors `ext/` file for file and gives the same results. It works on UTF-8 al
 is encoded first.
 """
 
-from richscan._frozen import maker
 from richscan._twin.archive import Columns, Extractor, Plan, Sieve, trace, value_end
 from richscan._twin.directives import candidates, removed, scan
 from richscan._twin.draft import Draft, Marks
@@ -26,7 +25,6 @@ __all__ = [
     "candidates",
     "draft_into",
     "kernel",
-    "maker",
     "parse",
     "policy_of",
     "removed",

@@ -1,0 +1,30 @@
+/* What the extension needs of CPython's objects and Cython has no words for. */
+#ifndef RICHSCAN_OBJECTS_H
+#define RICHSCAN_OBJECTS_H
+
+#include <Python.h>
+#include <structmember.h>
+
+#define rs_slot_offset(descriptor) (((PyMemberDescrObject *)(descriptor))->d_member->offset)
+#define rs_new_untracked(cls) PyObject_GC_New(PyObject, cls)
+#if PY_VERSION_HEX >= 0x030C0000
+#define rs_make_ready(string) 0
+#else
+#define rs_make_ready(string) PyUnicode_READY(string)
+#endif
+
+/* For a class that has nothing but its slots. The general way to free an instance looks for
+ * finalizers, weak references and a dict, and takes an eighth of an ordinary `parse`. */
+static void rs_free_result(PyObject *result) {
+    PyTypeObject *type = Py_TYPE(result), *base = type;
+    while (base->tp_dealloc != rs_free_result) base = base->tp_base;
+    PyObject **slot = (PyObject **)(result + 1), **end = (PyObject **)((char *)result + base->tp_basicsize);
+    PyObject_GC_UnTrack(result);
+    for (; slot < end; slot++) Py_XDECREF(*slot);
+    type->tp_free(result);
+    Py_DECREF(type);
+}
+
+#define rs_free_quickly(cls) ((cls)->tp_dealloc = rs_free_result)
+
+#endif
