@@ -5,6 +5,8 @@
 
 cdef struct Cutter:
     Array output
+    # Of a whole text, the output is a mere view for as long as it is one stretch of that text.
+    bint is_view
     # How to read `output`.
     int width
     bint utf8
@@ -30,9 +32,9 @@ cdef struct Cutter:
     bint on_closers_line
 
 
-cdef inline void open_cutter(Cutter *cutter, int width, bint utf8) noexcept nogil:
+cdef inline void open_cutter(Cutter *cutter, int width, bint utf8, bint whole) noexcept nogil:
     memset(cutter, 0, sizeof(Cutter))
-    cutter.width, cutter.utf8 = width, utf8
+    cutter.width, cutter.utf8, cutter.is_view = width, utf8, whole
 
 
 cdef inline Text output_of(const Cutter *cutter) noexcept nogil:
@@ -42,7 +44,37 @@ cdef inline Text output_of(const Cutter *cutter) noexcept nogil:
 cdef inline void write(
     Cutter *cutter, const Text *text, int64_t start, int64_t end
 ) noexcept nogil:
-    append(&cutter.output, text.data + start * text.width, end - start, text.width)
+    cdef Array *output = &cutter.output
+    cdef char *stretch = <char *>text.data + start * text.width
+    if cutter.is_view:
+        if not output.count:
+            output.items = stretch
+        if output.items + output.count * text.width == stretch:
+            output.count += end - start
+            return
+        end_view(cutter, text.end - start)
+    append(output, stretch, end - start, text.width)
+
+
+cdef void end_view(Cutter *cutter, int64_t room) noexcept nogil:
+    cdef Array view = cutter.output
+    cutter.output = Array(NULL, 0, 0, False)
+    cutter.is_view = False
+    if grow(&cutter.output, view.count + min(room, LIMIT), cutter.width):
+        append(&cutter.output, view.items, view.count, cutter.width)
+
+
+cdef inline void drop_output(Cutter *cutter, int64_t count) noexcept nogil:
+    if cutter.is_view and count:
+        cutter.output.items += count * cutter.width
+        cutter.output.count -= count
+    else:
+        drop_front(&cutter.output, count, cutter.width)
+
+
+cdef inline void close_cutter(Cutter *cutter) noexcept nogil:
+    if not cutter.is_view:
+        release(&cutter.output)
 
 
 cdef inline void keep_all(Cutter *cutter) noexcept nogil:
@@ -113,6 +145,8 @@ cdef void write_space(Cutter *cutter) noexcept nogil:
     cdef uint32_t wide = c' '
     cdef const void *space = <const void *>&narrow if cutter.width == 1 \
         else <const void *>&medium if cutter.width == 2 else <const void *>&wide
+    if cutter.is_view:
+        end_view(cutter, 1)
     append(&cutter.output, space, 1, cutter.width)
 
 
@@ -173,7 +207,7 @@ cdef void start_over(Cutter *cutter) noexcept nogil:
     cdef bint later_line = not cutter.on_closers_line
     cdef int64_t indentation = max(cutter.line_start, cutter.kept) if later_line else output.end
     cutter.held_size = utf8_size(&output, indentation, output.end)
-    drop_front(&cutter.output, indentation, cutter.width)
+    drop_output(cutter, indentation)
     cutter.taken = cutter.kept = cutter.text_end = cutter.line_start = 0
     cutter.seen_text = cutter.line_has_text = cutter.after_empty_line = cutter.only_bom = False
     cutter.on_closers_line = False
@@ -224,7 +258,7 @@ cdef inline void mark_taken(Cutter *cutter) noexcept nogil:
     cutter.taken = cutter.kept
     # Moving what is held must not cost more than what was written.
     if cutter.kept >= cutter.output.count - cutter.kept:
-        drop_front(&cutter.output, cutter.kept, cutter.width)
+        drop_output(cutter, cutter.kept)
         cutter.line_start -= cutter.kept
         cutter.text_end -= cutter.kept
         cutter.taken = cutter.kept = 0

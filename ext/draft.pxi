@@ -94,6 +94,8 @@ cdef int judge_whole(const Rules *rules, str string, bint final) except -3:
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(4)
 cdef class Marks:
     """What the built-in tags have said. A turn shares one among its messages."""
 
@@ -111,7 +113,10 @@ cdef class Marks:
         self.voice, self.current, self.reply_to_id = other.voice, other.current, other.reply_to_id
 
 
+# Nothing that a draft holds can lead back to it.
 @cython.final
+@cython.no_gc
+@cython.freelist(4)
 cdef class Draft:
     """With a turn's `ledger` it delivers: a local file has to be checked."""
 

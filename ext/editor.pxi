@@ -12,10 +12,15 @@ cdef struct Editor:
     int64_t characters
 
 
-cdef inline void open_editor(Editor *editor, int width, bint utf8, bint from_str) noexcept:
-    open_cutter(&editor.cutter, width, utf8)
+cdef inline void open_editor(Editor *editor, const Text *whole, bint from_str) noexcept:
+    """Without a `whole` text it edits a stream."""
+    editor.from_str, editor.streams = from_str, whole == NULL
+    editor.counts = editor.streams and from_str
     editor.done = editor.counted = editor.characters = 0
-    editor.from_str, editor.streams, editor.counts = from_str, False, False
+    if editor.streams:
+        open_cutter(&editor.cutter, 1, True, False)
+    else:
+        open_cutter(&editor.cutter, whole.width, whole.utf8, True)
 
 
 cdef int64_t caller_index(Editor *editor, const Text *text, int64_t position) noexcept:
@@ -146,7 +151,7 @@ cdef list edit_whole(Scanner *scanner, const Text *text, bint from_str, bint las
     cdef list segments = []
     cdef const Hit *hit
     cdef int64_t index, first = settle_lone_closers(scanner, last), start = bom_length(text)
-    open_editor(&editor, text.width, text.utf8, from_str)
+    open_editor(&editor, text, from_str)
     if retracts(scanner):
         for index in range(first + 1):
             hit = hit_at(scanner, index)
@@ -157,6 +162,6 @@ cdef list edit_whole(Scanner *scanner, const Text *text, bint from_str, bint las
     try:
         edit(&editor, scanner, first, text, draft, segments)
     finally:
-        release(&editor.cutter.output)
+        close_cutter(&editor.cutter)
     settle_doubt(scanner, last, draft, segments)
     return segments

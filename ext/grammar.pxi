@@ -70,6 +70,8 @@ cdef struct Rules:
     rs_pattern markers
     # The first two characters of what it has.
     rs_pairs starts
+    # The letters that a silence token starts with, one bit each.
+    uint32_t initials
 
 
 cdef dict EFFECTS = {
@@ -111,6 +113,10 @@ cdef inline bint has_name(Cursor *cursor, int64_t position, const Name *name) no
     return True
 
 
+cdef inline uint32_t initial_bit(uint32_t character) noexcept nogil:
+    return <uint32_t>is_letter(character) << (character & 31)
+
+
 cdef void *allocate(Py_ssize_t count, size_t size) except NULL:
     cdef void *memory = PyMem_RawCalloc(count + 1, size)
     if memory == NULL:
@@ -147,11 +153,12 @@ cdef class Grammar:
         rules.lone_closers = (
             dialect.lone_closers and len(dialect.reasoning) > 0 and not rules.starts_in_reasoning
         )
-        if rules.element_count or rules.special_tokens:
-            rs_add_pair(&rules.starts, c'<', 0)
         if rules.loose_media:
             rs_add_pair(&rules.starts, c'M', c'E')
-        rules.extended = rules.starts.count > 0
+        rules.extended = rules.starts.count or rules.element_count or rules.special_tokens
+        if not rules.starts.count:
+            rs_add_pair(&rules.starts, c'[', c'[')  # The search needs a pair, and has this anyway.
+        rules.starts.is_first[<int>c'<'] = True
 
     def __dealloc__(self):
         PyMem_RawFree(self.rules.tags)
@@ -185,6 +192,7 @@ cdef class Grammar:
         for token in tokens:
             spell(rule, token)
             rs_add_pair(&self.rules.starts, rule.written[0], rule.written[1])
+            self.rules.initials |= initial_bit(rule.written[0])
             rule += 1
 
 

@@ -244,6 +244,13 @@ cdef bint advance(Context *context, const Text *text, int64_t target) noexcept n
 
 cdef Place block_place(Context *context, const Text *text, int64_t target) noexcept nogil:
     """Whether `target` is in a code block. Targets never go back."""
+    # Most tags open a message. No marker is Markdown, so at such a line's start it is in text.
+    if target == context.position == context.line_start and not (
+        context.classified or context.blocks.fence_length or context.blocks.depth
+        or context.openers.count
+    ):
+        context.quoted = False
+        return IN_TEXT
     if not advance(context, text, target):
         return UNDECIDED
     # A look ahead that has left the target's line came from the same paragraph.

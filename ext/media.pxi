@@ -18,7 +18,9 @@ cdef struct Source:
 
 
 # No URL or path ends at one of these. An `m` may start the keyword again.
-cdef uint8_t[256] PLAIN_IN_URL = [32 < byte < 127 and byte not in b'{}"\\<,[' for byte in range(256)]
+cdef uint8_t[256] PLAIN_IN_URL = [
+    32 < byte < 127 and byte not in b'{}"\\<,[' for byte in range(256)
+]
 cdef uint8_t[256] PLAIN_IN_PATH = [
     32 < byte < 127 and byte not in b"\\<,;[.mM" for byte in range(256)
 ]

@@ -25,6 +25,10 @@ cdef extern from "objects.h":
     void PyObject_GC_UnTrack(void *)
 
 
+cdef enum:
+    SHORT_STRING = 256
+
+
 cdef inline int enter(bint *busy) except -1:
     """Verdicts are Python code and long scans release the GIL, so another thread can get in."""
     if busy[0]:
@@ -68,15 +72,26 @@ cdef inline void release_text(Py_buffer *view) noexcept:
 cdef inline str substring(const Text *text, int64_t start, int64_t end, bint from_str):
     if not text.utf8:
         return PyUnicode_FromKindAndData(text.width, text.data + start * text.width, end - start)
+    cdef str string
+    # The decoder takes a short, unaligned text byte by byte.
+    if 1 < end - start <= SHORT_STRING and is_ascii(text.data + start, end - start):
+        string = PyUnicode_New(end - start, 0x7F)
+        memcpy(PyUnicode_DATA(string), text.data + start, end - start)
+        return string
     if from_str:
         return PyUnicode_DecodeUTF8(text.data + start, end - start, b"surrogatepass")
     return PyUnicode_DecodeUTF8(text.data + start, end - start, b"replace")
 
 
 cdef inline bint is_ascii(const char *data, int64_t count) noexcept nogil:
-    while count and <uint8_t>data[count - 1] < 0x80:
-        count -= 1
-    return count == 0
+    cdef uint64_t word, bits = 0
+    cdef int64_t position = 0
+    while position + 8 <= count:
+        memcpy(&word, data + position, 8)
+        bits, position = bits | word, position + 8
+    while position < count:
+        bits, position = bits | <uint8_t>data[position], position + 1
+    return not bits & 0x8080808080808080ULL
 
 
 cdef inline str joined(const char *head, int64_t head_size, str string, int64_t dropped):

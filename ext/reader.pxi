@@ -1,21 +1,24 @@
 # Whole texts: a message for `parse`, and the blocks of a turn.
 
-cdef inline object text_reply(str visible, bint voice, bint current, object reply_to_id):
+cdef inline object text_reply(
+    str visible, bint voice, bint current, object reply_to_id, object token
+):
     segments = one_string(visible) if visible else ()
     return new_reply(
-        visible, segments, (), (), voice, current, reply_to_id, (), (), False, "", (), None
+        visible, segments, (), (), voice, current, reply_to_id, (), (),
+        token is not None and not visible, "", (), token,
     )
 
 
-cdef str without_tags(const Scanner *scanner, const Text *text, bint from_str):
+cdef str without_hits(const Scanner *scanner, const Text *text, bint from_str):
     cdef Editor editor
     cdef Cursor cursor = Cursor(text, text.end, False)
     cdef int64_t index, rest = skip_blanks(&cursor, hit_at(scanner, 0).end)
     # Most often one tag opens a line of text, and all the rest stays.
-    if scanner.hits.count == 1 and hit_at(scanner, 0).start == 0 \
+    if scanner.hits.count == 1 and hit_at(scanner, 0).cut_start == 0 \
             and peek(&cursor, rest) not in (c'\r', c'\n'):
         return substring(text, rest, text.end, from_str)
-    open_editor(&editor, text.width, text.utf8, from_str)
+    open_editor(&editor, text, from_str)
     try:
         for index in range(scanner.hits.count):
             cut(&editor, text, hit_at(scanner, index))
@@ -23,31 +26,39 @@ cdef str without_tags(const Scanner *scanner, const Text *text, bint from_str):
         add_end(&editor.cutter)
         return take_string(&editor.cutter, from_str) or ""
     finally:
-        release(&editor.cutter.output)
+        close_cutter(&editor.cutter)
 
 
-cdef object flagged_reply(const Scanner *scanner, const Text *text, object message):
-    """The reply for a message that has only text and flags, which needs no draft; else `None`."""
+cdef object simple_reply(const Scanner *scanner, const Text *text, object message, Grammar grammar):
+    """The reply for a message of text, flags and silence, which needs no draft; else `None`."""
     cdef const Hit *hit
     cdef int64_t index
+    cdef int verdict
     cdef Effect effect
     cdef bint voice = False, current = False, from_str = isinstance(message, str)
-    reply_to_id = None
+    reply_to_id = token = None
     for index in range(scanner.hits.count):
         hit = hit_at(scanner, index)
-        if hit.kind != TAG or (effect := scanner.rules.tags[hit.tag].effect) == LISTS_TAG:
+        if hit.kind == TAG and (effect := scanner.rules.tags[hit.tag].effect) != LISTS_TAG:
+            voice |= effect == SETS_VOICE
+            current |= effect == SETS_CURRENT
+            if effect == SETS_TARGET:
+                reply_to_id = value_of(hit, text, from_str)
+        elif hit.kind == SILENCE:
+            token = token or grammar.tokens[hit.tag]
+        elif hit.kind != MARKUP and not is_element_tag(hit):
             return None
-        voice |= effect == SETS_VOICE
-        current |= effect == SETS_CURRENT
-        if effect == SETS_TARGET:
-            reply_to_id = value_of(hit, text, from_str)
     if scanner.hits.count:
-        message = without_tags(scanner, text, from_str)
+        message = without_hits(scanner, text, from_str)
     elif type(message) is not str:
         message = substring(text, 0, text.end, from_str)
-    if scanner.rules.token_count and judge_whole(scanner.rules, message, True) >= 0:
-        return None
-    return text_reply(message, voice, current, reply_to_id)
+    if scanner.rules.token_count:
+        verdict = judge_whole(scanner.rules, message, True)
+        if verdict >= 0 and token is None:
+            token = grammar.tokens[verdict]
+        if verdict != SPOKEN and token is not None:
+            message = ""
+    return text_reply(message, voice, current, reply_to_id, token)
 
 
 cdef object drafted_reply(
@@ -67,12 +78,20 @@ cdef object read_message(object message, const Text *text, Grammar grammar, obje
     open_scanner(&scanner, &grammar.rules)
     try:
         run_scanner(&scanner, text)
-        reply = flagged_reply(&scanner, text, message)
+        reply = simple_reply(&scanner, text, message, grammar)
         if reply is None:
             reply = drafted_reply(&scanner, text, isinstance(message, str), grammar, policy)
         return reply
     finally:
         close_scanner(&scanner)
+
+
+cdef inline bint is_plain(const Rules *rules, const Text *text) noexcept nogil:
+    if not rules.extended:
+        return find(text, rules.markers, 0, text.end) == text.end
+    return not rules.starts_in_reasoning \
+        and find_pair(text, &rules.starts, 0, text.end) == text.end \
+        and (is_plainly_spoken(rules, text) or whole_silence(rules, text) < 0)
 
 
 def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
@@ -82,9 +101,8 @@ def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
     cdef Grammar grammar = grammar_of(policy, FOR_PARSE)
     view_text(text, &viewed, &view)
     # The common message has no marker, and is done before a scanner could be set up.
-    if type(text) is str and viewed.end < LONG_SCAN and not grammar.rules.extended \
-            and find(&viewed, grammar.rules.markers, 0, viewed.end) == viewed.end:
-        return text_reply(text, False, False, None)
+    if type(text) is str and viewed.end < LONG_SCAN and is_plain(&grammar.rules, &viewed):
+        return text_reply(text, False, False, None, None)
     try:
         return read_message(text, &viewed, grammar, policy)
     finally:

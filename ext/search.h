@@ -12,27 +12,30 @@ typedef enum {
     RS_FENCE,           /* three backticks or three tildes */
     RS_NEWLINE,
     RS_NEWLINE_OR_BACKTICK,
-    RS_PAIRS            /* any of an `rs_pairs` */
+    RS_PAIRS            /* a marker, an image, "<", or any of an `rs_pairs` */
 } rs_pattern;
 
 RS_INLINE int rs_pattern_length(rs_pattern pattern) {
     return pattern == RS_FENCE ? 3 : pattern == RS_NEWLINE || pattern == RS_NEWLINE_OR_BACKTICK ? 1 : 2;
 }
 
-/* Two ASCII characters. Where `second` is zero, any unit may follow the first. */
 typedef struct {
     uint8_t first, second;
 } rs_pair;
 
-/* There is room for each of a dialect's tokens, its angle bracket and its keyword. */
+#define RS_USUAL_PAIR_COUNT 4
+
+/* There is room for each of a dialect's tokens and for its keyword. Spare places repeat the last. */
 typedef struct {
     int count;
-    rs_pair members[66];
+    rs_pair members[65];
     uint8_t is_first[128];
 } rs_pairs;
 
 static inline void rs_add_pair(rs_pairs *pairs, uint8_t first, uint8_t second) {
-    pairs->members[pairs->count++] = (rs_pair){first, second};
+    for (int index = pairs->count; index == pairs->count || index < RS_USUAL_PAIR_COUNT; index++)
+        pairs->members[index] = (rs_pair){first, second};
+    pairs->count++;
     pairs->is_first[first] = 1;
 }
 

@@ -3,20 +3,20 @@
 
 #define IS(v, c) V(eq)(v, V(splat)(c, width), width)
 #define IS_LETTER(v, c) IS(V(or)(v, V(splat)(0x20, width)), c)
+#define IS_PAIR(index) V(both)(IS(first, pairs->members[index].first), IS(second, pairs->members[index].second))
 
 /* The lanes at which a pattern of two units starts. */
 RS_INLINE V(TARGET) V(m) V(pair)(rs_pattern pattern, const rs_pairs *pairs, V(t) first, V(t) second, int width) {
-    if (pattern == RS_PAIRS) {
-        V(m) found = V(both)(IS(first, 0), IS(first, 1));
-        for (const rs_pair *pair = pairs->members; pair < pairs->members + pairs->count; pair++)
-            found = V(either)(found, pair->second ? V(both)(IS(first, pair->first), IS(second, pair->second))
-                                                  : IS(first, pair->first));
-        return found;
-    }
-    V(m) marker = V(either)(V(both)(IS(first, '['), V(either)(IS(second, '['), IS_LETTER(second, 'e'))),
-                            V(both)(IS_LETTER(first, 'a'), IS(second, ':')));
-    if (pattern == RS_MARKER) return marker;
-    return V(either)(marker, V(both)(IS(first, '!'), IS(second, '[')));
+    V(m) found = V(either)(V(both)(IS(first, '['), V(either)(IS(second, '['), IS_LETTER(second, 'e'))),
+                           V(both)(IS_LETTER(first, 'a'), IS(second, ':')));
+    if (pattern == RS_MARKER) return found;
+    found = V(either)(found, V(both)(IS(first, '!'), IS(second, '[')));
+    if (pattern == RS_MARKER_OR_IMAGE) return found;
+    found = V(either)(found, IS(first, '<'));
+    /* A fixed count lets the compiler keep these in registers. */
+    for (int index = 0; index < RS_USUAL_PAIR_COUNT; index++) found = V(either)(found, IS_PAIR(index));
+    for (int index = RS_USUAL_PAIR_COUNT; index < pairs->count; index++) found = V(either)(found, IS_PAIR(index));
+    return found;
 }
 
 /* The lanes at which `pattern` starts. */
@@ -34,12 +34,13 @@ RS_INLINE V(TARGET) V(m) V(match)(rs_pattern pattern, const rs_pairs *pairs, con
     return V(pair)(pattern, pairs, first, second, width);
 }
 
-/* Pass wide text that has no pair, as if it were bytes. Stops short of a pair or of `stop`. */
+/* Pass wide text that has no pair, as if it were bytes. Stops short of a pair, if at all. */
 RS_INLINE V(TARGET) int64_t V(skip_wide)(rs_pattern pattern, const rs_pairs *pairs, const char *data, int width, int64_t index, int64_t stop) {
-    for (; index + V(lanes)(1) <= stop; index += V(lanes)(1)) {
-        const char *p = data + index * width;
+    const int lanes = V(lanes)(1);
+    for (; index < stop && stop >= lanes; index += lanes) {
+        const char *p = data + (index + lanes <= stop ? index : stop - lanes) * width;
         if (V(mask)(V(pair)(pattern, pairs, V(narrow)(p, width), V(narrow)(p + width, width), 1))) break;
-        for (int line = 0; line < V(lanes)(1) * width; line += 64) rs_prefetch(p + line, RS_AHEAD);
+        rs_prefetch_lines(p, lanes * width);
     }
     return index;
 }
@@ -52,7 +53,7 @@ RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const rs_pairs *pairs
     uint64_t mask;
     if (long_way && width > 1) index = V(skip_wide)(pattern, pairs, data, width, index, stop);
     for (; index + 2 * lanes <= stop; index += 2 * lanes) {
-        for (int line = 0; long_way && line < 2 * lanes * width; line += 64) rs_prefetch(data + index * width + line, RS_AHEAD);
+        if (long_way) rs_prefetch_lines(data + index * width, 2 * lanes * width);
         V(m) low = V(match)(pattern, pairs, data, width, index);
         V(m) high = V(match)(pattern, pairs, data, width, index + lanes);
         if (V(mask)(V(either)(low, high))) {
@@ -74,10 +75,12 @@ RS_INLINE V(TARGET) int64_t V(find_width)(rs_pattern pattern, const rs_pairs *pa
     return V(find_in)(pattern, pairs, data, 4, from, to);
 }
 
-#define IS_TOO_SHORT (V(lanes)(1) > 1 && (to - 2) * width < V(lanes)(1))
+/* A load of 64 bytes nearly always spans two cache lines, which halves its speed from memory. */
+#define SUITS_SHORTER \
+    ((V(lanes)(1) > 1 && (to - 2) * width < V(lanes)(1)) || (V(lanes)(1) == 64 && (to - from) * width > 32768))
 
 static V(TARGET) int64_t V(find)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
-    if (IS_TOO_SHORT) return V(shorter)(find)(pattern, data, width, from, to);
+    if (SUITS_SHORTER) return V(shorter)(find)(pattern, data, width, from, to);
     switch (pattern) {
     case RS_MARKER: return V(find_width)(RS_MARKER, NULL, data, width, from, to);
     case RS_MARKER_OR_IMAGE: return V(find_width)(RS_MARKER_OR_IMAGE, NULL, data, width, from, to);
@@ -88,7 +91,7 @@ static V(TARGET) int64_t V(find)(rs_pattern pattern, const char *data, int width
 }
 
 static V(TARGET) int64_t V(find_pairs)(const rs_pairs *pairs, const char *data, int width, int64_t from, int64_t to) {
-    if (IS_TOO_SHORT) return V(shorter)(find_pairs)(pairs, data, width, from, to);
+    if (SUITS_SHORTER) return V(shorter)(find_pairs)(pairs, data, width, from, to);
     return V(find_width)(RS_PAIRS, pairs, data, width, from, to);
 }
 
@@ -109,5 +112,6 @@ static V(TARGET) int64_t V(line_start)(const char *data, int width, int64_t from
 }
 
 #undef IS
-#undef IS_TOO_SHORT
+#undef IS_PAIR
+#undef SUITS_SHORTER
 #undef IS_LETTER

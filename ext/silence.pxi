@@ -162,16 +162,22 @@ cdef int64_t skip_action_key(Cursor *cursor, int64_t start) noexcept nogil:
     return key + 8 if has_word(cursor, key, b'"action"') else start
 
 
+cdef inline bint is_plainly_spoken(const Rules *rules, const Text *text) noexcept nogil:
+    if not rules.token_count or text.end > LONGEST_SILENCE:
+        return True
+    return text.end and initial_bit(unit(text, 0)) & ~rules.initials
+
+
 cdef int whole_silence(const Rules *rules, const Text *text) noexcept nogil:
     """The first token of a text that has only tokens and punctuation.
 
     Unless the text is final, it is `SPOKEN` only if nothing that follows could change that.
     """
-    if text.end > LONGEST_SILENCE:
+    if is_plainly_spoken(rules, text):
         return SPOKEN
     cdef Cursor cursor = Cursor(text, text.end, False)
     cdef int64_t end, position = skip_whitespace(&cursor, bom_length(text))
-    cdef int64_t line = find_line_start(text, bom_length(text), position)
+    cdef int64_t line = find_line_start(text, bom_length(text), position) if position else 0
     cdef int index, size, verdict = NO_WORD_YET
     if position < text.end and (
         has_word(&cursor, line, b"    ") or peek(&cursor, skip_run(&cursor, line, c' ')) == c'\t'

@@ -170,8 +170,7 @@ cdef class Reader:
         if not self.started:
             self.started = True
             open_scanner(&self.scanner, &self.grammar.rules)
-            open_editor(&self.editor, 1, True, is_str)
-            self.editor.streams, self.editor.counts = True, is_str
+            open_editor(&self.editor, NULL, is_str)
             self.held = self.grammar.rules.extended
             grow(&self.data, USUAL_REPLY, 1)
         elif is_str != self.editor.from_str:
@@ -272,7 +271,7 @@ cdef class Reader:
     @cython.final
     cdef void release_memory(self) noexcept:
         close_scanner(&self.scanner)
-        release(&self.editor.cutter.output)
+        close_cutter(&self.editor.cutter)
         release(&self.data)
 
 

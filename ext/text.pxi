@@ -51,7 +51,7 @@ cdef inline int64_t find(
 cdef inline int64_t find_pair(
     const Text *text, const rs_pairs *pairs, int64_t start, int64_t end
 ) noexcept nogil:
-    """The first pair that starts before `end`, or its first half where the text ends in that."""
+    """The first pair or marker that starts before `end`, or half a pair that ends the text."""
     cdef int64_t last = text.end - 1
     cdef int64_t position = active_kernel.find_pairs(
         pairs, text.data, text.width, start, min(end + 1, text.end)
@@ -279,7 +279,7 @@ cdef inline int64_t skip_name(Cursor *cursor, int64_t position, const char *mark
 cdef inline int64_t skip_plain(
     Cursor *cursor, int64_t position, const uint8_t *plain
 ) noexcept nogil:
-    """Pass the ASCII characters that a table of 256 calls plain, which a matcher need not look at."""
+    """Pass the ASCII characters that a table of 256 calls plain."""
     if cursor.text.width == 1:
         while position < cursor.end and plain[<uint8_t>cursor.text.data[position]]:
             position += 1

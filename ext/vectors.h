@@ -34,6 +34,14 @@
  * and memory should stay busy while the scanner works on a hit. */
 #define RS_AHEAD 8192
 
+/* For a step of up to 256 bytes. It is no loop, since GCC drops one that only prefetches. */
+RS_INLINE void rs_prefetch_lines(const char *p, int step) {
+    rs_prefetch(p, RS_AHEAD);
+    if (step > 64) rs_prefetch(p, RS_AHEAD + 64);
+    if (step > 128) rs_prefetch(p, RS_AHEAD + 128);
+    if (step > 192) rs_prefetch(p, RS_AHEAD + 192);
+}
+
 /* Portable: one lane. */
 #define portable_TARGET
 typedef uint32_t portable_t, portable_m;

@@ -17,7 +17,10 @@ _NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 _A_NAME = "an ASCII letter, then letters, digits, '_' or '-'"
 _SPELLINGS = {
     "hidden": (rf"{_NAME}(?::{_NAME})?", f"{_A_NAME}; or two such with a colon between"),
-    "silent": (rf"{_NAME}|\[{_NAME}\]", f"{_A_NAME}; or that in square brackets"),
+    "silent": (
+        rf"(?=..){_NAME}|\[{_NAME}\]",
+        f"{_A_NAME}, two at least; or that in square brackets",
+    ),
 }
 
 

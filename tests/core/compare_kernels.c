@@ -27,7 +27,7 @@ static int agrees(const rs_kernel *kernel, const char *data, int width, int from
     }
     rs_pairs pairs = {0};
     rs_add_pair(&pairs, 'E', 'A');
-    rs_add_pair(&pairs, '!', 0);
+    rs_add_pair(&pairs, '!', ':');
     if (kernel->find_pairs(&pairs, data, width, from, to) != portable->find_pairs(&pairs, data, width, from, to)) return 0;
     return kernel->line_start(data, width, from, to) == portable->line_start(data, width, from, to);
 }

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from richscan._extensions import KNOWN, type_by_name
+from richscan._extensions import KNOWN, MediaType, type_by_name
 from richscan._frozen import maker
 from richscan._policy.embeds import judge_embed, names_a_server_path
 from richscan._policy.options import Options
@@ -19,6 +19,10 @@ _new_attachment = maker(Attachment)
 # Almost every URL: printable ASCII with no backslash. The groups are its authority and its path.
 _PLAIN_URL = re.compile(r'https://([!"$-.0->@-\[\]-~]++)([!"$->@-\[\]-~]*+)[!-\[\]-~]*+')
 _MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?[A-Za-z0-9]{1,32};")
+# Most names end in three small letters, and for those this saves a call.
+_BY_ENDING: dict[str, tuple[MediaType | None, str | None]] = {
+    f".{extension}": types for extension, types in KNOWN.items() if len(extension) == 3
+}
 _IMAGE_MIMES = {mime for media_type, mime in KNOWN.values() if media_type == "image"}
 
 
@@ -36,7 +40,7 @@ def judge_source(
         return _judge_path(source, policy, checked)
     if reason is not None:
         return reason
-    media_type, mime = type_by_name(path)
+    media_type, mime = _BY_ENDING.get(path[-4:]) or type_by_name(path)
     return _new_attachment(source, True, media_type, mime, False, True, None, None, None, None)
 
 
