@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from richscan._passwords import without_passwords
+
 
 def strings(name: str, values: Iterable[str]) -> tuple[str, ...]:
     """Refuse a lone string, which would otherwise be taken letter by letter."""
@@ -9,7 +11,7 @@ def strings(name: str, values: Iterable[str]) -> tuple[str, ...]:
         items = tuple(values)
         if all(isinstance(item, str) for item in items):
             return items
-    raise TypeError(f"{name} must be a list of strings, not {values!r}")
+    raise TypeError(f"{name} must be a list of strings, not {without_passwords(repr(values))}")
 
 
 def switch(name: str, value: bool) -> bool:
