@@ -176,14 +176,9 @@ cdef int whole_silence(const Rules *rules, const Text *text) noexcept nogil:
     if is_plainly_spoken(rules, text):
         return SPOKEN
     cdef Cursor cursor = Cursor(text, text.end, False)
-    cdef int64_t end, position = skip_whitespace(&cursor, bom_length(text))
-    cdef int64_t line = find_line_start(text, bom_length(text), position) if position else 0
     cdef int index, size, verdict = NO_WORD_YET
-    if position < text.end and (
-        has_word(&cursor, line, b"    ") or peek(&cursor, skip_run(&cursor, line, c' ')) == c'\t'
-    ):
-        return SPOKEN  # It is code.
-    cursor.starved = False
+    # Indentation makes no code here: real heartbeats have it, and an example has words too.
+    cdef int64_t end, position = skip_whitespace(&cursor, bom_length(text))
     position = skip_action_key(&cursor, position)
     while position < text.end:
         for index in range(rules.token_count):

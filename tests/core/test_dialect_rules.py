@@ -57,7 +57,7 @@ def test_elements(core, text, visible, reasoning):
         "1. <think>\n2. <final>", "<thought experiment>", "    <think>a", "With (</think>) now",
         "Ends at </think>.", "Ends at </think> ещё", "a <|" + "b" * 65 + "|>", "a <||>", "a <|b｜>",
         "a [[/reply_to_current]]", "* NO_REPLY now", "NO_REPLY это", "Done NO_REPLY", "\\NO_REPLY",
-        "Done. NO_REPLY.", "Done. NO_REPLY\nMore.", "Hi\nno_reply", "    NO_REPLY", "...",
+        "Done. NO_REPLY.", "Done. NO_REPLY\nMore.", "Hi\nno_reply", "...",
         "~~~\nNO_REPLY\n~~~", "Hi\nNO_REPLY Hello", "no_reply " * 29, "NO_REPLY: nothing new",
         "[SILENT]",
     ],
@@ -72,6 +72,7 @@ def test_prose(core, text):
     [
         ("“no_reply” …", "", "NO_REPLY"),
         ('{ "action": "HEARTBEAT_OK" }', "", "HEARTBEAT_OK"),
+        ("    HEARTBEAT_OK", "", "HEARTBEAT_OK"),
         ("NO_REPLY .", "", "NO_REPLY"),
         ("HEARTBEAT_OK\nNO_REPLY", "", "HEARTBEAT_OK"),
         ("[[reply_to_current]] NO_REPLY", "", "NO_REPLY"),

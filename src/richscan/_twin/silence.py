@@ -32,7 +32,6 @@ MAY_HOLD_A_TOKEN = AT_LINE_START | AFTER_CLAUSE
 
 _STARS = re.compile(rb"\**")
 _NO_BRACKET = re.compile(rb"[^<\[]*")
-_INDENTED = re.compile(rb"    | *\t")
 # Backticks, tildes and the backslash are left out, since they make a token inert.
 _AROUND_SILENCE = frozenset(
     BLANK_CHARACTERS + WIDE_PUNCTUATION + "\r\n\"'*_.,;:!?()[]{}-\ufeff«»—‘’“”…「」『』"
@@ -138,10 +137,8 @@ def whole_silence(grammar: Grammar, text: str, final: bool) -> int:
         return SPOKEN
     data = bytes(utf8_of(text)).removeprefix(BOM)
     cursor = Cursor(data, len(data))
+    # Indentation makes no code here: real heartbeats have it, and an example has words too.
     position = cursor.skip_whitespace(0)
-    if position < len(data) and _INDENTED.match(data, data.rfind(b"\n", 0, position) + 1):
-        return SPOKEN  # It is code.
-    cursor.starved = False
     if cursor.has(position, b"{") and cursor.has(
         key := cursor.skip_whitespace(position + 1), b'"action"'
     ):
