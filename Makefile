@@ -35,6 +35,7 @@ sanitize: $(VENV)/.richscan $(VENV)/.tools
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 	  PYTHONPATH=$(SANITIZED) PYTHONMALLOC=malloc $(SANITIZER_OPTIONS) \
 	  $(BIN)/python -m pytest -q --capture=sys tests/core tests/fuzz tests/archive/test_archive_filter.py \
+	  tests/archive/test_archive_damage.py tests/archive/test_archive_sends.py \
 	  -k 'not python and not million'
 
 TARGET ?= backends

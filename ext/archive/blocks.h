@@ -14,20 +14,6 @@
     for (int i = 0; i < 64; i++) mask |= (uint64_t)((condition) != 0) << i; \
     return mask;
 
-#if defined(__GNUC__)
-#define rs_first_bit(mask) __builtin_ctzll(mask)
-#define rs_count_bits(mask) __builtin_popcountll(mask)
-#define rs_rarely(condition) __builtin_expect(!!(condition), 0)
-#else
-RS_INLINE int rs_count_bits(uint64_t mask) {
-    int count = 0;
-    for (; mask; mask &= mask - 1) count++;
-    return count;
-}
-#define rs_first_bit(mask) rs_count_bits(((mask) - 1) & ~(mask))
-#define rs_rarely(condition) (condition)
-#endif
-
 #define portable_BLOCK_TARGET
 RS_INLINE uint64_t portable_equal(const uint8_t *p, int c) { RS_EACH_BYTE(p[i] == c) }
 RS_INLINE uint64_t portable_controls(const uint8_t *p) { RS_EACH_BYTE(p[i] < 0x20) }

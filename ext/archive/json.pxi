@@ -36,7 +36,7 @@ cdef extern from "archive/kernels.h" nogil:
         int is_marker
 
     ctypedef struct rs_filter:
-        int count
+        pass
 
     ctypedef struct rs_node:
         uint32_t start
@@ -76,7 +76,7 @@ cdef extern from "archive/kernels.h" nogil:
 
     const rs_json_kernel rs_json_kernels[]
     int rs_json_kernel_count()
-    void rs_build_filter(rs_filter *, const rs_needle *, int)
+    void rs_build_filter(rs_filter *, rs_needle *, int)
     int rs_key_slot(const rs_key *, const uint8_t *, int64_t)
     int rs_spells(const uint8_t *, const uint8_t *, int)
     int64_t rs_unescape(const uint8_t *, int64_t, uint8_t *)

@@ -10,9 +10,24 @@
 #include "../vectors.h"
 
 #define RS_WINDOW 4
+#define RS_ANY_CASE 0x20202020u
+
+#if defined(__GNUC__)
+#define rs_first_bit(mask) __builtin_ctzll(mask)
+#define rs_count_bits(mask) __builtin_popcountll(mask)
+#define rs_rarely(condition) __builtin_expect(!!(condition), 0)
+#else
+RS_INLINE int rs_count_bits(uint64_t mask) {
+    int count = 0;
+    for (; mask; mask &= mask - 1) count++;
+    return count;
+}
+#define rs_first_bit(mask) rs_count_bits(((mask) - 1) & ~(mask))
+#define rs_rarely(condition) (condition)
+#endif
 
 /* `word` and `key` are in lower case, and match in either. */
-typedef struct {
+typedef struct rs_needle {
     const uint8_t *word, *key, *then;
     int word_length, key_length, then_length;
     /* Where the four bytes start in the word. */
@@ -20,14 +35,17 @@ typedef struct {
     int bucket;
     /* It belongs to the grammar, and not to a shape. */
     int is_marker;
+    /* Set by `rs_build_filter`: those of the four bytes that lie in the word, with the bit of the
+     * letter case set, and the next needle of the bucket. */
+    uint32_t window, window_mask;
+    const struct rs_needle *next;
 } rs_needle;
 
 typedef struct {
     /* For each of the four bytes, the buckets that admit it: by its value, by each of its halves,
      * and by its low six bits. Each kernel takes the table that fits its shuffle. */
     uint8_t by_byte[RS_WINDOW][256], by_half[RS_WINDOW][2][16], by_six_bits[RS_WINDOW][64];
-    const rs_needle *needles;
-    int count;
+    const rs_needle *first_in_bucket[8];
 } rs_filter;
 
 RS_INLINE int rs_lower(int byte) { return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte; }
@@ -40,11 +58,16 @@ RS_INLINE void rs_admit(rs_filter *filter, int place, int byte, int bucket) {
     filter->by_six_bits[place][byte & 63] |= bit;
 }
 
-static inline void rs_build_filter(rs_filter *filter, const rs_needle *needles, int count) {
+static inline void rs_build_filter(rs_filter *filter, rs_needle *needles, int count) {
     memset(filter, 0, sizeof *filter);
-    filter->needles = needles;
-    filter->count = count;
-    for (const rs_needle *needle = needles; needle < needles + count; needle++)
+    for (rs_needle *needle = needles; needle < needles + count; needle++) {
+        const int inside = needle->word_length - needle->anchor;
+        needle->window = needle->window_mask = 0;
+        memcpy(&needle->window, needle->word + needle->anchor, inside < RS_WINDOW ? (size_t)inside : RS_WINDOW);
+        memset(&needle->window_mask, 0xFF, inside < RS_WINDOW ? (size_t)inside : RS_WINDOW);
+        needle->window = (needle->window | RS_ANY_CASE) & needle->window_mask;
+        needle->next = filter->first_in_bucket[needle->bucket];
+        filter->first_in_bucket[needle->bucket] = needle;
         for (int place = 0; place < RS_WINDOW; place++) {
             const int index = needle->anchor + place;
             for (int byte = 0; byte < 256; byte++) {
@@ -55,6 +78,7 @@ static inline void rs_build_filter(rs_filter *filter, const rs_needle *needles, 
                 if (admitted) rs_admit(filter, place, byte, needle->bucket);
             }
         }
+    }
 }
 
 RS_INLINE int rs_spells(const uint8_t *data, const uint8_t *word, int length) {
@@ -92,11 +116,14 @@ RS_INLINE int rs_buckets(const rs_filter *filter, const uint8_t *bytes, int64_t 
 
 /* Whether a needle that lies in [from, to) has its anchor at `at`. */
 static int rs_confirm(const rs_filter *filter, const uint8_t *data, int64_t from, int64_t to, int64_t at, int only_markers) {
-    const int buckets = rs_buckets(filter, data + at, to - at);
-    for (const rs_needle *needle = filter->needles; buckets && needle < filter->needles + filter->count; needle++)
-        if (buckets >> needle->bucket & 1 && needle->is_marker >= only_markers &&
-            rs_needle_at(needle, data, from, to, at - needle->anchor))
-            return 1;
+    uint32_t window = 0;
+    if (to - at >= RS_WINDOW) memcpy(&window, data + at, RS_WINDOW);
+    else memcpy(&window, data + at, (size_t)(to - at));
+    for (uint64_t buckets = (uint64_t)rs_buckets(filter, data + at, to - at); buckets; buckets &= buckets - 1)
+        for (const rs_needle *needle = filter->first_in_bucket[rs_first_bit(buckets)]; needle; needle = needle->next)
+            if (((window | RS_ANY_CASE) & needle->window_mask) == needle->window && needle->is_marker >= only_markers &&
+                rs_needle_at(needle, data, from, to, at - needle->anchor))
+                return 1;
     return 0;
 }
 

@@ -8,7 +8,7 @@
 
 #define WORD(text) (const uint8_t *)(text)
 
-static const rs_needle needles[] = {
+static rs_needle needles[] = {
     {WORD("[["), WORD(""), WORD("ra"), 2, 0, 2, 0, 0, 1},
     {WORD("media"), WORD(""), WORD(":"), 5, 0, 1, 2, 1, 1},
     {WORD("\"session"), WORD("type"), WORD("\"\\"), 8, 4, 2, 0, 7, 0},

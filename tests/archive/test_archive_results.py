@@ -41,7 +41,7 @@ def varied(tmp_path):
         "2100-02-29T10:00:00.000Z",
     )
     odd = '[[reply_to:a\x7f"\\é😀]]\nMEDIA:/\udc80\x01.png\n'
-    odd += '[embed url="https://e.com/" title="é\'" height="200" /]'
+    odd += '[embed url="https://e.com/" title="é\'" height="200" /][embed ref="b" title="A b" /]'
     entries += [said(odd, timestamp=time, model="\b\f\n\r\t\v and a longer run") for time in times]
     invalid = b'{"role":"assistant","content":"MEDIA:/\xff\xe2\x82\xed\xa0\x80\xc0\x80.png"}\n'
     return write(tmp_path / "a.jsonl", jsonl(entries, random_spelling(rng)) + invalid)
@@ -57,7 +57,7 @@ def test_json_lines_are_what_the_standard_encoder_writes(varied, capfd):
 
 def test_a_canvas_is_the_block_that_parse_gives(varied):
     embeds = [record for record in scan(varied)[0] if record.canvas and record.origin == "text"]
-    assert len({record.value for record in embeds}) == 3
+    assert len({record.value for record in embeds}) == 4
     assert [r.canvas for r in embeds] == [
         richscan.parse(f"[embed {r.value} /]").canvases[0].to_dict() for r in embeds
     ]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from json.encoder import encode_basestring_ascii as _quote
 from typing import Any
 
 from richscan._archive.shapes.words import FACT
@@ -18,7 +17,6 @@ Fact = tuple[str, str | None, Canvas | Reason | None]
 # No gateway writes a longer one, and decoding takes many times the room.
 _LONGEST = 1 << 20
 _TAGS = {tag.name: tag for tag in TAGS}
-_CANVAS_OPENING = json.dumps(Canvas("").to_dict(), separators=(",", ":")).partition('"url":')[0]
 _SOURCE_KEYS = ("path", "url", "mediaUrl", "filePath", "fileUrl", "media")
 
 
@@ -83,19 +81,6 @@ def _canvas(block: Any) -> Fact | None:
     except (TypeError, ValueError, RecursionError):
         return None  # A block in any other shape is not read back.
     return "embed", canvas.url, canvas
-
-
-def canvas_json(canvas: Canvas) -> str:
-    """Its block, compact and in ASCII. Spelled out, that takes a fifth of the time."""
-    if canvas._stored is not None:
-        return json.dumps(canvas._stored, separators=(",", ":"))
-    view_id, title, height = canvas.view_id, canvas.title, canvas.preferred_height
-    return (
-        f"{_CANVAS_OPENING}"
-        f"""{"" if view_id is None else f'"viewId":{_quote(view_id)},'}"url":{_quote(canvas.url)}"""
-        f"""{"" if title is None else f',"title":{_quote(title)}'}"""
-        f"""{"" if height is None else f',"preferredHeight":{height}'}}}}}"""
-    )
 
 
 def _own_tag(stored: object) -> Fact | None:

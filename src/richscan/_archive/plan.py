@@ -121,6 +121,7 @@ def _needs_cue(groups: Groups, rule: Rule, seen: set[str]) -> bool:
 def _needles_for(test: Test) -> Iterator[Needle]:
     key = test.path[-1].encode()
     for word in [word.encode() for word in test.words] or [key]:
-        # The bytes around an underscore are rarer than a word's start.
-        anchor = max(word.find(b"_") - 1, 0)
+        # The bytes where two words of a name meet are rarer than its start.
+        joints = (at for at, byte in enumerate(word) if byte == ord("_") or chr(byte).isupper())
+        anchor = max(next(joints, 0) - 1, 0)
         yield Needle(b'"' + word, b'"\\', key if test.words else b"", anchor)

@@ -28,8 +28,6 @@ _KINDS = {kind.value: kind for kind in Kind}
 class Records(Iterator[Record]):
     """A lazy iterator of records that is also an Arrow stream. Either way, each comes once."""
 
-    __module__ = "richscan"
-
     def __init__(self, parts: Iterator[Slice]) -> None:
         self._parts: Any = parts
         self._part: Slice | None = None

@@ -17,6 +17,7 @@ from richscan._results import Attachment, Reason
 Verdict = Attachment | Canvas | Reason | None
 
 _FIELDS = ("kind", "value", "status", "reason", "origin", "role")
+_LONE_FIELDS = ("kind", "value", "reason", "origin")
 _JUDGED = ("media", "embed")
 # So that a message with very many directives is never all in Python at once.
 _ROWS_AT_ONCE = 4096
@@ -38,7 +39,7 @@ class Judge:
         for first, stop in records.unsettled():
             if stop - first == 1:
                 # The usual case, in which nothing can be a duplicate.
-                [(kind, value, _, reason, origin, _)] = records.rows(_FIELDS, first, stop)
+                [(kind, value, reason, origin)] = records.rows(_LONE_FIELDS, first, stop)
                 if kind in _JUDGED and not reason and origin != "leftover":
                     self._give(first, _judges()[kind](value, self._policy))
                     continue
@@ -142,11 +143,27 @@ class Judge:
         if type(verdict) is Attachment:
             status = status if verdict.checked else "unchecked"
         elif type(verdict) is Canvas:
-            self._records.set(index, "canvas", _canvas_writer()(verdict))
+            self._records.set(index, "canvas", _canvas_json(verdict))
         elif isinstance(verdict, Reason):
             status = "rejected"
             self._records.set(index, "reason", verdict.value)
         self._records.set(index, "status", status)
+
+
+def _canvas_json(canvas: Canvas) -> str:
+    """Its block, compact and in ASCII. Spelling out the usual one takes a fifth of the time."""
+    view_id, title, height = canvas.view_id, canvas.title, canvas.preferred_height
+    texts = f"{view_id}{canvas.url}{title}"
+    plain = texts.isascii() and texts.isprintable() and '"' not in texts and "\\" not in texts
+    if not (plain and view_id and height and canvas._stored is None):
+        from json import dumps
+
+        return dumps(canvas.to_dict(), separators=(",", ":"))
+    titled = "" if title is None else f',"title":"{title}"'
+    return (
+        '{"type":"canvas","preview":{"kind":"canvas","surface":"assistant_message","render":"url",'
+        f'"viewId":"{view_id}","url":"{canvas.url}"{titled},"preferredHeight":{height}}}}}'
+    )
 
 
 # Most archives have only tags, and never pay for loading the URL parser and the rest. An `import`
@@ -165,13 +182,6 @@ def _facts() -> Any:
     from richscan._archive.facts import Facts
 
     return Facts
-
-
-@cache
-def _canvas_writer() -> Callable[[Canvas], str]:
-    from richscan._archive.facts import canvas_json
-
-    return canvas_json
 
 
 @cache

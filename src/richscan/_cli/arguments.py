@@ -73,6 +73,8 @@ def read_arguments(argv: list[str] | None) -> Namespace:
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
+        if argv and argv[0] in _COMMANDS and argv[0] != name:
+            continue
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name in argv:  # Building the options of all would show in the start-up time.
             _add_options(name, command)
