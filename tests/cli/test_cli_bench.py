@@ -14,7 +14,7 @@ def test_the_table_has_a_row_for_each_job(cli, example):
     status, output, errors = cli("bench", example)
     assert status == 0
     assert [line.partition(",")[0] for line in output.splitlines()[2:]] == [
-        "scan", "parse", "Stream"
+        "scan", "parse", "Stream", "parse in a dialect", "Stream in a dialect", "scan_archive"
     ]  # fmt: skip
     compared = richscan.BACKEND == "native"
     assert ("speed-up" in output, "nothing to compare" in errors) == (compared, not compared)

@@ -17,12 +17,17 @@ from richscan._archive.output.writers import printable
 from richscan._archive.results import ArchiveError
 from richscan._archive.tools.texts import assistant_texts
 from richscan._backend import BACKEND, core
+from richscan._cli.bench_archive import time_archive
+from richscan._options import DEFAULT_POLICY, Policy
+from richscan._results import Retraction
 
 # Enough for steady figures, and only seconds of work for the fallback.
 _MOST_MESSAGES = 2000
 _CHUNK = 16
 _ROUNDS = 3
 _SHORTEST_ROUND = 0.03
+
+_Read = Callable[[Any], object]
 
 _EXAMPLES = (
     "Done — the tests pass, and I have pushed the branch.",
@@ -31,6 +36,7 @@ _EXAMPLES = (
     "Run `make` first:\n\n```sh\nif [[ -f out.log ]]; then cat out.log; fi\n```\n\nThen retry. 🚀",
     "Here is the plot.\nMEDIA:https://cdn.example.com/plot.png",
     "Today:\n\n" + "- **Backups**: all volumes were copied and verified overnight\n" * 12,
+    "<think>Nothing has changed since the last check.</think>HEARTBEAT_OK",
 )
 
 
@@ -38,7 +44,7 @@ class _Job(NamedTuple):
     """One row of the table: a reader for each backend, and an input for each message."""
 
     name: str
-    readers: list[Callable[[Any], object]]
+    readers: list[_Read]
     inputs: Sequence[object]
     units: int
 
@@ -51,15 +57,17 @@ def run(paths: list[str]) -> int:
         return 2
     cores: dict[str, ModuleType] = {BACKEND: core, "python": _twin}
     jobs = _jobs(list(cores.values()), texts)
+    archive_times, digests = zip(*time_archive(texts, list(cores)), strict=True)
     if len(cores) == 1:
         _warn("the extension is not in use, so there is nothing to compare the fallback with")
-    elif difference := _first_difference(jobs):
+    elif difference := _first_difference(jobs) or ("an archive" if len({*digests}) > 1 else None):
         _warn(f"the backends disagree on {difference}; please report this as a bug")
         return 1
 
     count = f"{len(texts):,} {'' if paths else 'example '}message{'s' * (len(texts) > 1)}"
     print(count + (f", same results on both backends, {core.kernel()} kernel" * (len(cores) > 1)))
-    Console().print(_table(list(cores), jobs))
+    rows = {job.name: _times(job) for job in jobs} | {"scan_archive, per message": archive_times}
+    Console().print(_table(list(cores), rows))
     return 0 if complete else 2
 
 
@@ -76,20 +84,26 @@ def _read(paths: list[str]) -> tuple[list[str], bool]:
 
 def _jobs(cores: list[ModuleType], texts: list[str]) -> list[_Job]:
     chunks = [[text[at : at + _CHUNK] for at in range(0, len(text), _CHUNK)] for text in texts]
-    streams: list[Callable[[Any], object]] = [partial(_stream, each) for each in cores]
-    return [
-        _Job("scan, per message", [each.scan for each in cores], texts, len(texts)),
-        _Job("parse, per message", [each.parse for each in cores], texts, len(texts)),
-        _Job("Stream, per chunk", streams, chunks, sum(map(len, chunks))),
-    ]
+    jobs = [_Job("scan, per message", [each.scan for each in cores], texts, len(texts))]
+    for name, policy in (("", DEFAULT_POLICY), (" in a dialect", Policy(dialect="openclaw"))):
+        parsers: list[_Read] = [partial(each.parse, policy=policy) for each in cores]
+        streams: list[_Read] = [partial(_stream, each, policy) for each in cores]
+        jobs += (
+            _Job(f"parse{name}, per message", parsers, texts, len(texts)),
+            _Job(f"Stream{name}, per chunk", streams, chunks, sum(map(len, chunks))),
+        )
+    return jobs
 
 
-def _stream(backend: ModuleType, chunks: list[str]) -> object:
+def _stream(backend: ModuleType, policy: Policy, chunks: list[str]) -> object:
     """The text is joined, since the backends may release it in different pieces."""
-    reader = backend.Reader()
-    segments = [segment for chunk in chunks for segment in reader.feed(chunk)] + reader.close()
-    text = "".join([segment for segment in segments if isinstance(segment, str)])
-    return text, reader.reply
+    reader, pieces = backend.Reader(policy), list[str]()
+    for segment in [segment for chunk in chunks for segment in reader.feed(chunk)] + reader.close():
+        if isinstance(segment, str):
+            pieces.append(segment)
+        elif isinstance(segment, Retraction):
+            pieces.clear()
+    return "".join(pieces), reader.reply
 
 
 def _first_difference(jobs: list[_Job]) -> str | None:
@@ -101,21 +115,24 @@ def _first_difference(jobs: list[_Job]) -> str | None:
     return None
 
 
-def _table(backends: list[str], jobs: list[_Job]) -> Table:
+def _times(job: _Job) -> Sequence[float]:
+    # The backends take turns, so that noise hits them alike.
+    rounds = [[_time(read, job.inputs) for read in job.readers] for _ in range(_ROUNDS)]
+    return [statistics.median(each) / job.units for each in zip(*rounds, strict=True)]
+
+
+def _table(backends: list[str], rows: dict[str, Sequence[float]]) -> Table:
     compared = len(backends) > 1
     table = Table("", box=None, pad_edge=False)
     for heading in backends + ["speed-up"] * compared:
         table.add_column(heading, justify="right")
-    for job in jobs:
-        # The backends take turns, so that noise hits them alike.
-        rounds = [[_time(read, job.inputs) for read in job.readers] for _ in range(_ROUNDS)]
-        times = [statistics.median(each) / job.units for each in zip(*rounds, strict=True)]
+    for name, times in rows.items():
         cells = [f"{seconds * 1e6:,.2f} µs" for seconds in times]
-        table.add_row(job.name, *cells, *[f"{times[-1] / times[0]:,.1f}×"] * compared)
+        table.add_row(name, *cells, *[f"{times[-1] / times[0]:,.1f}×"] * compared)
     return table
 
 
-def _time(read: Callable[[Any], object], inputs: Sequence[object]) -> float:
+def _time(read: _Read, inputs: Sequence[object]) -> float:
     passes, start = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - start) < _SHORTEST_ROUND or not passes:
         for item in inputs:
