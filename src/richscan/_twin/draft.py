@@ -29,6 +29,7 @@ from richscan._twin.text import LIMIT
 from richscan._verdicts import Checked
 
 new_reply = maker(Reply)
+_ITEMS = (Attachment, Canvas)
 
 
 class Written(NamedTuple):
@@ -109,6 +110,10 @@ class Draft:
         # The segments from the first text on, while that text could be silence.
         self.gate: list[Segment] = []
         self.gated, self.gate_text, self.gate_hidden = bool(self.grammar.tokens), "", 0
+
+    @property
+    def holds_back(self) -> bool:
+        return self.gated or bool(self.waiting)
 
     def note_tag(self, index: int, value: str | None) -> None:
         tag = self.grammar.tags[index]
@@ -239,7 +244,7 @@ class Draft:
             segments = self._through_gate(segments, final, word_ended)
         leaving, self.retracted = self.retracted, []
         for segment in self._hold_audio(segments, not (final or self.marks.voice)):
-            if isinstance(segment, Attachment | Canvas):
+            if isinstance(segment, _ITEMS):
                 if self.ledger is not None and not self._enter(segment, self.ledger):
                     continue
                 if self.marks.voice and _may_be_voice(segment):
@@ -251,18 +256,24 @@ class Draft:
     def reply(self, segments: list[Segment]) -> Reply:
         """The reply so far, with the text and the reasoning that `segments` hold."""
         items, marks = self.items + self.waiting + self.gate, self.marks
+        strings, reasoning = [], []
+        for segment in segments:
+            if isinstance(segment, str):
+                strings.append(segment)
+            elif isinstance(segment, Hidden) and segment.is_reasoning:
+                reasoning.append(segment.text)
         return new_reply(
-            "".join([segment for segment in segments if isinstance(segment, str)]),
+            "".join(strings),
             tuple(segments),
-            tuple([item for item in items if isinstance(item, Attachment)]),
-            tuple([item for item in items if isinstance(item, Canvas)]),
+            tuple([item for item in items if isinstance(item, Attachment)]) if items else (),
+            tuple([item for item in items if isinstance(item, Canvas)]) if items else (),
             marks.voice,
             marks.current,
             marks.reply_to_id,
             tuple(self.rejected),
             tuple(self.duplicates),
             self.silent,
-            "\n".join([s.text for s in segments if isinstance(s, Hidden) and s.is_reasoning]),
+            "\n".join(reasoning),
             tuple(self.tags),
             self.silence_token,
         )

@@ -33,13 +33,13 @@ class Editor:
                 self._retract(text, hit, segments)
             # A tag between two sources has gone with them.
             elif self._goes(text, hits, index, placed) and hit.start >= self.done:
-                self._keep(text, hit.cut_start)
+                self.keep(text, hit.cut_start)
                 self.cutter.cut()
                 self.cutter.on_closers_line |= hit.kind is Found.LONE_CLOSER
                 self.done = hit.cut_end
                 if placed:
                     segments += (*self.cutter.take(), *placed)
-        self._keep(text, scanner.certain_end(text))
+        self.keep(text, scanner.certain_end(text))
         if text.final:
             self.cutter.end()
         segments += self.cutter.take()
@@ -94,7 +94,8 @@ class Editor:
             alt = self._decode(
                 text, hit.start + 2, link_text_end(text.data, hit.start + 1, hit.end)
             )
-        start, end = (self.offsets.index_of(text.data, edge) for edge in (hit.start, hit.end))
+        start = self.offsets.index_of(text.data, hit.start)
+        end = self.offsets.index_of(text.data, hit.end)
         value = self._decode(text, hit.value_start, hit.value_end)
         return self.draft.take(Written(hit.kind, value, start, end, alt), hit.in_reasoning, placed)
 
@@ -104,7 +105,7 @@ class Editor:
         return Hidden(grammar.elements[hit.tag], self._decode(text, start, end), is_reasoning)
 
     def _retract(self, text: Text, hit: Hit, segments: list[Segment]) -> None:
-        self._keep(text, hit.start)
+        self.keep(text, hit.start)
         segments += self.cutter.take()
         self.cutter.start_over()
         if self.streams:
@@ -113,7 +114,7 @@ class Editor:
             segments[:] = [segment for segment in segments if not isinstance(segment, str)]
             self.draft.retract()
 
-    def _keep(self, text: Text, end: int) -> None:
+    def keep(self, text: Text, end: int) -> None:
         if end > self.done:
             self.cutter.add(self._decode(text, self.done, end))
             self.done = end

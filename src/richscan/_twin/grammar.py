@@ -1,7 +1,7 @@
 """The table of tags and a dialect, compiled into what the scanner looks for."""
 
 import re
-from enum import Enum, auto
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 from richscan._dialect import PROTOCOL, Dialect, Role, elements_of, tags_of
@@ -9,7 +9,7 @@ from richscan._options import Policy, require_policy
 from richscan._twin.text import or_end
 
 
-class Use(Enum):
+class Use(StrEnum):
     """The grammars that a policy keeps."""
 
     SCAN = auto()
@@ -67,10 +67,10 @@ class Grammar:
 
 
 def grammar_of(policy: Policy, use: Use) -> Grammar:
-    kept = require_policy(policy)._grammars
-    if use not in kept:
+    kept = (policy if type(policy) is Policy else require_policy(policy))._grammars
+    grammar: Grammar | None = kept.get(use)
+    if grammar is None:
         images = use is Use.IMAGES or (use is Use.PARSE and policy.markdown_images)
         local_images = use is not Use.SCAN and policy.local_images
-        kept[use] = Grammar(policy.dialect, images, use is Use.TOOL, local_images)
-    grammar: Grammar = kept[use]
+        grammar = kept[use] = Grammar(policy.dialect, images, use is Use.TOOL, local_images)
     return grammar

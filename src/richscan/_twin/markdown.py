@@ -95,6 +95,12 @@ class Context:
 
     def block_place(self, text: Text, target: int) -> Place:
         """Whether `target` is in a code block. Targets never go back."""
+        # Most tags open a message. No marker is Markdown, so at such a line's start it is in text.
+        if target == self.position == self.line_start and not (
+            self.classified or self.blocks.fence or self.blocks.containers or self.openers
+        ):
+            self.quoted = False
+            return Place.TEXT
         if not self.advance(text, target):
             return Place.UNDECIDED
         # A look ahead that has left the target's line came from the same paragraph.

@@ -282,6 +282,8 @@ class MediaLine:
         return stop.lastgroup != "tag" or self._markup_at(stop.start()) is not None
 
     def _markup_at(self, position: int) -> Hit | None:
+        if position == self.end or self.data[position] not in b"<[":
+            return None
         return match_markup(Cursor(self.data, self.end), self.grammar, position)
 
     def _is_angled(self, hit: Hit) -> bool:

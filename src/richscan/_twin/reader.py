@@ -9,21 +9,25 @@ from richscan._twin.draft import Draft, new_reply
 from richscan._twin.editor import Editor
 from richscan._twin.grammar import Use, grammar_of
 from richscan._twin.scanner import Scanner
+from richscan._twin.silence import whole_silence
 from richscan._twin.text import Text, decode, utf8_of
 
 _KEYWORD_END = re.compile(r":(?<=[iI][aA]:)")
+_FOR_PARSE = Use.PARSE
 
 
 def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
     """Read one message: its visible text, attachments, canvases and reply target."""
-    grammar = grammar_of(policy, Use.PARSE)
+    grammar = grammar_of(policy, _FOR_PARSE)
     # The common message has no marker, and need not be encoded.
     if isinstance(text, str) and not (grammar.starts or "[" in text or _KEYWORD_END.search(text)):
         return _text_reply(text)
     data, scanner = utf8_of(text), Scanner(grammar)
     whole = Text(data, len(data), True)
-    if not scanner.run(whole) and not grammar.tokens:
-        return _text_reply(text if isinstance(text, str) else decode(data, False))
+    if not scanner.run(whole):
+        visible = text if isinstance(text, str) else decode(data, False)
+        if not grammar.tokens or whole_silence(grammar, visible, True) < 0:
+            return _text_reply(visible)
     draft = Draft(policy)
     segments = Editor(draft, isinstance(text, str)).edit_whole(scanner, whole, True)
     return draft.reply(draft.release(segments, True, True))

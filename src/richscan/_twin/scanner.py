@@ -66,10 +66,12 @@ class Scanner(ScannerState):
                 self.context.start_line(len(BOM))
         hits: list[Hit] = []
         self.hits = hits
-        starts = iter(self._starts(text))
+        starts = iter([*self._starts(text), text.end])
         while self.element is None or reasoning.read_content(self, text, self.element):
             self.extend_opening(text)
-            start = self.position = next((at for at in starts if at >= self.position), text.end)
+            while (start := next(starts)) < self.position:
+                pass
+            self.position = start
             self.note_retraction(len(hits))
             if start == text.end:
                 break
@@ -95,6 +97,20 @@ class Scanner(ScannerState):
 
     def retracts(self) -> bool:
         return self.had_lone_closer and any(hit.kind is Found.RETRACTION for hit in self.hits)
+
+    def passes_prose(self, text: Text) -> bool:
+        """Pass the new text if it merely goes on with what is visible, as most chunks do."""
+        start = self.position
+        if self.opening >= start or _MAY_BE_MARKER.search(text.data, start, text.end):
+            return False
+        self.position = text.end
+        if (starts := self.grammar.starts) and (
+            self.element is not None
+            or starts.search(text.data, start, text.end)
+            or self.certain_end(text) < text.end
+        ):
+            self.position = start
+        return self.position > start
 
     def _starts(self, text: Text) -> list[int]:
         data, start, end = text.data, self.position, text.end
@@ -134,6 +150,8 @@ class Scanner(ScannerState):
             hit = match_markup(cursor, grammar, start)
         if hit:
             return reasoning.judge_element(self, cursor, hit) if hit.kind in ELEMENT_TAGS else hit
+        if not grammar.tokens:
+            return None
         return match_token(cursor, grammar, self.standing, self.floor, start, text_end)
 
     def _take_inline(self, text: Text, start: int) -> Outcome:

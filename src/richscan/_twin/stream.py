@@ -100,16 +100,23 @@ class Reader:
         unfinished = None if whole else _UNFINISHED_CHARACTER.search(data, max(len(data) - 3, 0))
         text = Text(data, unfinished.start() if unfinished else len(data), final)
         segments: list[Segment] = []
-        scanner.run(text)
-        editor.edit(scanner, 0, text, segments)
-        editor.settle_doubt(scanner, final, segments)
-        scanner.hits.clear()
+        is_prose = not (final or self._draft.holds_back) and scanner.passes_prose(text)
+        if is_prose:
+            editor.keep(text, text.end)
+            segments += editor.cutter.take()
+        else:
+            scanner.run(text)
+            editor.edit(scanner, 0, text, segments)
+            editor.settle_doubt(scanner, final, segments)
+            scanner.hits.clear()
         if not final and len(data) - self._kept >= self._forget_every:
             count = scanner.forget(text, editor.done)
             editor.shift(text, count)
             self._data = data[count:]
             self._kept = len(self._data)
         self._tried = len(self._data)
+        if is_prose:
+            return segments
         return self._draft.release(segments, final, editor.cutter.has_ended_its_word)
 
 

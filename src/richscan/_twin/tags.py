@@ -24,7 +24,8 @@ def match_tag(cursor: Cursor, grammar: Grammar, start: int, first: bool = False)
     for index, block in enumerate(grammar.element_rules):
         if block.value and (end := _skip_words(cursor, name, block.name, b":", block.value, b"]]")):
             return Hit(Found.CLOSER if closes else Found.OPENER, start, end, tag=index)
-    for index, (tag, spelling) in enumerate(zip(grammar.tags, grammar.tag_names, strict=True)):
+    for index, spelling in enumerate(grammar.tag_names):
+        tag = grammar.tags[index]
         if closes:
             if tag.kind is Kind.TAG and (end := _skip_words(cursor, name, spelling, b"]]")):
                 return Hit(Found.MARKUP, start, end, tag=index)

@@ -149,12 +149,18 @@ class Cursor:
         # It tried to read further, so more text could change its answer.
         self.starved = False
 
-    def has(self, position: int, word: bytes) -> bool:
-        """Whether `word`, given in lower case, is there in any ASCII case."""
-        return self._spells(self._read(position, len(word)).lower(), word)
+    def has(self, position: int, word: bytes, any_case: bool = True) -> bool:
+        """Whether `word` is there. To be found in any ASCII case, it is given in lower case."""
+        end = position + len(word)
+        found = bytes(self.data[position : end if end <= self.end else self.end])
+        if any_case:
+            found = found.lower()
+        if end > self.end and word.startswith(found):
+            self.starved = True
+        return found == word
 
     def has_exactly(self, position: int, word: bytes) -> bool:
-        return self._spells(self._read(position, len(word)), word)
+        return self.has(position, word, any_case=False)
 
     def character(self, position: int) -> tuple[str, int]:
         """The character at `position`, which is empty at the end, and where the next one starts."""
@@ -170,6 +176,8 @@ class Cursor:
         return position
 
     def skip_blanks(self, position: int) -> int:
+        if position < self.end and ord(" ") < self.data[position] < 0x80:
+            return position
         return self.skip(_BLANKS, position)
 
     def skip_whitespace(self, position: int) -> int:
@@ -178,10 +186,3 @@ class Cursor:
     def skip_line_ending(self, position: int) -> int:
         newline = position + self.has(position, b"\r")
         return newline + 1 if self.has(newline, b"\n") else position
-
-    def _read(self, position: int, count: int) -> bytes:
-        return bytes(self.data[position : min(position + count, self.end)])
-
-    def _spells(self, found: bytes, word: bytes) -> bool:
-        self.starved |= len(found) < len(word) and word.startswith(found)
-        return found == word
