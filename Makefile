@@ -2,6 +2,10 @@
 # runs on another Python.
 PYTHON ?= python3
 VENV ?= .venv
+# For `make test-free-threaded`, and for the benchmark of threads.
+FREE_THREADED ?= $(shell python3.14t -c 'import sys; print(sys.executable)' 2>/dev/null)
+FREE_VENV = .venv-free-threaded
+IN_FREE_VENV = $(MAKE) PYTHON=$(FREE_THREADED) VENV=$(FREE_VENV)
 BIN = $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 SOURCES = pyproject.toml CMakeLists.txt $(shell find src ext -not -path '*__pycache__*')
@@ -10,10 +14,12 @@ BUILD = $(PIP) --no-build-isolation
 # A build with other switches goes into its own folder, which PYTHONPATH then puts first.
 BUILD_INTO = $(BUILD) --no-deps --upgrade --target $(1) -Cbuild-dir=$(1)-cmake -Cinstall.strip=false
 SANITIZED = build/sanitized
+SANITIZED_TESTS = tests/core tests/fuzz tests/archive/test_rewrite_properties.py \
+  $(patsubst %,tests/archive/test_archive_%.py,column damage filter formats results sends stores)
 FUZZED = build/fuzzed
 SANITIZER_OPTIONS = ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 RICHSCAN_BACKEND=native
 
-.PHONY: demo test lint sanitize fuzz bench peers package-check
+.PHONY: demo test test-core test-free-threaded lint sanitize fuzz bench peers package-check
 
 demo: $(VENV)/.richscan
 	$(BIN)/richscan scan examples/archive --format table
@@ -23,20 +29,26 @@ test: $(VENV)/.richscan $(VENV)/.tools
 	$(BIN)/python -m pytest -q
 	RICHSCAN_BACKEND=python $(BIN)/python -m pytest -q --ignore tests/core --ignore tests/fuzz
 
+# These need few packages, so they run on a Python for which the others have no wheels yet.
+test-core: $(VENV)/.richscan $(VENV)/.test-core
+	$(BIN)/python -m pytest -q tests/core
+
+test-free-threaded:
+	$(if $(FREE_THREADED),,$(error No python3.14t was found. Name one with FREE_THREADED=path))
+	$(IN_FREE_VENV) test-core
+
 lint: $(VENV)/.richscan $(VENV)/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/cython-lint ext/*.pyx ext/*.pxd ext/*.pxi
+	$(BIN)/cython-lint $(filter %.pyx %.pxd %.pxi,$(SOURCES))
 
 # The twin has no C to check, so its cases are left out.
 sanitize: $(VENV)/.richscan $(VENV)/.tools
 	CC=gcc RICHSCAN_REQUIRE_NATIVE=1 $(call BUILD_INTO,$(SANITIZED)) -Ccmake.define.RICHSCAN_SANITIZE=ON .
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 	  PYTHONPATH=$(SANITIZED) PYTHONMALLOC=malloc $(SANITIZER_OPTIONS) \
-	  $(BIN)/python -m pytest -q --capture=sys tests/core tests/fuzz tests/archive/test_archive_filter.py \
-	  tests/archive/test_archive_damage.py tests/archive/test_archive_sends.py \
-	  -k 'not python and not million'
+	  $(BIN)/python -m pytest -q --capture=sys $(SANITIZED_TESTS) -k 'not python and not million'
 
 TARGET ?= backends
 SECONDS ?= 600
@@ -46,12 +58,14 @@ fuzz: $(FUZZED)/.built
 	  $(BIN)/python tests/fuzz/run_fuzzer.py $(TARGET) build/corpus -max_total_time=$(SECONDS)
 
 bench: $(VENV)/.richscan $(VENV)/.tools
-	$(BIN)/python -m pytest bench $(ARGS)
+	$(if $(FREE_THREADED),$(IN_FREE_VENV) $(FREE_VENV)/.richscan)
+	$(if $(FREE_THREADED),RICHSCAN_FREE_THREADED=$(FREE_VENV)/bin/python) \
+	  $(BIN)/python -m pytest bench $(ARGS)
 
 peers: $(VENV)/.tools
 	$(BIN)/python bench/install_peers.py
 
-package-check: $(VENV)/.tools
+package-check: $(VENV)/.package
 	$(BIN)/python -m pytest -q tests/packaging/check_installs.py
 
 $(VENV)/.created: pyproject.toml
@@ -66,6 +80,10 @@ $(VENV)/.richscan: $(VENV)/.created $(SOURCES)
 
 $(VENV)/.tools: $(VENV)/.created
 	$(PIP) --group test --group lint
+	@touch $@
+
+$(VENV)/.test-core $(VENV)/.package: $(VENV)/.%: $(VENV)/.created
+	$(PIP) --group $*
 	@touch $@
 
 $(FUZZED)/.built: $(VENV)/.richscan $(VENV)/.tools

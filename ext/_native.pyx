@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
-# cython: annotation_typing=False
+# cython: annotation_typing=False, freethreading_compatible=True
 """The native scanner. `richscan._twin` is its reference, file for file.
 
 The parts are included rather than imported, so that the C compiler can inline across them.
@@ -41,3 +41,4 @@ include "editor.pxi"
 include "reader.pxi"
 include "stream.pxi"
 include "archive/engine.pxi"
+include "constants.pxi"

@@ -97,20 +97,28 @@ cdef int judge_whole(const Rules *rules, str string, bint final) except -3:
 @cython.no_gc
 @cython.freelist(4)
 cdef class Marks:
-    """What the built-in tags have said. A turn shares one among its messages."""
+    """What the built-in tags have said. A turn's messages share one, each maybe in a thread."""
 
     cdef public bint voice
-    cdef public bint current
-    cdef public object reply_to_id
+    cdef bint current
+    cdef object reply_to_id
 
     cdef inline void note(self, Effect effect, value) noexcept:
-        self.voice |= effect == SETS_VOICE
-        self.current |= effect == SETS_CURRENT
-        if effect == SETS_TARGET:
-            self.reply_to_id = value
+        if effect == SETS_VOICE:
+            self.voice = True
+        elif effect == SETS_CURRENT:
+            self.current = True
+        elif effect == SETS_TARGET:
+            with cython.critical_section(self):
+                self.reply_to_id = value
+
+    cdef inline object target(self):
+        with cython.critical_section(self):
+            return self.reply_to_id
 
     cpdef take_over(self, Marks other):
-        self.voice, self.current, self.reply_to_id = other.voice, other.current, other.reply_to_id
+        self.voice, self.current = other.voice, other.current
+        self.note(SETS_TARGET, other.target())
 
 
 # Nothing that a draft holds can lead back to it.
@@ -352,7 +360,7 @@ cdef class Draft:
         return new_reply(
             text, tuple(segments), only(items, attachments.cls) if items else (),
             only(items, canvas_type) if items else (), self.marks.voice, self.marks.current,
-            self.marks.reply_to_id, as_tuple(self.rejected), as_tuple(self.duplicates), self.silent,
+            self.marks.target(), as_tuple(self.rejected), as_tuple(self.duplicates), self.silent,
             "" if reasoning is None else "\n".join(reasoning), as_tuple(self.tags),
             self.silence_token,
         )
@@ -382,5 +390,9 @@ def start_of(rejection):
 
 cdef inline object verdicts_of(Grammar grammar, policy):
     if grammar.verdicts is None:
-        grammar.verdicts = policy._verdicts()
+        verdicts = policy._verdicts()
+        with cython.critical_section(grammar):
+            # Readers take no lock, so what is once there stays.
+            if grammar.verdicts is None:
+                grammar.verdicts = verdicts
     return grammar.verdicts

@@ -27,4 +27,15 @@ static void rs_free_result(PyObject *result) {
 
 #define rs_free_quickly(cls) ((cls)->tp_dealloc = rs_free_result)
 
+/* Without the GIL, threads that count references to one object take turns at its cache line. */
+#if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
+/* Nobody counts references to it any more. No other thread may know the object yet. */
+#define rs_keep_for_good(object) Py_SET_REFCNT(object, (Py_ssize_t)UINT32_MAX + 1)
+/* The interpreter stops counting its own references, and the collector frees the object. */
+#define rs_count_lazily(object) ((void)PyUnstable_Object_EnableDeferredRefcount(object))
+#else
+#define rs_keep_for_good(object) ((void)(object))
+#define rs_count_lazily(object) ((void)(object))
+#endif
+
 #endif

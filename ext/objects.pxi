@@ -22,6 +22,8 @@ cdef extern from "objects.h":
     str PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *)
     object rs_new_untracked(PyTypeObject *)
     void rs_free_quickly(PyTypeObject *)
+    void rs_keep_for_good(object)
+    void rs_count_lazily(object)
     void PyObject_GC_UnTrack(void *)
 
 
@@ -30,7 +32,7 @@ cdef enum:
 
 
 cdef inline int enter(bint *busy) except -1:
-    """Verdicts are Python code and long scans release the GIL, so another thread can get in."""
+    """Python code and long scans let go of the GIL or the critical section, so others get in."""
     if busy[0]:
         raise RuntimeError("the stream is in use by another thread")
     busy[0] = True

@@ -99,10 +99,11 @@ cdef class Reader:
         self._forget_every = FORGET_EVERY
 
     def __init__(self, policy=DEFAULT_POLICY):
-        if self.started or self.draft is not None:
-            raise RuntimeError("a stream cannot be started twice")
-        self.grammar = grammar_of(policy, FOR_PARSE)
-        self.policy = policy
+        cdef Grammar grammar = grammar_of(policy, FOR_PARSE)
+        with cython.critical_section(self):
+            if self.started or self.draft is not None:
+                raise RuntimeError("a stream cannot be started twice")
+            self.grammar, self.policy = grammar, policy
 
     def __dealloc__(self):
         self.release_memory()
@@ -281,7 +282,8 @@ def draft_into(Reader reader not None, Draft draft not None):
 
 
 def policy_of(Reader reader not None):
-    return reader.policy
+    with cython.critical_section(reader):
+        return reader.policy
 
 
 def abandon(Reader reader not None):

@@ -1,5 +1,7 @@
 """When two attachments or canvases are the same, and which a turn has seen."""
 
+from _thread import allocate_lock
+
 from richscan._canvas import Canvas
 from richscan._results import Attachment, Rejection
 
@@ -20,36 +22,40 @@ def keys_of(item: Attachment | Canvas) -> tuple[object, ...]:
 class Ledger:
     """What a turn has handed out, and the rejections that it has reported."""
 
-    __slots__ = ("_delivered", "_reported")
+    __slots__ = ("_delivered", "_reported", "_lock")
 
     def __init__(self) -> None:
         # Each key of an item leads to all of its keys.
         self._delivered: dict[object, tuple[object, ...]] = {}
         self._reported: set[tuple[str, str]] = set()
+        # `Stream.aiter` feeds in a thread, while the event loop may use the same turn.
+        self._lock = allocate_lock()
 
     def __contains__(self, item: Attachment | Canvas) -> bool:
         return not self._delivered.keys().isdisjoint(keys_of(item))
 
     def enter(self, item: Attachment | Canvas) -> bool:
         """False if the item is there already."""
-        if item in self:
-            return False
         keys = keys_of(item)
-        self._delivered |= dict.fromkeys(keys, keys)
+        with self._lock:
+            if not self._delivered.keys().isdisjoint(keys):
+                return False
+            self._delivered |= dict.fromkeys(keys, keys)
         return True
 
     def remove(self, item: Attachment | Canvas) -> None:
-        for key in keys_of(item):
-            for entry in self._delivered.get(key, ()):
-                del self._delivered[entry]
+        with self._lock:
+            for key in keys_of(item):
+                for entry in self._delivered.get(key, ()):
+                    del self._delivered[entry]
 
     def report(self, rejection: Rejection) -> Rejection:
         """The rejection, marked if it is a repeat."""
         key = (rejection.reason, rejection.source)
-        if key in self._reported:
-            return rejection._replace(repeated=True)
-        self._reported.add(key)
-        return rejection
+        with self._lock:
+            repeated = key in self._reported
+            self._reported.add(key)
+        return rejection._replace(repeated=True) if repeated else rejection
 
     def withdraw(self, rejections: list[Rejection]) -> None:
         self._reported -= {(item.reason, item.source) for item in rejections if not item.repeated}

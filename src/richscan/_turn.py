@@ -1,5 +1,6 @@
 """Delivery once per turn, across blocks, streams, tool results and the final reply."""
 
+from _thread import RLock
 from collections.abc import Iterable
 
 from richscan._arguments import strings
@@ -13,10 +14,10 @@ from richscan._stream import Stream
 
 
 class Turn:
-    """Hands out each attachment and canvas once. Use a new one for each turn, from one thread."""
+    """Hands out each attachment and canvas once. Use a new one for each turn."""
 
     __module__ = "richscan"
-    __slots__ = ("_policy", "_ledger", "_marks", "_block_draft", "_blocks")
+    __slots__ = ("_policy", "_ledger", "_marks", "_block_draft", "_blocks", "_in_blocks")
 
     def __init__(self, policy: Policy = DEFAULT_POLICY) -> None:
         self._policy = require_policy(policy)
@@ -24,6 +25,8 @@ class Turn:
         self._marks = core.Marks()
         self._block_draft = self._draft()
         self._blocks = core.BlockReader(self._block_draft)
+        # A draft is for one thread at a time, and only that of the blocks outlives a call.
+        self._in_blocks = RLock()
 
     def block(self, text: str | Buffer, *, media: Iterable[str] = ()) -> Reply:
         """Read the next block of the message, and then the `media` that came with it.
@@ -31,14 +34,17 @@ class Turn:
         A block ends a line. An open fence or element stays open.
         """
         sources, draft = strings("media", media), self._block_draft
-        return draft.finish(self._blocks.read(text, False) + draft.attach(sources))
+        with self._in_blocks:
+            return draft.finish(self._blocks.read(text, False) + draft.attach(sources))
 
     def final(self, text: str | Buffer, *, media: Iterable[str] = ()) -> Reply:
         """Read the whole reply afresh, and then its `media`, less what was already handed out."""
         sources, draft = strings("media", media), self._draft()
         reader = core.BlockReader(draft)
         segments = reader.read(text, True) + draft.attach(sources)
-        return draft.finish(segments + reader.adopt(self._blocks))
+        with self._in_blocks:
+            segments += reader.adopt(self._blocks)
+        return draft.finish(segments)
 
     def stream(self) -> Stream:
         """A stream that shares this turn's ledger, voice flag and reply target."""

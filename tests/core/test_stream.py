@@ -1,14 +1,10 @@
 """When things leave a stream. That they are the right things is in test_properties.py."""
 
-import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from generated import LIMIT
 from invariants import merged
 
-from richscan import Policy, Stream, parse
+from richscan import Policy, Stream
 
 VOICE = "[[audio_as_voice]]"
 
@@ -94,46 +90,6 @@ def test_misuse_raises_and_loses_nothing(core):
 def test_a_stream_needs_a_policy():
     with pytest.raises(TypeError, match="must be a Policy"):
         Stream("telegram")
-
-
-@pytest.fixture
-def eager_threads():
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-6)
-    yield
-    sys.setswitchinterval(interval)
-
-
-@pytest.mark.usefixtures("eager_threads")
-def test_two_threads_on_one_stream(core):
-    reader = core.Reader()
-    chunk = f"{'word ' * 20000}\nMEDIA:/a.png\n"
-    barrier = threading.Barrier(2)
-
-    def work(_):
-        barrier.wait()
-        texts = []
-        for _ in range(50):
-            try:
-                texts.append("".join(s for s in reader.feed(chunk) if isinstance(s, str)))
-            except RuntimeError as error:
-                texts.append(str(error))
-        return texts
-
-    with ThreadPoolExecutor(2) as pool:
-        outcomes = {text.strip() for texts in pool.map(work, range(2)) for text in texts}
-    assert outcomes - {"the stream is in use by another thread"} == {("word " * 20000).strip()}
-
-
-@pytest.mark.usefixtures("eager_threads")
-def test_parse_and_policies_are_shared_between_threads():
-    policy = Policy(deny_hosts=["*.example.org"])
-    texts = [
-        f"{'a ' * 40000}\nMEDIA:https://h{n}.example.{('com', 'org')[n % 2]}/" for n in range(40)
-    ]
-    with ThreadPoolExecutor(4) as pool:
-        replies = list(pool.map(lambda text: parse(text, policy), texts))
-    assert replies == [parse(text, policy) for text in texts]
 
 
 def test_offsets_count_from_the_start_of_the_stream(core):

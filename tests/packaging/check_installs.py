@@ -7,7 +7,10 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
+import tarfile
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -24,14 +27,22 @@ def run(*command, cwd, **environment):
     ).stdout
 
 
+def tracked(folder):
+    return set(run("git", "ls-files", "-z", cwd=ROOT / folder).split("\0")) - {""}
+
+
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
     # The wheel is built from the sdist.
     run(sys.executable, "-m", "build", "--outdir", folder, cwd=ROOT, RICHSCAN_REQUIRE_NATIVE="1")
+    wheel = next(folder.glob("*.whl"))
+    if sys.platform == "linux":
+        run(sys.executable, "-m", "auditwheel", "repair", "-w", "repaired", wheel, cwd=folder)
+        (wheel,) = folder.glob("repaired/*.whl")
     return {
         "sdist": next(folder.glob("*.tar.gz")),
-        "wheel": next(folder.glob("*.whl")),
+        "wheel": wheel,
         "git": f"git+{ROOT.as_uri()}",
     }
 
@@ -57,6 +68,24 @@ def test_install(tmp_path, sources, source, environment, backend):
     (tmp_path / "reply.md").write_text("[[reply_to:7]] Hi.")
     assert json.loads(run(richscan, "scan", "reply.md", cwd=tmp_path))["value"] == "7"
     assert backend in run(richscan, "--version", cwd=tmp_path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="auditwheel is for Linux")
+def test_the_wheel_is_for_any_linux(sources):
+    assert "manylinux" in sources["wheel"].name
+
+
+def test_the_wheel_holds_the_package_and_the_extension(sources):
+    with zipfile.ZipFile(sources["wheel"]) as wheel:
+        held = {name for name in wheel.namelist() if not name.endswith("/")}
+    extension = f"richscan/_native{sysconfig.get_config_var('EXT_SUFFIX')}"
+    assert {name for name in held if ".dist-info/" not in name} == tracked("src") | {extension}
+
+
+def test_the_sdist_holds_what_git_tracks(sources):
+    with tarfile.open(sources["sdist"]) as sdist:
+        held = {member.name.partition("/")[2] for member in sdist if not member.isdir()}
+    assert held == tracked(".") | {"PKG-INFO"}
 
 
 def test_packagers_see_a_failed_compile(tmp_path, sources):

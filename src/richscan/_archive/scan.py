@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from contextlib import closing
 from datetime import date
 from json import loads
+from threading import RLock
 from typing import Any, Self
 
 from richscan._archive.discover import Inputs, Paths, path_list
@@ -33,12 +34,15 @@ class Records(Iterator[Record]):
         self._part: Slice | None = None
         # The rest of the part under way, last first.
         self._rows: list[tuple[Any, ...]] = []
+        # Threads may share the iterator, and an Arrow reader brings threads of its own.
+        self._lock = RLock()
 
     def __next__(self) -> Record:
-        while not self._rows:
-            self._part = part = next(self._parts)
-            self._rows = part.rows(FIELDS)[::-1]
-        fields = list(self._rows.pop())
+        with self._lock:
+            while not self._rows:
+                self._part = part = next(self._parts)
+                self._rows = part.rows(FIELDS)[::-1]
+            fields = list(self._rows.pop())
         fields[_KIND] = _KINDS[fields[_KIND]]
         fields[_REASON] = fields[_REASON] and Reason(fields[_REASON])
         fields[_CANVAS] = fields[_CANVAS] and loads(fields[_CANVAS])
@@ -46,8 +50,9 @@ class Records(Iterator[Record]):
 
     def close(self) -> None:
         """Stop the workers."""
-        self._rows = []
-        self._parts.close()
+        with self._lock:
+            self._rows = []
+            self._parts.close()
 
     def __enter__(self) -> Self:
         return self
@@ -61,12 +66,16 @@ class Records(Iterator[Record]):
         return stream_of(self._rest()).__arrow_c_stream__(requested_schema)
 
     def _rest(self) -> Iterator[Slice]:
-        if self._part and self._rows:
-            part, count, self._rows = self._part, len(self._rows), []
-            yield Slice(part.columns, part.stop - count, part.stop)
         # Not `yield from`: DuckDB asks for a stream only to learn its schema, and then drops it.
-        while part_left := next(self._parts, None):
-            yield part_left
+        while part := self._next_part():
+            yield part
+
+    def _next_part(self) -> Slice | None:
+        with self._lock:
+            part, count, self._rows = self._part, len(self._rows), []
+            if part and count:
+                return Slice(part.columns, part.stop - count, part.stop)
+            return next(self._parts, None)
 
 
 def scan_archive(
