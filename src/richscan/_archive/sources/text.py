@@ -11,6 +11,7 @@ from richscan._archive.results import BadInput, Problem, problem_from
 from richscan._archive.sources.open import Content, contents
 from richscan._archive.sources.window import Window, too_long
 from richscan._backend import core
+from richscan._tags import PROBE
 
 # Takes a section's text, its line and its offset, and whether it continues the one before.
 TakeSection = Callable[[bytes, int, int, bool], None]
@@ -20,7 +21,7 @@ _TEXTS = ("text", "lines", "document", "csv")
 # Outside a fence, an unindented line after an empty one closes everything. A bracket there could
 # close an embed, and other blanks could be part of one.
 _LAST_BREAK = re.compile(rb"(?s).*\n\r?\n(?=[^\[\s\xc2\xe3])")
-_PROBE = b"[[audio_as_voice]]"
+_PROBE = PROBE.encode()
 # A later section starts with a paragraph of its own, since a message's opening has its own rules.
 _LEAD = b".\n\n"
 
