@@ -100,24 +100,24 @@ def neutralize(text: str, policy: Policy = DEFAULT_POLICY, *, keep_blocks: bool 
 
 def _disarm(text: str, policy: Policy, keep_blocks: bool) -> str:
     markers = _markers_of(policy.dialect)
-    text = markers.tokens.sub(_join, markers.keywords.sub(_join, text))
+    text = markers.tokens.sub(_with_joiner, markers.keywords.sub(_with_joiner, text))
     if policy.dialect.silent and core.parse(text.strip(), policy).silent:
-        text = markers.tokens_in_any_case.sub(_join, text)
+        text = markers.tokens_in_any_case.sub(_with_joiner, text)
     text = _break_images(text)
     blocks = list(_CLOSED_BLOCK.finditer(text)) if keep_blocks else []
     opens_with_a_block = bool(blocks) and blocks[0].start() == 0
     pieces = ["\n"] if opens_with_a_block else [_JOINER] if markers.open_start.match(text) else []
     done = 0
     for block in blocks:
-        pieces += (_BEFORE_FENCE.sub(_join, text[done : block.start()]), block[0])
+        pieces += (_BEFORE_FENCE.sub(_with_joiner, text[done : block.start()]), block[0])
         done = block.end()
-    tail = _BEFORE_FENCE.sub(_join, text[done:])
+    tail = _BEFORE_FENCE.sub(_with_joiner, text[done:])
     if done and not tail and not text.endswith("\n"):
         tail = "\n"  # More text on the closing fence's line would undo it.
     return "".join((*pieces, tail, _ending(tail, markers)))
 
 
-def _join(match: re.Match[str]) -> str:
+def _with_joiner(match: re.Match[str]) -> str:
     return match[0] + _JOINER
 
 
@@ -136,7 +136,7 @@ def _without_sources(text: str) -> str | None:
     for pattern in (_BEFORE_ROOT, _BEFORE_EXTENSION):
         if not _adds_a_source(line):
             return line + newline + rest
-        line = pattern.sub(_join, line)
+        line = pattern.sub(_with_joiner, line)
     return None if _adds_a_source(line) else line + newline + rest
 
 

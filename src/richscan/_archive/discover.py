@@ -103,13 +103,13 @@ class Inputs:
             self._take(InputFile(path), path)
         elif os.path.lexists(path):
             self._add_local(path)
-        elif is_url(path):
+        elif is_fsspec_url(path):
             self._add_url(path)
         elif wildcard := re.search(r"[*?[]", path := os.path.expanduser(path)):
             from glob import glob
 
             fixed = path.rfind(os.sep, 0, wildcard.start()) + 1
-            for match in _some(sorted(glob(path, recursive=True))):
+            for match in _require_any(sorted(glob(path, recursive=True))):
                 try:
                     self._add_local(match, fixed)
                 except OSError as error:
@@ -166,7 +166,7 @@ class Inputs:
         from richscan._archive.sources.remote import Remote
 
         remote = Remote(url)
-        for match in _some(remote.matches()):
+        for match in _require_any(remote.matches()):
             if self._is_excluded(match.path, remote.fixed):
                 continue
             if not match.is_folder:
@@ -225,7 +225,7 @@ def _is_open_file(path: object) -> bool:
     return hasattr(path, "read") and not isinstance(path, os.PathLike)
 
 
-def is_url(path: str) -> bool:
+def is_fsspec_url(path: str) -> bool:
     return ":" in path and re.match(r"[A-Za-z][A-Za-z0-9+.-]+(?:::|://)", path) is not None
 
 
@@ -234,7 +234,7 @@ def no_transcripts(folder: str) -> Problem:
     return Problem(folder, None, "no_transcripts", message)
 
 
-def _some(matches: list[Any]) -> list[Any]:
+def _require_any(matches: list[Any]) -> list[Any]:
     if not matches:
         raise BadInput("not_found", "Nothing matches this pattern.")
     return matches

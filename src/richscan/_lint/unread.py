@@ -10,9 +10,9 @@ from richscan._options import Policy
 from richscan._policy.paths import has_scheme
 from richscan._results import Directive, Reply
 
-_MODELS = Dialect.named("openclaw")
+_OPENCLAW = Dialect.named("openclaw")
 _REASONING = Policy(
-    dialect=Dialect(reasoning=_MODELS.reasoning, wrappers=_MODELS.wrappers, lone_closers=True)
+    dialect=Dialect(reasoning=_OPENCLAW.reasoning, wrappers=_OPENCLAW.wrappers, lone_closers=True)
 )
 
 Span = tuple[int, int]

@@ -85,7 +85,7 @@ _OFFICE_STREAMS = {
 }
 
 
-class Content(NamedTuple):
+class FileContent(NamedTuple):
     """All that the check needs of a file's bytes, under whichever name it meets them."""
 
     types: tuple[str, ...]
@@ -132,7 +132,7 @@ class _ShortReads:
         return self._file.read(size)
 
 
-def read_content(file: BinaryIO) -> Content:
+def read_content(file: BinaryIO) -> FileContent:
     file.seek(0)
     head = file.read(_HEAD_SIZE)
     encoding = _encoding(head)
@@ -140,7 +140,7 @@ def read_content(file: BinaryIO) -> Content:
     try:
         types = _possible_types(file, head, opening)
     except _TooManyPartsError:
-        return Content((_ZIP,), False, False, True)
+        return FileContent((_ZIP,), is_text=False, has_private_key=False, has_too_many_parts=True)
     is_text, has_key, tail = True, opens_as_private_key(opening), ""
     for piece in codecs.iterdecode(_chunks(file), encoding, "replace"):
         if _BINARY.search(piece):
@@ -148,7 +148,7 @@ def read_content(file: BinaryIO) -> Content:
             break
         has_key = has_key or holds_private_key(tail + piece)
         tail = piece[-KEY_MARK_LENGTH:]
-    return Content(types, is_text, has_key, False)
+    return FileContent(types, is_text, has_key, has_too_many_parts=False)
 
 
 def _possible_types(file: BinaryIO, head: bytes, text: str) -> tuple[str, ...]:

@@ -22,15 +22,15 @@ _DOT_SEGMENT = re.compile(r"[/\\]\.\.? *(?:[/\\]|\Z)")
 # Browsers drop tabs and read a backslash as a slash, either of which could hide a dot segment.
 _DISGUISE = re.compile(r"[\\\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 # Almost every embed: a ref that needs no escaping, and perhaps a title.
-_USUAL = re.compile(r'ref="([\w-]++)"(?: title="([^"]*+)")?', re.ASCII)
+_PLAIN_REF = re.compile(r'ref="([\w-]++)"(?: title="([^"]*+)")?', re.ASCII)
 _SERVER_PATH = re.compile(r"(?i)file:|[a-z]:[/\\]|[~.\\]|/(?!/|__openclaw__/)|[^:/?#]+(?:/|\Z)")
 
 _new_canvas: Callable[..., Canvas] = maker(Canvas)
 
 
 def judge_embed(attribute_text: str, policy: Options) -> Canvas | Reason:
-    if policy.embeds and (usual := _USUAL.fullmatch(attribute_text)):
-        name, title = usual.groups("")
+    if policy.embeds and (plain := _PLAIN_REF.fullmatch(attribute_text)):
+        name, title = plain.groups("")
         page = f"{_DOCUMENTS}/{name}/index.html"
         return _new_canvas(page, name, title.strip() or None, policy.embed_height, None)
     attributes = attributes_of(attribute_text)

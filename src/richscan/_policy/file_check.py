@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from richscan._extensions import UNKNOWN_TYPE, media_type_of, mimes, type_by_name
 from richscan._opening import NotAFileError, identify, open_regular
-from richscan._policy.content import Content, read_content
+from richscan._policy.content import FileContent, read_content
 from richscan._policy.file_options import FileOptions, expand_home
 from richscan._policy.sensitive import is_sensitive
 from richscan._results import Attachment, Reason
@@ -28,7 +28,7 @@ _TICK_SECONDS = 0.02
 
 class _Reading(NamedTuple):
     identity: tuple[int, ...]
-    content: Content
+    content: FileContent
 
 
 def check_path(files: FileOptions, source: str, checked: Checked) -> Attachment | Reason:

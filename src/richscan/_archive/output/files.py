@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import IO, Any
 
-from richscan._archive.discover import STDIN, InputFile, Inputs, is_url
+from richscan._archive.discover import STDIN, InputFile, Inputs, is_fsspec_url
 from richscan._archive.results import problem_from
 from richscan._archive.sources.compression import compressing
 
@@ -41,7 +41,7 @@ def leave_out_own_output(output: IO[Any], inputs: Inputs) -> None:
 
 
 def _identity(file: str | int) -> object:
-    if isinstance(file, str) and is_url(file):
+    if isinstance(file, str) and is_fsspec_url(file):
         remote = _remote(file)
         if (path := remote.local_path(remote.path)) is None:
             return type(remote.system), remote.path
@@ -75,7 +75,7 @@ def descriptor_of(path: str) -> int | None:
 
 def has_content(path: str) -> bool:
     """Whether writing to `path` would replace something."""
-    if not is_url(path):
+    if not is_fsspec_url(path):
         return descriptor_of(path) is None and os.path.isfile(path) and os.path.getsize(path) > 0
     remote = _remote(path)
     with _naming(path):
@@ -197,7 +197,7 @@ def _remove(draft: str) -> None:
 
 
 def _local_path(path: str) -> str | None:
-    if not is_url(path):
+    if not is_fsspec_url(path):
         return path
     remote = _remote(path)
     local: str | None = remote.local_path(remote.path)

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from richscan._archive.results import BadInput, missing_extra
-from richscan._archive.sources.columns import NoMessages, Row, fields_in
+from richscan._archive.sources.header import NoMessages, Row, fields_in
 from richscan._archive.sources.open import Content
 from richscan._archive.sources.spool import seekable
 from richscan._archive.sources.streams import MIB

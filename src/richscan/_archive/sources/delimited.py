@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from richscan._archive.results import BadInput
-from richscan._archive.sources.columns import NoMessages, Row, fields_in
+from richscan._archive.sources.header import NoMessages, Row, fields_in
 from richscan._archive.sources.open import Content
 from richscan._archive.sources.streams import MIB
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from typing import Any
 
-from richscan._archive.discover import STDIN, InputFile, is_url
+from richscan._archive.discover import STDIN, InputFile, is_fsspec_url
 from richscan._archive.results import BadInput, Problem, problem_from
 from richscan._archive.selection import LeftOut, Selection
 from richscan._archive.sources.compression import compression_of, decompressing
@@ -81,7 +81,11 @@ class _Opened:
             if (given := sys.stdin if file.stream is None else file.stream) is None:
                 raise BadInput("unreadable", "Standard input is closed.")
             self._outer = Stream(reader_of(given))
-        elif file.identity is None and is_url(file.location) and not os.path.lexists(file.location):
+        elif (
+            file.identity is None
+            and is_fsspec_url(file.location)
+            and not os.path.lexists(file.location)
+        ):
             from richscan._archive.sources.remote import Remote, version_in
 
             remote = Remote(file.location)

@@ -11,7 +11,7 @@ from typing import Any
 from richscan._archive.results import BadInput
 from richscan._archive.selection import LeftOut
 from richscan._archive.sources.cell_times import read_time
-from richscan._archive.sources.columns import NoMessages, Row
+from richscan._archive.sources.header import NoMessages, Row
 from richscan._archive.sources.open import Content
 
 _NESTED = ("messages", "conversations", "tool_calls")
