@@ -1,6 +1,7 @@
 """Why something was not delivered: each rejection and each near miss, with its place and mend."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from richscan._backend import core
 from richscan._frozen import Result
@@ -10,7 +11,14 @@ from richscan._lint.near_misses import near_misses
 from richscan._lint.unread import unread
 from richscan._options import DEFAULT_POLICY, Policy
 
-_Unplaced = tuple[int, int, str, str]
+
+class _Unplaced(NamedTuple):
+    """A finding before its line and column are known. These sort in written order."""
+
+    start: int
+    end: int
+    reason: str
+    message: str
 
 
 class Finding(Result):
@@ -34,14 +42,14 @@ def lint(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> list[Finding]:
     """Explain what a message seems to ask for and will not get, in written order."""
     reply = core.parse(text, policy)
     found = [
-        (item.start, item.end, item.reason.value, f"{item.message} {MENDS[item.reason]}")
+        _Unplaced(item.start, item.end, item.reason.value, f"{item.message} {MENDS[item.reason]}")
         for item in reply.rejected
     ]
     text = text if isinstance(text, str) else bytes(text)
     data = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
     directives = core.scan(data, policy)
     missed = [
-        (start, end, reason, near_miss_message(reason, policy.dialect))
+        _Unplaced(start, end, reason, near_miss_message(reason, policy.dialect))
         for start, end, reason in (
             *near_misses(data, policy, directives),
             *unread(data, policy, reply, directives),
@@ -54,10 +62,10 @@ def lint(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> list[Finding]:
 def _by_character(data: bytes, found: list[_Unplaced]) -> list[_Unplaced]:
     indices = {}
     passed = index = 0
-    for offset in sorted({offset for item in found for offset in item[:2]}):
+    for offset in sorted({offset for item in found for offset in (item.start, item.end)}):
         index += len(data[passed:offset].decode("utf-8", "surrogatepass"))
         indices[offset], passed = index, offset
-    return [(indices[start], indices[end], reason, why) for start, end, reason, why in found]
+    return [item._replace(start=indices[item.start], end=indices[item.end]) for item in found]
 
 
 def _placed(text: str | bytes, found: list[_Unplaced]) -> Iterator[Finding]:

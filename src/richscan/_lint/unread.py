@@ -39,7 +39,8 @@ def unread(
     """The start, end and reason of each, in bytes."""
     if not policy.dialect.reasoning and b"<" in data:
         spans = _reasoning_spans(data)
-        for found in core.candidates(data, policy, policy.markdown_images, False) if spans else ():
+        images = policy.markdown_images
+        for found in core.candidates(data, policy, images=images, tool=False) if spans else ():
             if is_within(found.start, spans):
                 yield found.start, found.end, "directive_in_reasoning"
     answered = reply.text.strip() or reply.media or reply.canvases or reply.silent
@@ -47,7 +48,8 @@ def unread(
         yield 0, len(data), "all_reasoning"
     if policy.files is not None and not policy.local_images and b"![" in data:
         read = {directive.start for directive in directives}
-        for found in core.candidates(data, _with_local_images(policy.dialect), True, False):
+        reading_images = _with_local_images(policy.dialect)
+        for found in core.candidates(data, reading_images, images=True, tool=False):
             if found.start not in read and not has_scheme(found.value or ""):
                 yield found.start, found.end, "local_image"
 

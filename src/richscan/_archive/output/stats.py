@@ -46,7 +46,8 @@ def count(
 
 def _in_order(keys: tuple[str, ...], counter: Counter[Group]) -> list[tuple[Group, int]]:
     def rank(item: tuple[Group, int]) -> tuple[str, int, list[str]]:
-        names = [name or "~" for name in item[0]]
-        return names[0] if keys[0] == "day" else "", -item[1], names
+        group, number = item
+        names = [name or "~" for name in group]
+        return names[0] if keys[0] == "day" else "", -number, names
 
     return sorted(counter.items(), key=rank)

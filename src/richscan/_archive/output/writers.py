@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from richscan._archive.job import Batch
 from richscan._archive.results import FIELDS
@@ -17,15 +17,12 @@ _FORMULA = r"\s*[=+\-@＝＋－＠]"
 _SLICE_BYTES = 1 << 20
 
 
-class Slice:
+class Slice(NamedTuple):
     """Some of a batch's records."""
 
-    __slots__ = ("columns", "first", "stop")
-
-    def __init__(self, columns: core.Columns, first: int, stop: int) -> None:
-        self.columns = columns
-        self.first = first
-        self.stop = stop
+    columns: core.Columns
+    first: int
+    stop: int
 
     def rows(self, fields: tuple[str, ...]) -> list[tuple[Any, ...]]:
         return self.columns.rows(fields, self.first, self.stop)

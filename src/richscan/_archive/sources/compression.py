@@ -50,7 +50,7 @@ def _open(file: IO[bytes], compression: str, mode: Any) -> io.BufferedIOBase:
         from gzip import GzipFile
 
         # Without a name and a time, equal content gives equal bytes.
-        return GzipFile("", mode, 6, file, mtime=0)
+        return GzipFile(filename="", mode=mode, compresslevel=6, fileobj=file, mtime=0)
     if compression == "xz":
         from lzma import LZMAFile
 

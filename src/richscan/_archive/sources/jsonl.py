@@ -6,6 +6,7 @@ A piece of a file owns the lines that start inside it, and numbers them from 1.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import richscan._program as _program
 from richscan._archive.results import BadInput
@@ -19,15 +20,12 @@ _OVERSHOOT = 16 * 1024
 _SPACE = b" \t\r\n"
 
 
-class Block:
+class Block(NamedTuple):
     """The lines in `window.data[start:end]`, until the next block is asked for."""
 
-    __slots__ = ("start", "end", "is_last")
-
-    def __init__(self, start: int, end: int, is_last: bool) -> None:
-        self.start = start
-        self.end = end
-        self.is_last = is_last
+    start: int
+    end: int
+    is_last: bool
 
 
 def read_lines(
@@ -86,8 +84,9 @@ def _pass_line(window: Window, start: int, spill: Callable[[bytearray], object] 
     while True:
         newline = window.data.find(b"\n", start, window.filled)
         end = window.filled if newline < 0 else newline + 1
-        for at in range(start, end, STEP) if spill else ():
-            spill(window.data[at : min(at + STEP, end)])  # type: ignore[misc]
+        if spill is not None:
+            for at in range(start, end, STEP):
+                spill(window.data[at : min(at + STEP, end)])
         if newline >= 0 or window.ended:
             return end
         window.advance(end)
