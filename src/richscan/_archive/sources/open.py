@@ -9,7 +9,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import Any
 
 from richscan._archive.discover import STDIN, InputFile, is_fsspec_url
@@ -180,12 +180,9 @@ def _is_other_snapshot(content: Content) -> bool:
     """OpenClaw gives the snapshots of all its databases one name."""
     if content.format != "database" or not content.name.endswith("database.sqlite"):
         return False
-    import sqlite3
-    from pathlib import Path
+    from richscan._archive.sources.sqlite import has_openclaw_events
 
-    uri = f"{Path(content.path or '').resolve().as_uri()}?immutable=1"
-    with closing(sqlite3.connect(uri, uri=True)) as database:
-        return database.execute("PRAGMA table_info(transcript_events)").fetchone() is None
+    return not has_openclaw_events(content.path or "")
 
 
 def _one_deeper(layers: int) -> int:

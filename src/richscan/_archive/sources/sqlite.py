@@ -56,6 +56,12 @@ def read_database(
         yield BadInput("changed", "The database was written to while it was read. Scan it again.")
 
 
+def has_openclaw_events(snapshot: str) -> bool:
+    uri = f"{Path(snapshot).resolve().as_uri()}?immutable=1"
+    with closing(sqlite3.connect(uri, uri=True)) as database:
+        return database.execute("PRAGMA table_info(transcript_events)").fetchone() is not None
+
+
 class _Store:
     def __init__(
         self,
