@@ -129,7 +129,7 @@ def removed(bytes data not None, policy):
             if hit.kind in (CONTENT, LONE_CLOSER):
                 role = "content" if hit.kind == CONTENT else "lone_closer"
                 spans.append((role, hit.start, hit.end))
-            elif hit.kind == MARKUP or is_element_tag(hit):
+            elif hit.kind in (MARKUP, SILENCE) or is_element_tag(hit):
                 spans.append(("markup", hit.start, hit.end))
         return spans
     finally:

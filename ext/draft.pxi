@@ -195,15 +195,7 @@ cdef class Draft:
         list placed,
     ) except -1:
         """Have a source, an image or an embed judged. True if it stays in the text."""
-        verdicts = self.judges()
-        if kind == MEDIA:
-            verdict = verdicts.source(written, self.policy, self.checked)
-        elif kind == IMAGE:
-            verdict = verdicts.image(written, self.policy, alt, self.checked)
-        else:
-            verdict = verdicts.embed(written, self.policy)
-        if self.ledger is not None and type(verdict) is attachments.cls and not verdict.checked:
-            verdict = Reason.NO_FILE_POLICY
+        verdict = self.judge(kind, written, alt)
         if type(verdict) is reason_type:
             return self.refuse(kind, verdict, written, start, end)
         if doubted:
@@ -213,6 +205,29 @@ cdef class Draft:
         else:
             self.duplicates = appended(self.duplicates, verdict)
         return False
+
+    cdef list judge_again(self, list doubted):
+        """The items that are no repeats, as they are now: a file may change while it waits."""
+        cdef list current = []
+        for item, kind, written, start, end in doubted:
+            verdict = self.judge(kind, written, item.caption or "" if kind == IMAGE else None)
+            if type(verdict) is reason_type:
+                self.refuse(kind, verdict, written, start, end)
+            elif not self.is_repeat(verdict):
+                current.append((verdict, kind, written, start, end))
+        return current
+
+    cdef inline object judge(self, Found kind, str written, str alt):
+        verdicts = self.judges()
+        if kind == MEDIA:
+            verdict = verdicts.source(written, self.policy, self.checked)
+        elif kind == IMAGE:
+            verdict = verdicts.image(written, self.policy, alt, self.checked)
+        else:
+            verdict = verdicts.embed(written, self.policy)
+        if self.ledger is not None and type(verdict) is attachments.cls and not verdict.checked:
+            return Reason.NO_FILE_POLICY
+        return verdict
 
     cdef bint refuse(self, Found kind, reason, str written, int64_t start, int64_t end) except -1:
         verdicts = self.judges()

@@ -85,6 +85,17 @@ cdef inline bint opens_a_payload(Cursor *cursor, const Hit *opener) noexcept nog
     return peek(cursor, opener.end) in (c'{', c'<')
 
 
+cdef int64_t skip_code_span(Cursor *cursor, const Hit *opener) noexcept nogil:
+    """Pass the code span that an opener starts, as in `<think></think>`."""
+    cdef int64_t tick = opener.start - 1, end = opener.end
+    if tick < 0 or unit(cursor.text, tick) != c'`' \
+            or (tick and is_alphanumeric(unit(cursor.text, tick - 1))):
+        return NOWHERE
+    while peek(cursor, end) not in (c'`', c'\n', END):
+        end += 1
+    return end + 1 if peek(cursor, end) == c'`' else NOWHERE
+
+
 cdef inline uint32_t closing_mark(uint32_t opening) noexcept nogil:
     """The other half of a pair of quotes, parentheses, asterisks or backticks; else 0."""
     if opening in (c'"', c"'", c'*', c'`'):

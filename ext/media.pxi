@@ -221,10 +221,9 @@ cdef bint name_goes_on(Cursor *cursor, int64_t position) noexcept nogil:
 
 cdef int64_t glued_word_start(Cursor *cursor, int64_t start, int64_t end) noexcept nogil:
     """Where a capitalised word follows a known extension at once, as in `q3.pdfThe totals`."""
-    cdef int size
     cdef int64_t word = end, glued = NOWHERE
     cdef bint has_lower_case = False
-    if not is_blank(peek_character(cursor, end, &size)):
+    if skip_blanks(cursor, end) in (end, cursor.end):
         return NOWHERE
     while glued == NOWHERE and word - 1 > start and is_letter(unit(cursor.text, word - 1)):
         word -= 1
@@ -446,6 +445,20 @@ cdef bint read_media_line(
     hit_in(hits, first).line_hits = <int>(hits.count - first)
     hit_in(hits, first).cut_end = cut_end(cursor, rules, source.resume)
     return True
+
+
+cdef bint goes_on_in_prose(
+    Cursor *line, const Rules *rules, int64_t start, int64_t after_keyword, Array *scratch
+) noexcept nogil:
+    """Whether a line that was cut off has left its sources behind, by a whole word."""
+    cdef int64_t first = scratch.count
+    if not read_media_line(line, rules, start, after_keyword, False, scratch):
+        return False
+    cdef const Hit *last = hit_in(scratch, scratch.count - 1)
+    cdef Source rest = Source(skip_blanks(line, hit_in(scratch, first).cut_end), line.end, 0, 0)
+    scratch.count = first
+    return ends_in_known_extension(line.text, last.value_start, last.value_end) \
+        and not is_one_word(line.text, &rest)
 
 
 cdef bint is_cut_keyword(Cursor *line, int64_t start) noexcept nogil:

@@ -139,6 +139,8 @@ cdef class BlockReader:
     cdef list read_viewed(self, const Text *text, bint from_str, bint last):
         enter(&self.busy)
         try:
+            # A block that goes on in a fence is code, and so no silence.
+            self.draft.gated &= not self.scanner.context.blocks.fence_length
             run_scanner(&self.scanner, text)
             segments = edit_whole(&self.scanner, text, from_str, last, self.draft)
             if self.has_read and retracts(&self.scanner):
@@ -149,13 +151,13 @@ cdef class BlockReader:
             self.has_read = True
             self.busy = False
 
-    def adopt(self, BlockReader earlier not None):
-        """The items that `earlier` blocks had to doubt, and that this whole text has left out."""
-        cdef list segments = [], left_out = []
+    def adopt(self, BlockReader earlier not None, str hidden not None):
+        """What `earlier` blocks had to doubt, unless this whole text has it or hides it."""
+        cdef list segments = []
         doubted, earlier.draft.doubted = earlier.draft.doubted, None
         # With a lone closer of its own, the whole text alone says what was reasoning.
-        for entry in () if self.scanner.had_lone_closer else doubted or ():
-            if not self.draft.is_repeat(entry[0]):
-                left_out.append(entry)
+        if not doubted or self.scanner.had_lone_closer:
+            return segments
+        left_out = self.draft.judge_again([entry for entry in doubted if entry[2] not in hidden])
         self.draft.end_doubt(left_out, earlier.scanner.closed_alone, segments)
         return segments

@@ -33,6 +33,13 @@ cdef inline bint note_mention(Scanner *scanner, const Hit *hit) noexcept nogil:
     return True
 
 
+cdef void note_fragment(Scanner *scanner, const Text *text, int64_t start) noexcept nogil:
+    """Half a closer is taken for a lone one, since a file cannot be unsent."""
+    cdef bint closes = unit(text, start) == c'<' and unit(text, start + 1) == c'/'
+    if closes and scanner.may_close_alone and not scanner.wrapping:
+        scanner.closed_alone, scanner.opening = True, text.end
+
+
 cdef void take_element_tag(Scanner *scanner, const Text *text, Hit *hit) noexcept nogil:
     """An element's tag that counts, with no element open."""
     cdef ElementRole role = scanner.rules.elements[hit.tag].role
@@ -109,7 +116,7 @@ cdef void add_content(Scanner *scanner, int64_t end) noexcept nogil:
 cdef bint read_content(Scanner *scanner, const Text *text) noexcept nogil:
     """Pass what the open element holds. True if the element has ended."""
     cdef uint32_t bracket = c'[' if scanner.rules.elements[scanner.element].value.length else c'<'
-    cdef int64_t start, position = scanner.position
+    cdef int64_t start, after_code, position = scanner.position
     cdef Cursor cursor
     cdef Hit hit
     cdef bint matched
@@ -122,13 +129,15 @@ cdef bint read_content(Scanner *scanner, const Text *text) noexcept nogil:
             break
         cursor = near_cursor(text, start)
         while True:
-            matched = match_markup(&cursor, scanner.rules, start, &hit) \
-                and is_element_tag(&hit) and judge_element(scanner, &cursor, &hit)
+            matched = match_markup(&cursor, scanner.rules, start, &hit) and is_element_tag(&hit)
+            after_code = skip_code_span(&cursor, &hit) if matched and hit.kind == OPENER \
+                else NOWHERE
+            matched = matched and after_code == NOWHERE and judge_element(scanner, &cursor, &hit)
             if not widen(&cursor, start):
                 break
         if cursor.starved and window_may_grow(text, start):
             break
-        position = start + 1
+        position = start + 1 if after_code == NOWHERE else after_code
         if not matched or is_escaped(text, start) or note_mention(scanner, &hit):
             continue
         if ends_element(scanner, &hit):

@@ -58,6 +58,7 @@ cdef Outcome take_inline(Scanner *scanner, const Text *text, int64_t start) noex
     if unsure or place == UNDECIDED:
         return NEEDS_MORE
     if fragment:
+        note_fragment(scanner, text, start)
         return take_fragment(scanner, text, start)
     if hit.kind in (TAG, MARKUP):
         pass_markup(scanner, text, &hit)
@@ -73,7 +74,7 @@ cdef Outcome take_inline(Scanner *scanner, const Text *text, int64_t start) noex
 
 
 cdef bint frame_media_line(
-    const Scanner *scanner, const Text *text, int64_t start, Cursor *line, bint *whole
+    Scanner *scanner, const Text *text, int64_t start, int64_t value, Cursor *line, bint *whole
 ) noexcept nogil:
     """Find the end of the line from `start`, as far as it has come. False if it is too long."""
     # A line of the greatest length has its CRLF beyond the limit.
@@ -82,8 +83,13 @@ cdef bint frame_media_line(
     cdef int64_t end = before_line_ending(text, start, newline) if newline < reach else reach
     line[0] = Cursor(text, end, False)
     whole[0] = newline < reach or (text.final and not scanner.cut_off)
-    return end - start <= SURELY_WITHIN_LIMIT \
-        or (end - start <= LIMIT and utf8_size(text, start, end) <= LIMIT)
+    if end - start > SURELY_WITHIN_LIMIT \
+            and (end - start > LIMIT or utf8_size(text, start, end) > LIMIT):
+        return False
+    if text.final and not whole[0] and value < end:
+        whole[0] = goes_on_in_prose(line, scanner.rules, start, value, &scanner.hits)
+        line.starved = False
+    return True
 
 
 cdef Outcome take_sources(
@@ -94,7 +100,7 @@ cdef Outcome take_sources(
     if place == IN_TEXT and first < scanner.hits.count:
         for index in range(first, scanner.hits.count):
             hit_at(scanner, index).in_reasoning = scanner.may_close_alone
-        pass_over(scanner, text, hit_at(scanner, first))
+        pass_sources(scanner, text, hit_at(scanner, first))
         scanner.position = scanner.floor = hit_at(scanner, first).cut_end
         return MATCHED
     scanner.hits.count = first
@@ -106,13 +112,12 @@ cdef Outcome take_sources(
 cdef Outcome take_media(Scanner *scanner, const Text *text, int64_t start) noexcept nogil:
     cdef Cursor line
     cdef bint whole
-    cdef int64_t first = scanner.hits.count
-    if not leads(scanner, text, start) or not frame_media_line(scanner, text, start, &line, &whole):
+    cdef int64_t first = scanner.hits.count, value = start + KEYWORD_LENGTH
+    if not leads(scanner, text, start) \
+            or not frame_media_line(scanner, text, start, value, &line, &whole):
         return MISSED
     if whole:
-        if not read_media_line(
-            &line, scanner.rules, start, start + KEYWORD_LENGTH, False, &scanner.hits
-        ):
+        if not read_media_line(&line, scanner.rules, start, value, False, &scanner.hits):
             return MISSED
     elif not could_be_media_line(&line, start) or (text.final and not is_cut_keyword(&line, start)):
         return MISSED
@@ -133,7 +138,7 @@ cdef Outcome take_loose_media(Scanner *scanner, const Text *text, int64_t start)
     value += (start - marks) * closed
     if not is_before_rooted(&line, skip_blanks(&line, value)) and not line.starved:
         return MISSED
-    if not frame_media_line(scanner, text, start, &line, &whole):
+    if not frame_media_line(scanner, text, start, value, &line, &whole):
         return MISSED
     cdef int64_t first = scanner.hits.count
     cdef Place place

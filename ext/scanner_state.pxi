@@ -96,6 +96,15 @@ cdef inline void pass_over(Scanner *scanner, const Text *text, const Hit *hit) n
         )
 
 
+cdef inline void pass_sources(Scanner *scanner, const Text *text, const Hit *hit) noexcept nogil:
+    """A full stop that goes with the sources has still ended the sentence."""
+    cdef int ended
+    if scanner.rules.extended:
+        ended = standing_at(&scanner.standing, text, hit.cut_end) & AFTER_SENTENCE
+        pass_over(scanner, text, hit)
+        scanner.standing.flags |= ended
+
+
 cdef inline void pass_markup(Scanner *scanner, const Text *text, const Hit *hit) noexcept nogil:
     """Markup may open the message, and precede `MEDIA:`."""
     pass_over(scanner, text, hit)

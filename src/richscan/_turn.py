@@ -9,7 +9,7 @@ from richscan._canvas import Canvas
 from richscan._lazy import Buffer
 from richscan._ledger import Ledger
 from richscan._options import DEFAULT_POLICY, Policy, require_policy
-from richscan._results import Attachment, Reason, Reply, Segment
+from richscan._results import Attachment, Hidden, Reason, Reply, Segment
 from richscan._stream import Stream
 
 
@@ -42,8 +42,9 @@ class Turn:
         sources, draft = strings("media", media), self._draft()
         reader = core.BlockReader(draft)
         segments = reader.read(text, True) + draft.attach(sources)
+        hidden = "\n".join(item.text for item in segments if isinstance(item, Hidden))
         with self._in_blocks:
-            segments += reader.adopt(self._blocks)
+            segments += reader.adopt(self._blocks, hidden)
         return draft.finish(segments)
 
     def stream(self) -> Stream:

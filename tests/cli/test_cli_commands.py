@@ -157,6 +157,13 @@ def test_parse(cli, tmp_path):
     assert "Voilà\\u009b" in output
 
 
+def test_parse_shows_what_a_dialect_took(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("<think>Hm.</think>[[pin]] NO_REPLY")
+    payload = json.loads(cli("parse", "a.txt", "--dialect", "openclaw", "--tag", "pin")[1])
+    taken = [payload[key] for key in ("silent", "silenceToken", "reasoning", "tags")]
+    assert taken == [True, "NO_REPLY", "Hm.", [["pin", None]]]
+
+
 def test_lint_gives_the_place_in_the_file(cli, transcript, tmp_path):
     text = "é\n好 **MEDIA:./a.png**\nMEDIA:../b.png"
     transcript("a.jsonl", "Fine.", text)

@@ -33,6 +33,11 @@ def read(core, text, policy=OPENCLAW):
         ("<think>Use <think>…</think> here.</think>b", "b", "Use <think>…</think> here."),
         ("<think>I use <think> tags.\n</think>b", "b", "I use <think> tags.\n"),
         ('<think>Say "</think>" last</think>b', "b", 'Say "</think>" last'),
+        ("<think>On `<think>` tags.</think>b", "b", "On `<think>` tags."),
+        ("<think>As `<think></think>`.\nNo.</think>b", "b", "As `<think></think>`.\nNo."),
+        ("<think>As `<final>{a}</final>`.</think>b", "b", "As `<final>{a}</final>`."),
+        ("<think>Run `ls`</think>Run `ls`.", "Run `ls`.", "Run `ls`"),
+        ("<think>Run `ls`<final>{`ls`}", "{`ls`}", "Run `ls`"),
         ("Sure. <think>a</think> b", "Sure. b", "a"),
         ("42.<think>a</think>", "42.", "a"),
         ("The <think> tag.\n<think>a</think>b", "The <think> tag.\nb", "a"),
@@ -100,6 +105,7 @@ def test_silence(core, text, visible, token):
         ("A\n12. **MEDIA:/s/a.png**\nB", "A\nB", ["/s/a.png"]),
         ("- MEDIA:/s/a.png the chart", "- the chart", ["/s/a.png"]),
         (f"图片MEDIA：{URL}。", "图片", [URL]),
+        ("Here: MEDIA:/s/a.png. <think>Or MEDIA:/s/b.png?</think>", "Here:", ["/s/a.png"]),
         ("Here: MEDIA:a.png", None, []),
         ("Here: Media:/s/a.png", None, []),
         ("Here: \\MEDIA:/s/a.png", None, []),
@@ -122,6 +128,7 @@ def test_loose_media(core, text, visible, sources):
         ("MEDIA:/s/a.PNGThe end", "The end", ["/s/a.PNG"]),
         ("MEDIA:/s/a.docxI made it", "I made it", ["/s/a.docx"]),
         ("MEDIA:/s/a.pdfOpenAI has /s/b", "OpenAI has /s/b", ["/s/a.pdf"]),
+        ("MEDIA:/s/a.jsonSchema  \n", "", ["/s/a.jsonSchema"]),
         ("MEDIA:/s/notes.CD copy", "", ["/s/notes.CD copy"]),
         ("MEDIA:/s/a b <｜end｜> c", "<｜end｜> c", ["/s/a b"]),
     ],
@@ -220,6 +227,26 @@ def test_a_stream_keeps_none_of_a_hundred_megabytes(core, opening):
 def test_an_abort_drops_half_a_marker(core, text, visible):
     reader = core.Reader(HERMES)
     assert "".join(merged(reader.feed(text) + reader.abort())) == visible
+
+
+@pytest.mark.parametrize(
+    ("text", "visible", "sources"),
+    [
+        ("See MEDIA:/s/a.png and the re", "See and the re", ["/s/a.png"]),
+        ("See **MEDIA:/s/a.png** and MEDIA:/s/b.p", "See and", ["/s/a.png"]),
+        ("MEDIA:/s/a.png is the cha", "is the cha", ["/s/a.png"]),
+        ("MEDIA:/s/a.png /s/b.p", "", []),
+        ("MEDIA:/s/my first pl", "", []),
+        ("Hm\nMEDIA:/s/a.png\nNo.", "Hm\nNo.", ["/s/a.png"]),
+        ("Hm\nMEDIA:/s/a.png\nNo.</thi", "Hm\nNo.", []),
+        ("<final>MEDIA:/s/a.png\nHere.</fin", "Here.", ["/s/a.png"]),
+    ],
+)
+def test_an_abort_keeps_the_sources_that_are_sure(core, text, visible, sources):
+    reader = core.Reader(HERMES)
+    segments = reader.feed(text) + reader.abort()
+    assert "".join(item for item in segments if isinstance(item, str)) == visible
+    assert [item.source for item in reader.reply.media] == sources
 
 
 def test_a_callers_own_dialect(core):

@@ -5,7 +5,17 @@ import random
 import generated
 import pytest
 
-from richscan import Hidden, Policy, Retraction, Turn, lint, neutralize, normalize_message, parse
+from richscan import (
+    FilePolicy,
+    Hidden,
+    Policy,
+    Retraction,
+    Turn,
+    lint,
+    neutralize,
+    normalize_message,
+    parse,
+)
 
 OPENCLAW, HERMES = Policy(dialect="openclaw"), Policy(dialect="hermes")
 URL = "https://cdn.example.com/a.png"
@@ -135,7 +145,14 @@ def test_normalize_loses_nothing_that_it_takes_out():
             {"name": "think", "text": "a", "is_reasoning": True},
             {"name": "tool_call", "text": "{}", "is_reasoning": False},
         ],
-        "richscanMarkup": ["<think>", "</think>", '<tool_call id="7">', "</tool_call>", "<|eos|>"],
+        "richscanMarkup": [
+            "<think>",
+            "</think>",
+            '<tool_call id="7">',
+            "</tool_call>",
+            "NO_REPLY",
+            "<|eos|>",
+        ],
         "richscanSilence": "NO_REPLY",
         "richscan": 1,
     }
@@ -152,3 +169,38 @@ def test_normalize_takes_back_earlier_parts():
 def test_a_canvas_keeps_its_place():
     canvas = parse('[embed ref="a" /]').canvases[0].to_dict()
     assert normalized('a\n[embed ref="a" /]\nb')["content"] == ["a", canvas, "b"]
+
+
+def test_the_final_reply_may_put_a_waiting_file_in_reasoning():
+    turn = Turn(OPENCLAW)
+    turn.block(f"Hm\nMEDIA:{URL}")
+    assert sources(turn.final(f"<think>Hm\nMEDIA:{URL}\nNo.</think>Sorry")) == []
+
+
+@pytest.mark.parametrize("final", ["Done", "MEDIA:a.txt"])
+def test_a_file_that_changed_while_it_waited_is_checked_again(tmp_path, final):
+    turn = Turn(Policy(dialect="openclaw", files=FilePolicy(tmp_path)))
+    (tmp_path / "a.txt").write_text("Draft")
+    turn.block("MEDIA:a.txt")
+    (tmp_path / "a.txt").write_text("The real one")
+    (attachment,) = turn.final(final).media
+    with attachment.open() as file:
+        assert file.read() == b"The real one"
+
+
+def test_a_file_that_went_while_it_waited_is_refused(tmp_path):
+    turn = Turn(Policy(dialect="openclaw", files=FilePolicy(tmp_path)))
+    (tmp_path / "a.txt").write_text("Draft")
+    turn.block("MEDIA:a.txt")
+    (tmp_path / "a.txt").unlink()
+    assert [item.reason for item in turn.final("Done").rejected] == ["not_found"]
+
+
+def test_a_block_inside_a_fence_is_no_silence():
+    turn, blocks = Turn(OPENCLAW), ["```json", '{"action":"NO_REPLY"}', "NO_REPLY", "```"]
+    assert [turn.block(block).text for block in blocks] == blocks
+
+
+def test_normalizing_keeps_every_silence_token():
+    message = {"role": "assistant", "content": "NO_REPLY\nHi\nHEARTBEAT_OK"}
+    assert normalize_message(message, OPENCLAW)["richscanMarkup"] == ["NO_REPLY", "HEARTBEAT_OK"]

@@ -167,7 +167,11 @@ def parse(arguments: Namespace) -> int:
         raise UsageError(str(message))
     reply = richscan.parse(message, policy)
     rejected = [rejection.__getstate__() for rejection in reply.rejected]
-    written = json.dumps(reply.to_dict() | {"rejected": rejected}, indent=2, ensure_ascii=False)
+    result = reply.to_dict() | {"rejected": rejected}
+    if policy.dialect != richscan.Dialect():
+        result |= {"silent": reply.silent, "silenceToken": reply.silence_token}
+        result |= {"reasoning": reply.reasoning, "tags": reply.tags}
+    written = json.dumps(result, indent=2, ensure_ascii=False)
     sys.stdout.buffer.write(writers.printable_json(written).encode() + b"\n")
     return 0
 

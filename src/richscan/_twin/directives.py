@@ -11,7 +11,7 @@ from richscan._twin.text import Data, Text, count_characters, decode, utf8_of
 
 _new_directive = maker(Directive)
 _ROLES = {Found.CONTENT: "content", Found.LONE_CLOSER: "lone_closer"}
-_ROLES |= dict.fromkeys((Found.MARKUP, *ELEMENT_TAGS), "markup")
+_ROLES |= dict.fromkeys((Found.MARKUP, Found.SILENCE, *ELEMENT_TAGS), "markup")
 
 
 class Offsets:

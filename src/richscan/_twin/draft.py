@@ -124,6 +124,26 @@ class Draft:
 
     def take(self, written: Written, doubted: bool, placed: list[Segment]) -> bool:
         """Have a source, an image or an embed judged. True if it stays in the text."""
+        verdict = self._judge(written)
+        if isinstance(verdict, Reason):
+            return self._refuse(verdict, written)
+        if doubted:
+            self.doubted.append((verdict, written))
+        else:
+            self._place(verdict, placed)
+        return False
+
+    def judge_again(self, doubted: Doubted) -> Doubted:
+        """The items that are no repeats, as they are now: a file may change while it waits."""
+        current: Doubted = []
+        for _, written in doubted:
+            if isinstance(verdict := self._judge(written), Reason):
+                self._refuse(verdict, written)
+            elif not self._is_repeat(verdict):
+                current.append((verdict, written))
+        return current
+
+    def _judge(self, written: Written) -> Attachment | Canvas | Reason:
         verdicts = self.policy._verdicts()
         verdict: Attachment | Canvas | Reason
         if written.kind is Found.MEDIA:
@@ -133,14 +153,8 @@ class Draft:
         else:
             verdict = verdicts.embed(written.text, self.policy)
         if self.ledger is not None and isinstance(verdict, Attachment) and not verdict.checked:
-            verdict = Reason.NO_FILE_POLICY
-        if isinstance(verdict, Reason):
-            return self._refuse(verdict, written)
-        if doubted:
-            self.doubted.append((verdict, written))
-        else:
-            self._place(verdict, placed)
-        return False
+            return Reason.NO_FILE_POLICY
+        return verdict
 
     def _refuse(self, reason: Reason, written: Written) -> bool:
         verdicts = self.policy._verdicts()
@@ -154,13 +168,13 @@ class Draft:
         return stays
 
     def _place(self, item: Attachment | Canvas, segments: list[Segment]) -> None:
-        if self.is_repeat(item):
+        if self._is_repeat(item):
             self.duplicates.append(item)
         else:
             self.placed |= dict.fromkeys(keys_of(item))
             segments.append(item)
 
-    def is_repeat(self, item: Attachment | Canvas) -> bool:
+    def _is_repeat(self, item: Attachment | Canvas) -> bool:
         handed_out = self.ledger is not None and item in self.ledger
         return handed_out or not self.placed.keys().isdisjoint(keys_of(item))
 

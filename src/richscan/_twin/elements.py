@@ -13,6 +13,7 @@ LONGEST_SPECIAL_TOKEN = 64
 _NAME = re.compile(rb"(?:[A-Za-z][\w-]{0,%d})?" % LONGEST_NAME)
 _ATTRIBUTE_NAME = re.compile(rb"[\w:.-]*")
 _ATTRIBUTES = re.compile(rb"[^<>\n]*")
+_IN_CODE_SPAN = re.compile(rb"[^`\n]*")
 _PAIRS = dict(zip("\"'*`(（‘“「『«", "\"'*`)）’”」』»", strict=True))
 _CJK_LETTER = re.compile("[\u3041-\u30fa\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff]")
 
@@ -81,6 +82,15 @@ def match_markup(cursor: Cursor, grammar: Grammar, start: int) -> Hit | None:
 
 def opens_a_payload(cursor: Cursor, opener: Hit) -> bool:
     return cursor.character(opener.end)[0] in ("{", "<")
+
+
+def skip_code_span(cursor: Cursor, opener: Hit) -> int | None:
+    """Pass the code span that an opener starts, as in `<think></think>`."""
+    data, tick = cursor.data, opener.start - 1
+    if tick < 0 or data[tick] != ord("`") or bytes(data[max(tick - 1, 0) : tick]).isalnum():
+        return None
+    end = cursor.skip(_IN_CODE_SPAN, opener.end)
+    return end + 1 if cursor.has(end, b"`") else None
 
 
 def is_quoted(cursor: Cursor, closer: Hit) -> bool:

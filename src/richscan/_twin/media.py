@@ -138,6 +138,15 @@ class MediaLine:
         hits[0].line_hits, hits[0].cut_end = len(hits), self._cut_end(source.resume)
         return hits
 
+    def goes_on_in_prose(self, start: int, after_keyword: int) -> bool:
+        """Whether a line that was cut off has left its sources behind, by a whole word."""
+        hits = self.read(start, after_keyword)
+        extension = hits and _EXTENSION.search(self.data, hits[-1].value_start, hits[-1].value_end)
+        if not extension or not _is_known(extension[1]):
+            return False
+        word = skip_blanks(self.data, hits[0].cut_end, self.end)
+        return _HAS_BLANK.search(self.data, word, self.end) is not None
+
     def _may_be_first(self, source: _Source, keyword: int) -> bool:
         if self._is_rooted(source):
             return True
@@ -251,7 +260,7 @@ class MediaLine:
                     resume = skip(_WRITTEN_BREAKS, data, after, self.end) if plain else after
                     if resume > after or not _NAME_GOES_ON.match(data, after, self.end):
                         return after, resume
-                elif glued is None and _HAS_BLANK.match(data, after, self.end):
+                elif glued is None and after < skip_blanks(data, after, self.end) < self.end:
                     glued = _glued_word_start(stop["extension"], stop.end())
             elif stop.lastgroup == "separators":
                 if _IS_BEFORE_ROOTED.match(data, stop.end(), self.end):

@@ -52,6 +52,8 @@ class BlockReader:
         """The segments for the draft to finish. After the `last` block no lone closer can come."""
         data, scanner = utf8_of(text), self._scanner
         whole = Text(data, len(data), True)
+        # A block that goes on in a fence is code, and so no silence.
+        self._draft.gated &= not scanner.context.blocks.fence
         scanner.run(whole)
         segments = Editor(self._draft, isinstance(text, str)).edit_whole(scanner, whole, last)
         if self._has_read and scanner.retracts():
@@ -60,12 +62,12 @@ class BlockReader:
         self._has_read = True
         return segments
 
-    def adopt(self, earlier: "BlockReader") -> list[Segment]:
-        """The items that `earlier` blocks had to doubt, and that this whole text has left out."""
+    def adopt(self, earlier: "BlockReader", hidden: str) -> list[Segment]:
+        """What `earlier` blocks had to doubt, unless this whole text has it or hides it."""
         segments: list[Segment] = []
         doubted, earlier._draft.doubted = earlier._draft.doubted, []
         # With a lone closer of its own, the whole text alone says what was reasoning.
         if not self._scanner.had_lone_closer:
-            left_out = [entry for entry in doubted if not self._draft.is_repeat(entry[0])]
+            left_out = self._draft.judge_again([e for e in doubted if e[1].text not in hidden])
             self._draft.end_doubt(left_out, earlier._scanner.closed_alone, segments)
         return segments

@@ -3,7 +3,7 @@
 import re
 
 from richscan._dialect import Role
-from richscan._twin.elements import is_in_a_sentence, is_quoted, match_markup
+from richscan._twin.elements import is_in_a_sentence, is_quoted, match_markup, skip_code_span
 from richscan._twin.hits import ELEMENT_TAGS, Found, Hit
 from richscan._twin.scanner_state import AT_START, ScannerState
 from richscan._twin.standing import AT_LINE_START, AT_TEXT_START, Standing
@@ -38,6 +38,13 @@ def note_mention(scanner: ScannerState, hit: Hit) -> bool:
     else:
         return False
     return True
+
+
+def note_fragment(scanner: ScannerState, text: Text, hit: Hit) -> None:
+    """Half a closer is taken for a lone one, since a file cannot be unsent."""
+    closes = text.data[hit.start : hit.start + 2] == b"</"
+    if closes and scanner.may_close_alone and not scanner.wrapping:
+        scanner.closed_alone, scanner.opening = True, text.end
 
 
 def take_element_tag(scanner: ScannerState, text: Text, hit: Hit) -> None:
@@ -89,10 +96,12 @@ def read_content(scanner: ScannerState, text: Text, element: int) -> bool:
         end, may_grow = text.window(start)
         cursor = Cursor(data, end)
         hit = match_markup(cursor, grammar, start)
-        hit = judge_element(scanner, cursor, hit) if hit and hit.kind in ELEMENT_TAGS else None
+        after_code = skip_code_span(cursor, hit) if hit and hit.kind is Found.OPENER else None
+        counts = hit and hit.kind in ELEMENT_TAGS and not after_code
+        hit = judge_element(scanner, cursor, hit) if hit and counts else None
         if cursor.starved and may_grow:
             break
-        position = start + 1
+        position = after_code or start + 1
         if hit is None or is_escaped(data, start) or note_mention(scanner, hit):
             continue
         if _ends(scanner, hit, element):

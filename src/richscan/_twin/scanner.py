@@ -175,25 +175,32 @@ class Scanner(ScannerState):
             self.pass_over(text, hit)
         elif hit.kind in ELEMENT_TAGS:
             reasoning.take_element_tag(self, text, hit)
+        elif hit.kind is Found.FRAGMENT:
+            reasoning.note_fragment(self, text, hit)
         elif reasoning.note_mention(self, hit):
             return Outcome.MISSED
         self.add_hit(hit)
         return Outcome.MATCHED
 
-    def _frame_media_line(self, text: Text, start: int) -> tuple[int, bool] | None:
+    def _frame_media_line(self, text: Text, start: int, value: int) -> tuple[int, bool] | None:
         """The end of the line as far as it has come, and whether it is whole; unless too long."""
         # A line of the greatest length has its CRLF beyond the limit.
         reach = min(text.end, start + LIMIT + len(b"\r\n"))
         end = find_line_end(text.data, start, reach)
-        frame = (reach, text.final and not self.cut_off) if end is None else (end, True)
-        return frame if frame[0] - start <= LIMIT else None
+        whole = end is not None or (text.final and not self.cut_off)
+        end = reach if end is None else end
+        if end - start > LIMIT:
+            return None
+        if text.final and not whole and value < end:
+            whole = MediaLine(text.data, end, self.grammar).goes_on_in_prose(start, value)
+        return end, whole
 
     def _take_sources(self, text: Text, hits: list[Hit], start: int, place: Place) -> Outcome:
         """Keep the hits if they stand in text. There are none on an unfinished line."""
         if place is Place.TEXT and hits:
             for hit in hits:
                 hit.in_reasoning = self.may_close_alone
-            self.pass_over(text, hits[0])
+            self.pass_sources(text, hits[0])
             self.hits += hits
             self.position = self.floor = hits[0].cut_end
             return Outcome.MATCHED
@@ -209,7 +216,7 @@ class Scanner(ScannerState):
         keyword = bytes(data[start : min(start + len(KEYWORD), text.end)])
         if not KEYWORD.startswith(keyword.upper()) or not self.leads(text, start):
             return Outcome.MISSED
-        if (frame := self._frame_media_line(text, start)) is None:
+        if (frame := self._frame_media_line(text, start, start + len(KEYWORD))) is None:
             return Outcome.MISSED
         end, whole = frame
         if whole:
@@ -234,7 +241,7 @@ class Scanner(ScannerState):
         # `**MEDIA:** /a.png` closes its emphasis early.
         closed = bool(marks) and not in_span and cursor.has_exactly(value, marks)
         value += len(marks) * closed
-        if (frame := self._frame_media_line(text, start)) is None:
+        if (frame := self._frame_media_line(text, start, value)) is None:
             return Outcome.MISSED
         line_end, whole = frame
         if not whole:

@@ -7,7 +7,7 @@ from richscan._twin.hits import Found, Hit
 from richscan._twin.loose import list_marker_before, marks_before
 from richscan._twin.markdown import Context
 from richscan._twin.silence import MAY_HOLD_A_TOKEN, stars_before
-from richscan._twin.standing import AT_LINE_START, AT_TEXT_START, Standing
+from richscan._twin.standing import AFTER_SENTENCE, AT_LINE_START, AT_TEXT_START, Standing
 from richscan._twin.text import WHITESPACE, Text, is_escaped, skip, skip_blanks_back
 
 # No decision looks further back than this many bytes.
@@ -69,6 +69,13 @@ class ScannerState:
         """What follows the hit stands where the hit stood."""
         if self.grammar.starts:
             self.standing = Standing(hit.cut_end, self.standing.at(text.data, hit.cut_start))
+
+    def pass_sources(self, text: Text, hit: Hit) -> None:
+        """A full stop that goes with the sources has still ended the sentence."""
+        if self.grammar.starts:
+            ended = self.standing.at(text.data, hit.cut_end) & AFTER_SENTENCE
+            self.pass_over(text, hit)
+            self.standing = Standing(hit.cut_end, self.standing.flags | ended)
 
     def pass_markup(self, text: Text, hit: Hit) -> None:
         """Markup may open the message, and precede `MEDIA:`."""
