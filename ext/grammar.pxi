@@ -216,5 +216,4 @@ cdef inline Grammar grammar_of(object policy, Use use):
         grammar = kept.setdefault(
             <int>use, Grammar(policy.dialect, images, use == FOR_TOOL, local_images)
         )
-        rs_count_lazily(policy)
     return <Grammar>grammar

@@ -94,17 +94,36 @@ cdef inline bint is_plain(const Rules *rules, const Text *text) noexcept nogil:
         and (is_plainly_spoken(rules, text) or whole_silence(rules, text) < 0)
 
 
+cdef Py_ssize_t parse_grammar_offset = rs_slot_offset(Policy._native_parse_grammar)
+
+
+cdef inline PyObject *parse_grammar_of(object policy) except NULL:
+    """Borrowed from a slot that is filled once, so that threads which share a policy only read."""
+    # Not `isinstance`, which believes a mock or a proxy.
+    if not PyObject_TypeCheck(policy, <PyTypeObject *>policy_type):
+        raise TypeError(f"policy must be a Policy, not {type(policy).__name__}")
+    cdef PyObject **slot = slot_at(policy, parse_grammar_offset)
+    if slot[0] == NULL:
+        grammar = grammar_of(policy, FOR_PARSE)
+        with cython.critical_section(policy):
+            if slot[0] == NULL:
+                fill(policy, parse_grammar_offset, grammar)
+        rs_count_lazily(policy)
+    return slot[0]
+
+
 def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
     """Read one message: its visible text, attachments, canvases and reply target."""
     cdef Text viewed
     cdef Py_buffer view
-    cdef Grammar grammar = grammar_of(policy, FOR_PARSE)
+    cdef PyObject *grammar = parse_grammar_of(policy)
     view_text(text, &viewed, &view)
     # The common message has no marker, and is done before a scanner could be set up.
-    if type(text) is str and viewed.end < LONG_SCAN and is_plain(&grammar.rules, &viewed):
+    if type(text) is str and viewed.end < LONG_SCAN \
+            and is_plain(&(<Grammar>grammar).rules, &viewed):
         return text_reply(text, False, False, None, None)
     try:
-        return read_message(text, &viewed, grammar, policy)
+        return read_message(text, &viewed, <Grammar>grammar, policy)
     finally:
         release_text(&view)
 

@@ -30,8 +30,8 @@ class _Keywords(TypedDict, total=False):
 class Policy(Options):
     """What to read, what to accept and how to show it. Safe to share between threads."""
 
-    # Each backend keeps the grammar here that it has compiled for this policy.
-    __slots__ = ("_grammars",)
+    # Each backend keeps the grammars here that it has compiled for this policy.
+    __slots__ = ("_grammars", "_native_parse_grammar")
     if TYPE_CHECKING:
         _grammars: dict[object, Any]
 
