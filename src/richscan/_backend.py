@@ -1,6 +1,7 @@
 """Picks the native scanner or its pure-Python twin, once, at import."""
 
 import os
+from typing import TYPE_CHECKING
 
 _wanted = os.environ.get("RICHSCAN_BACKEND", "")
 if _wanted not in ("", "native", "python"):
@@ -18,7 +19,6 @@ if _wanted != "python":
                 f"RICHSCAN_BACKEND=native, but the extension did not load: {error}"
             ) from error
 
-TYPE_CHECKING = False
 if TYPE_CHECKING or BACKEND == "native":
     import richscan._native as core
 else:

@@ -4,7 +4,6 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
     from pathlib import Path
 
     from typing_extensions import Buffer
@@ -15,11 +14,12 @@ else:
         Buffer = bytes | bytearray | memoryview
 
     def __getattr__(name: str) -> object:
-        homes = {"Executor": "concurrent.futures", "Path": "pathlib"}
-        if name not in homes:
+        if name != "Path":
             raise AttributeError(name)
-        value = globals()[name] = getattr(__import__(homes[name], fromlist=[name]), name)
-        return value
+        from pathlib import Path
+
+        globals()[name] = Path
+        return Path
 
 
-__all__ = ["Buffer", "Executor", "Path"]
+__all__ = ["Buffer", "Path"]

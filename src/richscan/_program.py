@@ -2,7 +2,8 @@
 
 A program is a set of named groups of rules. The engine gives a JSON object to a group, and the
 first rule whose tests hold and whose steps fit takes it. Both backends run the same program, and
-neither knows any field's name.
+neither knows any field's name. `ext/archive/plan.pxi` and `table.pxi` number the verbs, the flags
+and the columns as they stand here.
 """
 
 from __future__ import annotations

@@ -147,6 +147,16 @@ def test_a_large_text_in_sections_equals_the_whole(tmp_path, monkeypatch):
     assert [record.status for record in records[::2]] == ["unchecked", "duplicate", "duplicate"]
 
 
+@pytest.mark.parametrize("starts_in_reasoning", [False, True])
+def test_a_section_never_ends_inside_an_element(tmp_path, monkeypatch, starts_in_reasoning):
+    monkeypatch.setattr(text_source, "_SECTION", 1)
+    filler = ("word " * 400 + "\n\n") * 300
+    data = f"</think>Hi\n<tool_call>\n{filler}MEDIA:./a.png\n</tool_call>\n{filler}MEDIA:./b.png"
+    dialect = richscan.Dialect.named("openclaw", starts_in_reasoning=starts_in_reasoning)
+    records, _ = scan(write(tmp_path / "a.txt", data.encode()), dialect=dialect)
+    assert [(r.value, r.byte_end) for r in records] == [("./b.png", len(data))]
+
+
 def test_a_record_in_full(tmp_path):
     data = jsonl([header("old"), header("new"), event('[embed ref="cv_1" /]', id="a1")])
     [record], _ = scan(path := write(tmp_path / "a.jsonl", data))

@@ -56,7 +56,7 @@ class _Calls:
 
     def take(self, event: Event, batch: Batch) -> None:
         self.enter(event.file)
-        first, stop = event.value_start, event.value_end
+        first, stop = event.records.start, event.records.stop
         if event.kind == "result":
             if tool := event.tool or self._trusted.get(event.call):
                 batch.records.set(first, "tool", tool)

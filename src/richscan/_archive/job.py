@@ -68,12 +68,21 @@ class Event:
     )  # fmt: skip
 
     def __init__(self, row: tuple[Any, ...]) -> None:
-        # For a message's event, `value_start` and `value_end` are the range of its records.
         (
             self.kind, self.value, self.line, self.byte_start, self.byte_end, self.value_start,
             self.value_end, self.file, self.session, self.tool, self.call, self.channel,
             self.target, self.outcome, self.error,
         ) = row  # fmt: skip
+
+    @property
+    def records(self) -> range:
+        """For a message's event: the indices of its records."""
+        return range(self.value_start, self.value_end)
+
+    @property
+    def number(self) -> Any:
+        """For a notice: how many strays there are, or the character at which JSON breaks."""
+        return self.value_start
 
 
 class Strays:
@@ -109,7 +118,7 @@ class Batch:
 
     def __init__(self, records: core.Columns | None = None) -> None:
         self.records = core.Columns() if records is None else records
-        # What a tool makes in place of records: tuples with `file` and `line` first.
+        # What a tool makes in place of records, such as findings or changes.
         self.rows: list[Any] = []
         self.problems: list[Problem] = []
         self.events: list[Event] = []

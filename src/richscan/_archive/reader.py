@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 
 from richscan._archive.job import Batch, Event, Job, Piece, Strays, Task, Version
@@ -155,7 +156,7 @@ class Reader:
                     if event.kind in NOTICES:
                         self._take_notice(event)
                     elif event.kind == "strays":
-                        self.batch.strays.append(Strays(event.file, event.line, event.value_start))
+                        self.batch.strays.append(Strays(event.file, event.line, event.number))
                     elif event.kind.startswith("packed "):
                         blobs.append(event)
                     else:
@@ -171,9 +172,7 @@ class Reader:
         # A read that failed is reported by itself, and explains the line that it cut.
         cut = self.window.failure is not None and event.line == self.extractor.line_feeds + 1
         if not (cut and event.kind in ("unfinished_line", "invalid_json")):
-            problem = notice_problem(
-                event.kind, event.file, event.line, event.value, event.value_start
-            )
+            problem = notice_problem(event.kind, event.file, event.line, event.value, event.number)
             self.batch.problems.append(problem)
 
     def _source(self, content: Content, piece: Piece) -> Source:
@@ -191,10 +190,12 @@ class Reader:
 
         try:
             for row in table_rows(content):
-                if isinstance(row, tuple):
-                    line, entry = row
-                    self.extractor.value(entry, 0, len(entry), line, None)
-                yield None if isinstance(row, tuple) else row
+                if isinstance(row, BadInput | LeftOut):
+                    yield row
+                    continue
+                line, entry = row
+                self.extractor.value(entry, 0, len(entry), line, None)
+                yield None
         except Exception as error:  # Each library and file system has errors of its own.
             problem = problem_from(error, content.name)
             yield BadInput(problem.reason, problem.message, problem.line)
@@ -214,7 +215,7 @@ class Reader:
         else:
             from richscan._archive.sources.text import read_text
 
-            yield from read_text(window, lambda *section: self.take_text(content.name, *section))
+            yield from read_text(window, self.job.policy, partial(self.take_text, content.name))
         if window.failure is not None:
             problem = problem_from(window.failure, content.name)
             line = extractor.line_feeds + 1 if extractor.line_feeds else None

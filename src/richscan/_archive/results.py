@@ -150,17 +150,17 @@ class BadInput(Exception):
         self.line = line
 
 
-def problem_from(error: Exception, file: str, line: int | None = None) -> Problem:
+def problem_from(error: Exception, file: str) -> Problem:
     if isinstance(error, BadInput):
-        return Problem(file, error.line or line, error.reason, error.message)
+        return Problem(file, error.line, error.reason, error.message)
     if isinstance(error, FileNotFoundError):
-        return Problem(file, line, "not_found", "No such file or folder.")
+        return Problem(file, None, "not_found", "No such file or folder.")
     if isinstance(error, MemoryError):
-        return Problem(file, line, *NOTICES["out_of_memory"])
+        return Problem(file, None, *NOTICES["out_of_memory"])
     if isinstance(error, EOFError):
-        return Problem(file, line, "cut_off", "The compressed data stops before its end.")
+        return Problem(file, None, "cut_off", "The compressed data stops before its end.")
     cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return Problem(file, line, "unreadable", f"{cause.rstrip('.')}.")
+    return Problem(file, None, "unreadable", f"{cause.rstrip('.')}.")
 
 
 def notice_problem(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from typing import TYPE_CHECKING
 
 from richscan._archive import workers
 from richscan._archive.discover import Inputs
@@ -15,7 +16,6 @@ from richscan._archive.tasks import plan_tasks, reads_stream
 from richscan._arguments import strings
 from richscan._results import Kind
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from concurrent.futures import Executor
     from datetime import date

@@ -1,5 +1,6 @@
 """`scan_archive`: a run's batches as records, or as an Arrow stream."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing
@@ -158,8 +159,6 @@ def raising_problems(results: Results, on_problem: Callable[[Problem], object] |
                 if on_problem is not None:
                     on_problem(problem)
                 elif problem.warning:
-                    import warnings
-
                     warnings.warn(str(problem), stacklevel=5)
                 else:
                     errors.append(problem)

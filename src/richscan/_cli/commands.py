@@ -166,7 +166,7 @@ def parse(arguments: Namespace) -> int:
     if isinstance(message, richscan.Problem):
         raise UsageError(str(message))
     reply = richscan.parse(message, policy)
-    rejected = [rejection.__getstate__() for rejection in reply.rejected]
+    rejected = [rejection.to_dict() for rejection in reply.rejected]
     result = reply.to_dict() | {"rejected": rejected}
     if policy.dialect != richscan.Dialect():
         result |= {"silent": reply.silent, "silenceToken": reply.silence_token}

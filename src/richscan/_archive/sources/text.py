@@ -11,6 +11,7 @@ from richscan._archive.results import BadInput, Problem, problem_from
 from richscan._archive.sources.open import Content, contents
 from richscan._archive.sources.window import Window, too_long
 from richscan._backend import core
+from richscan._options import Policy
 from richscan._tags import PROBE
 
 # Takes a section's text, its line and its offset, and whether it continues the one before.
@@ -22,11 +23,9 @@ _TEXTS = ("text", "lines", "document", "csv")
 # close an embed, and other blanks could be part of one.
 _LAST_BREAK = re.compile(rb"(?s).*\n\r?\n(?=[^\[\s\xc2\xe3])")
 _PROBE = PROBE.encode()
-# A later section starts with a paragraph of its own, since a message's opening has its own rules.
-_LEAD = b".\n\n"
 
 
-def read_text(window: Window, take: TakeSection) -> Iterator[BadInput | None]:
+def read_text(window: Window, policy: Policy, take: TakeSection) -> Iterator[BadInput | None]:
     lead, line = b"", 1
     if window.data.find(b"\n", 0, window.filled) < 0 < window.data.find(b"\r", 0, window.filled):
         yield BadInput("lone_cr", "A lone CR ends no line. Save with LF or CRLF.", line)
@@ -35,14 +34,14 @@ def read_text(window: Window, take: TakeSection) -> Iterator[BadInput | None]:
         if window.ended:
             end = window.filled
         else:
-            end = _section_end(window, lead) if window.filled >= _SECTION else 0
+            end = _section_end(window, lead, policy) if window.filled >= _SECTION else 0
         if (end or window.filled) > _program.MAX_ENTRY:
             yield too_long("A stretch of text with no paragraph break", line)
             return
         if end:
             text = lead + memoryview(window.data)[:end]
             take(text, line - lead.count(b"\n"), window.offset - len(lead), bool(lead))
-            lead, line = _LEAD, line + text.count(b"\n", len(lead))
+            lead, line = _later_lead(policy), line + text.count(b"\n", len(lead))
             yield None
         if window.ended:
             return
@@ -75,11 +74,18 @@ def read_message(name: str) -> bytes | Problem:
     return bytes(window.data[window.after_bom() : window.filled])
 
 
-def _section_end(window: Window, lead: bytes) -> int:
-    """The last break in the window, if a tag there would count, so that no fence is open."""
+def _later_lead(policy: Policy) -> bytes:
+    """A later section starts with a paragraph, since a message's opening has its own rules."""
+    dialect = policy.dialect
+    closer = f"</{min(dialect.reasoning)}>" if dialect.starts_in_reasoning else ""
+    return closer.encode() + b".\n\n"
+
+
+def _section_end(window: Window, lead: bytes, policy: Policy) -> int:
+    """The last break in the window, if a tag there would count: no fence or element is open."""
     found = _LAST_BREAK.match(window.data, 0, window.filled)
     if found is None:
         return 0
     probed = b"".join((lead, memoryview(window.data)[: found.end()], _PROBE))
-    directives = core.scan(probed)
+    directives = core.scan(probed, policy)
     return found.end() if directives and directives[-1].end == len(probed) else 0

@@ -136,9 +136,7 @@ class _Normalizer:
         for event in map(Event, events.rows(Event.__slots__, 0, len(events))):
             if event.kind in NOTICES:
                 self._batch.problems.append(
-                    notice_problem(
-                        event.kind, event.file, event.line, event.value, event.value_start
-                    )
+                    notice_problem(event.kind, event.file, event.line, event.value, event.number)
                 )
             elif event.kind == "message" and event.byte_start is not None:
                 messages.append(event)
