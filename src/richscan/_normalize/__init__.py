@@ -7,7 +7,7 @@ from richscan._backend import core
 from richscan._normalize.content import read_parts, text_of
 from richscan._normalize.facts import record
 from richscan._options import DEFAULT_POLICY, Policy, require_policy
-from richscan._results import Hidden
+from richscan._results import Hidden, Kind, Reason
 from richscan._stored import MARK, VERSION
 
 
@@ -39,12 +39,34 @@ def normalize_message(
             result["content"] = list(parts)
         else:
             closes_alone = any(role == "lone_closer" for role, _, _ in removed)
-            result["content"] = read_parts(parts, policy, closes_alone, keep_media)
+            thought = {item.start for item in reply.rejected if item.reason is Reason.IN_REASONING}
+            blocks = read_parts(parts, policy, closes_alone, keep_media, thought)
+            result["content"] = _sealed(blocks, policy)
         markup = [
             data[start:end].decode("utf-8", "surrogatepass")
             for role, start, end in removed
             if role != "content"
         ]
-        record(result, reply, [item for item in reply.segments if isinstance(item, Hidden)], markup)
+        hidden = [item for item in reply.segments if isinstance(item, Hidden)]
+        record(result, reply, hidden, markup, _overruled(text, reply.reply_to_id, policy))
     result[MARK] = VERSION
     return result
+
+
+def _overruled(text: str, winner: str | None, policy: Policy) -> list[str]:
+    """The IDs that a later `[[reply_to:…]]` took the place of."""
+    found = core.scan(text, policy) if winner else ()
+    ids = dict.fromkeys(item.value for item in found if item.kind is Kind.REPLY_TO)
+    return [value for value in ids if value and value != winner]
+
+
+def _sealed(blocks: list[Any], policy: Policy) -> list[Any]:
+    """Format 1 also covers bare strings that were never read, so a scan still reads those.
+
+    What looks like a directive in one that was read must be in a text block, where it is inert.
+    """
+    if any(isinstance(block, str) for block in blocks):
+        text = "\n".join(text for block in blocks if (text := text_of(block)) is not None)
+        if core.candidates(text, policy, policy.markdown_images, False):
+            return [{"type": "text", "text": b} if isinstance(b, str) else b for b in blocks]
+    return blocks

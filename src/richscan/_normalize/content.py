@@ -17,12 +17,17 @@ def text_of(part: Any) -> str | None:
     return part if isinstance(part, str) else None
 
 
-def read_parts(parts: list[Any], policy: Policy, closes_alone: bool, keep_media: bool) -> list[Any]:
-    """A stream reads the parts as one message, and still tells which text came from which."""
+def read_parts(
+    parts: list[Any], policy: Policy, closes_alone: bool, keep_media: bool, thought: set[int]
+) -> list[Any]:
+    """A stream reads the parts as one message, and still tells which text came from which.
+
+    `thought` has the places of the directives in reasoning, which no gateway is to find again.
+    """
     # A canvas would wait for a lone closer that is known not to come, and so lose its place.
     if policy.dialect.lone_closers and not closes_alone:
         policy = policy._replace(dialect=policy.dialect._replace(lone_closers=False))
-    stream = Stream(_KeepingMedia.like(policy) if keep_media else policy)
+    stream = Stream(_KeepingMedia.like(policy, thought) if keep_media else policy)
     remaining = sum(text_of(part) is not None for part in parts)
     content = _Content(parts)
     for part in parts:
@@ -38,12 +43,13 @@ def read_parts(parts: list[Any], policy: Policy, closes_alone: bool, keep_media:
 class _KeepingMedia(Policy):
     """It refuses every source in such a way that the line stays, unless that shows a password."""
 
-    __slots__ = ()
+    __slots__ = ("_thought",)
+    _thought: set[int]
 
     @classmethod
-    def like(cls, policy: Policy) -> Policy:
+    def like(cls, policy: Policy, thought: set[int]) -> Policy:
         keeping = object.__new__(cls)
-        keeping.__setstate__(policy.__getstate__())
+        keeping.__setstate__(policy.__getstate__() | {"_thought": thought})
         return keeping
 
     def _verdicts(self) -> Verdicts:
@@ -51,7 +57,8 @@ class _KeepingMedia(Policy):
             return Reason.UNSUPPORTED_PATH
 
         def keep(reason: Reason, source: str, policy: Policy, start: int, end: int) -> Refusal:
-            return Rejection(reason, source, "", start, end), not has_credentials(source)
+            stays = not (has_credentials(source) or start in self._thought)
+            return Rejection(reason, source, "", start, end), stays
 
         usual = super()._verdicts()
         return Verdicts(refuse, refuse, usual.embed, keep, keep, usual.refuse_embed)

@@ -8,12 +8,23 @@ from richscan._stored import DELIVERY, HIDDEN, MARKUP, OWN_TAGS, REJECTED, SILEN
 from richscan._tags import TAGS
 
 
-def record(message: dict[str, Any], reply: Reply, hidden: list[Hidden], markup: list[str]) -> None:
+def record(
+    message: dict[str, Any],
+    reply: Reply,
+    hidden: list[Hidden],
+    markup: list[str],
+    overruled_ids: list[str],
+) -> None:
     rejected = [
         {"reason": item.reason.value, "source": without_passwords(item.source)}
         for item in reply.rejected
     ]
     rejected += _record_delivery(message, reply)
+    rejected += [
+        {"reason": "reply_to_conflict", "source": value}
+        for value in overruled_ids
+        if value != str(message[DELIVERY]["replyToId"])
+    ]
     lists: dict[str, list[Any]] = {
         REJECTED: rejected,
         OWN_TAGS: [list(tag) for tag in reply.tags],
