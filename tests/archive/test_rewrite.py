@@ -88,6 +88,7 @@ def test_each_place_that_names_a_source(entry, rewrite):
         lambda source: said(f"Please send {source}.", "user"),
         lambda source: said([{"type": "thinking", "thinking": f"({source}), or `{source}`"}]),
         lambda source: said(f"**{source}**\n{source}\n已发送{source}给你", "user"),
+        lambda source: said(f"\x1b[1;32m{source}\x1b[0m", "tool"),
         lambda source: said(f"[it]({source}) <a href='{source}'>", "user"),
         lambda source: said(json.dumps({"sent": [source, source]}, indent=1), "tool"),
         lambda source: said(json.dumps({"log": f"sent\n{source}\nok"}), "tool"),

@@ -121,7 +121,7 @@ def _destination(path: str, like: InputFile | None) -> AbstractContextManager[IO
 
 @contextmanager
 def _replacing(path: str, like: InputFile | None) -> Iterator[IO[bytes]]:
-    target = os.path.realpath(path)
+    target = os.path.realpath(path) if os.path.islink(path) else path
     draft = os.path.join(os.path.dirname(target), f".richscan-{os.urandom(6).hex()}.tmp")
     _drafts.add(draft)
     try:
@@ -145,8 +145,9 @@ def _create(draft: str, target: str, like: InputFile | None) -> IO[bytes]:
     earlier = os.stat(target) if os.path.exists(target) else None
     mode = stat.S_IMODE(earlier.st_mode) if earlier else 0o666
     if like is not None:
+        folder = os.path.dirname(target) or os.curdir
         # Nothing says who may read a pipe or a remote file.
-        mode &= _as_open_as(like.location, os.path.dirname(target)) if like.identity else 0o600
+        mode &= _as_open_as(like.location, folder) if like.identity else 0o600
     file = open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
     if earlier:
         with suppress(OSError):  # The umask had its say already. Some file systems have no modes.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from typing import IO, NamedTuple
@@ -21,7 +22,7 @@ from richscan._archive.tools.targets import not_written
 from richscan._options import Policy
 from richscan._passwords import without_passwords
 
-_PROGRESS_BYTES = 16 << 20
+_STEP, _PROGRESS_BYTES = 1 << 20, 16 << 20
 _CHANGED = "The file was written to while it was read. Try again."
 
 
@@ -113,9 +114,14 @@ def _warnings(splicer: Splicer, old: str, new: str) -> Iterator[tuple[str, str]]
 
 
 def _send(source: IO[bytes], output: IO[bytes], size: int) -> Iterator[int]:
-    sent = 0
-    while sent < size and (data := source.read(min(size - sent, 1 << 18))):
-        sent += output.write(data)
+    """Linux copies by itself, which saves a pass through memory."""
+    sent, count = 0, 1
+    while sent < size and count:
+        if sys.platform == "linux":
+            count = os.sendfile(output.fileno(), source.fileno(), sent, min(size - sent, _STEP))
+        else:
+            count = output.write(source.read(min(size - sent, _STEP)))
+        sent += count
         yield sent
 
 

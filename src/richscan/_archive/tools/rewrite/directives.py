@@ -16,7 +16,7 @@ from richscan._results import Directive, Kind
 
 _WRAPPERS = (('"', '"'), ("'", "'"), ("`", "`"), ("<", ">"), ("“", "”"), ("**", "**"))
 _LINKS = ("](", "](<")
-_KEYWORD = re.compile("(?i)media[:\uff1a]")
+_KEYWORD = re.compile("media[:\uff1a]")
 _EMBED_URL = re.compile(r"""(?i)\burl=(["'])\Z""")
 
 
@@ -41,7 +41,7 @@ class Directives:
     def fit(self, before: str, old: str, after: str, spelling: Spelling) -> Fit | None:
         """`None` if `old`, between these parts of its line, is in no directive's source."""
         before, new = before.lstrip(" \t"), spelling.new or ""
-        has_keyword = _KEYWORD.search(before) is not None
+        has_keyword = _KEYWORD.search(before.lower()) is not None
         expected: dict[Policy, tuple[int, list[str | None]]] = {}
         is_image = False
         for policy in self._policies if has_keyword or "![" in before else ():

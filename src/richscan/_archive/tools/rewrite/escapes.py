@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 # Each of these stands for one character. Any other backslash stands for itself.
@@ -37,13 +38,23 @@ def applied(text: str, edits: Iterable[Edit]) -> str:
     return "".join([*pieces, text[reached:]])
 
 
+def has_escapes(text: str) -> bool:
+    return _ESCAPE.search(text) is not None
+
+
 def unescape(written: str) -> str:
     if "\\" not in written:
         return written
     with suppress(ValueError):
         text: str = json.loads(f'"{written}"')
         return text
-    return _ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), written)
+    return _ESCAPE.sub(lambda escape: _character(escape[0]), written)
+
+
+@lru_cache(maxsize=4096)
+def _character(escape: str) -> str:
+    character: str = json.loads(f'"{escape}"')
+    return character
 
 
 def as_written(edits: list[Edit], text: str, written: str, offset: int) -> Iterator[Edit]:

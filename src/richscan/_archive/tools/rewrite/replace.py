@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from richscan._archive.tools.rewrite.directives import Directives, Fit
-from richscan._archive.tools.rewrite.escapes import Edit, as_written, unescape
+from richscan._archive.tools.rewrite.escapes import Edit, as_written, has_escapes, unescape
 from richscan._archive.tools.rewrite.sources import Match, Sources
 
 # How many times over a text may be escaped. A cold archive's tool result that quotes JSON has four.
@@ -44,7 +44,7 @@ class Replacer:
         quoted, hidden, reached = [], [], 0
         for start, end in [*strings, (len(text), len(text))]:
             # Prose may hold escapes too, as in a line of a log.
-            if "\\" in (prose := text[reached:start]) and unescape(prose) != prose:
+            if has_escapes(prose := text[reached:start]):
                 hidden += self.in_string(prose, reached, depth)
             has_match = bisect_right(starts, start - 1) < bisect_right(starts, end - 1)
             if has_match or text.find("\\", start, end) >= 0:

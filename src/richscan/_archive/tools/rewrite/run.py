@@ -77,6 +77,10 @@ def _next_group(
 
 
 def _refusal(file: InputFile) -> Problem | LeftOut | None:
+    if file.is_local_lines:
+        with open(file.location, "rb", buffering=0) as raw:
+            if raw.read(2) == b'{"':
+                return None
     with closing(contents(file)) as opened:
         content = next(opened, None)
     if isinstance(content, Problem | LeftOut) and _name_of(content) == file.name:

@@ -27,6 +27,8 @@ _PATH_GOES_ON = re.compile(rf"{_NAME_GOES_ON}|[\w-]|\.\w")
 _URL_GOES_ON = re.compile(rf"{_NAME_GOES_ON}|=|[?#&:]++(?!(?:quot|[lg]t|apos|#?x?\d+);)[0-9A-Za-z]")
 # A word in a script without spaces may touch a path. After a slash, it is a folder's name.
 _PATH_BEGAN = re.compile(r"(?:[0-9A-Za-z/\\~%]|[0-9A-Za-z][_+@-]++|\.|[/\\][^\W\x00-\x7f]++)\Z")
+# A tool's output may have a terminal's colours, whose codes end in a letter.
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class Spelling(NamedTuple):
@@ -138,5 +140,5 @@ def _stands_alone(text: str, start: int, old: str) -> bool:
     if has_scheme(old):
         return not _URL_GOES_ON.match(after)
     goes_on = _FILE_GOES_ON if old.rpartition(".")[2].lower() in KNOWN else _PATH_GOES_ON
-    before = text[max(start - _CONTEXT, 0) : start]
+    before = _COLOUR.sub(" ", text[max(start - _CONTEXT, 0) : start])
     return not (goes_on.match(after) or (before[-1:].strip() and _PATH_BEGAN.search(before)))

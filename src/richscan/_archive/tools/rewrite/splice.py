@@ -19,8 +19,9 @@ from richscan._passwords import without_passwords
 
 Write = Callable[[bytes | memoryview], object]
 
-# The key under which a git backup of OpenClaw's has a compressed row.
-_PACKED, _PACKED_ROW = b'"$hex"', re.compile(rb'"\$hex"\s*:')
+# A git backup of OpenClaw's has compressed rows under these keys.
+_PACKED_KEYS = {b'event_zstd"', b'archive_blob"'}
+_PACKED_ROW = re.compile(rb'(?:%b)\s*:\s*\{\s*"\$hex"' % b"|".join(_PACKED_KEYS))
 _REST_OF_STRING = re.compile(rb'(?:[^"\\\n]++|\\.?)*+')
 # The sieve's words have no such characters, so these escapes hide none.
 _ESCAPED_PUNCTUATION = re.compile(rb"(?i)\\u00(?:2[0-9a-cf]|3[a-f]|40|5[bde]|60|7[b-f])")
@@ -33,7 +34,7 @@ class Splicer:
     def __init__(self, survey: Survey, directives: Directives, is_json: bool) -> None:
         sources = Sources(survey.changes, survey.unchanged, survey.images)
         self._replacer = Replacer(sources, directives)
-        self._sieve = core.Sieve(sources.words() | {_PACKED[1:]})
+        self._sieve = core.Sieve(sources.words() | _PACKED_KEYS)
         self._survey = survey
         self._is_json = is_json
         self._unplaced = {place for place in survey.unplaced if place[1] in survey.changes}
@@ -86,7 +87,7 @@ class Splicer:
             for place in self._sieve.places(data, searched, stop):
                 if place < reached or _ESCAPED_PUNCTUATION.match(data, place):
                     continue
-                if self._is_json and _PACKED_ROW.match(data, max(place - 1, 0), end):
+                if self._is_json and _PACKED_ROW.match(data, place):
                     message = "Its compressed rows may repeat a source, and cannot be edited."
                     raise BadInput("not_rewritten", message)
                 start = self._unit_start(data, reached, place)
