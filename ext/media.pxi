@@ -190,7 +190,7 @@ cdef inline int bracket_pair(uint32_t character) noexcept nogil:
         return 1
     if character in (c'[', c']'):
         return 2
-    return 3 if character in (c'{', c'}') else 4 if character == c'>' else 0
+    return 3 if character in (c'{', c'}') else 4 if character in (c'<', c'>') else 0
 
 
 cdef int64_t trim_url(const Text *text, int64_t start, int64_t end) noexcept nogil:
@@ -202,7 +202,7 @@ cdef int64_t trim_url(const Text *text, int64_t start, int64_t end) noexcept nog
     memset(unopened, 0, sizeof(unopened))
     for position in range(start, end):
         character = unit(text, position)
-        unopened[bracket_pair(character)] += -1 if character in (c'(', c'[', c'{') else 1
+        unopened[bracket_pair(character)] += -1 if character in (c'(', c'[', c'{', c'<') else 1
     while end > start:
         character = unit(text, end - 1)
         if is_one_of(character, b")]}>") and unopened[bracket_pair(character)] > 0:

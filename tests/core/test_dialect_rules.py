@@ -100,6 +100,7 @@ def test_silence(core, text, visible, token):
     [
         ("Here: MEDIA:/s/Q3 plan.pdf is it", "Here: is it", ["/s/Q3 plan.pdf"]),
         ("See MEDIA:/s/Makefile, then build", "See then build", ["/s/Makefile"]),
+        ("See MEDIA:/s/a<1> now", "See now", ["/s/a<1>"]),
         ("See _MEDIA:/s/a_b_ now", "See now", ["/s/a_b"]),
         ("**MEDIA:** /s/a.png", "", ["/s/a.png"]),
         ("A\n12. **MEDIA:/s/a.png**\nB", "A\nB", ["/s/a.png"]),
