@@ -28,15 +28,15 @@ _BATCH_EVENTS = 4096
 _SAMPLE = 512
 
 
-class Reader:
-    """Reads one task after another. A tool overrides `take_events` and `take_text`."""
+class TaskReader:
+    """Reads one task after another. A tool replaces `take_events`, `take_text` or `judge`."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
         self.extractor = core.Extractor(plan_for(job))
         self.window = Window()
         self.batch = Batch()
-        self._judge = Judge(job.policy)
+        self.judge = Judge(job.policy)
         self._unreported = 0
         self._archived = Archived(job.archive_names)
         # How a split file was before this piece of it was read.
@@ -68,14 +68,14 @@ class Reader:
     def take_text(self, name: str, text: bytes, line: int, offset: int, continues: bool) -> None:
         from richscan._archive.sources.text import extract_text
 
-        self._judge.settle(self.extractor.records)
+        self.judge.settle(self.extractor.records)
         extract_text(self.extractor, text, line, offset)
-        self._judge.settle_section(self.extractor.records, continues)
+        self.judge.settle_section(self.extractor.records, continues)
 
     def _flush(self, piece: Piece, open_file: str | None) -> Batch:
         batch, self.batch = self.batch, Batch()
         batch.records = self.extractor.take_records()
-        self._judge.settle(batch.records)
+        self.judge.settle(batch.records)
         batch.size, batch.open_file, self._unreported = self._unreported, open_file, 0
         if not piece.is_whole:
             batch.split_file, batch.version = piece.file.name, _version_of(piece)

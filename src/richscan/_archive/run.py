@@ -11,7 +11,7 @@ from richscan._archive import workers
 from richscan._archive.discover import Inputs
 from richscan._archive.job import Batch, Job, Task
 from richscan._archive.joining import join_pieces
-from richscan._archive.reader import Reader
+from richscan._archive.reader import TaskReader
 from richscan._archive.tasks import plan_tasks, reads_stream
 from richscan._arguments import strings
 from richscan._results import Kind
@@ -61,7 +61,7 @@ def run(
     choice: Choice | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
-    reader: Callable[[Job], Reader] = Reader,
+    reader: Callable[[Job], TaskReader] = TaskReader,
 ) -> Results:
     opening = Batch()
     opening.problems = inputs.problems
@@ -94,7 +94,9 @@ def run(
             yield batch
 
 
-def _start_worker(reader: Callable[[Job], Reader], job: Job) -> Callable[[Task], Iterator[Batch]]:
+def _start_worker(
+    reader: Callable[[Job], TaskReader], job: Job
+) -> Callable[[Task], Iterator[Batch]]:
     return reader(job).read
 
 

@@ -12,7 +12,7 @@ import richscan
 from richscan._archive.discover import Inputs
 from richscan._archive.job import Batch, Job
 from richscan._archive.output import writers
-from richscan._archive.reader import Reader
+from richscan._archive.reader import TaskReader
 from richscan._archive.results import missing_extra
 from richscan._archive.run import Choice, run
 from richscan._archive.selection import Selection
@@ -218,7 +218,7 @@ def _reading(
     job: Job,
     choice: Choice,
     output: Destination,
-    reader: type[Reader] = Reader,
+    reader: type[TaskReader] = TaskReader,
 ) -> Iterator[tuple[Report, Iterator[Batch]]]:
     inputs = _inputs(arguments, choice.unique)
     output.keep_apart_from(inputs)

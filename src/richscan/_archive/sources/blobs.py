@@ -10,7 +10,7 @@ from richscan._archive.job import Event
 from richscan._archive.results import BadInput, problem_from
 from richscan._archive.sources.compression import compression_of, decompressing, zstd, zstd_options
 from richscan._archive.sources.jsonl import read_lines
-from richscan._archive.sources.streams import Expansion, ReadInto, Stream
+from richscan._archive.sources.streams import ByteStream, Expansion, ReadInto
 from richscan._archive.sources.window import Window, too_long
 from richscan._backend import core
 
@@ -49,7 +49,7 @@ def read_packed_lines(
     extractor: core.Extractor, read: ReadInto, row: int
 ) -> Iterator[BadInput | None]:
     """A whole conversation as JSON Lines, compressed or not."""
-    stream, window = Stream(read), Window()
+    stream, window = ByteStream(read), Window()
     if compression := compression_of(stream.head()):
         plain = decompressing(io.BufferedReader(stream), compression)
         window.open(Expansion(stream).counting(plain.readinto1).readinto)

@@ -17,7 +17,7 @@ from richscan._archive.results import BadInput, Problem, problem_from
 from richscan._archive.selection import LeftOut, Selection
 from richscan._archive.sources.compression import compression_of, decompressing
 from richscan._archive.sources.formats import PACKS, format_of
-from richscan._archive.sources.streams import MAX_LAYERS, Expansion, Stream, reader_of
+from richscan._archive.sources.streams import MAX_LAYERS, ByteStream, Expansion, reader_of
 
 
 class Content:
@@ -28,7 +28,7 @@ class Content:
         "splittable", "replaced", "_outer",
     )  # fmt: skip
 
-    def __init__(self, name: str, format: str, stream: Stream, outer: Stream) -> None:
+    def __init__(self, name: str, format: str, stream: ByteStream, outer: ByteStream) -> None:
         self.name = name
         self.format = format
         self.compression: str | None = None
@@ -80,7 +80,7 @@ class _Opened:
         if file.stream is not None or file.location == STDIN:
             if (given := sys.stdin if file.stream is None else file.stream) is None:
                 raise BadInput("unreadable", "Standard input is closed.")
-            self._outer = Stream(reader_of(given))
+            self._outer = ByteStream(reader_of(given))
         elif (
             file.identity is None
             and is_fsspec_url(file.location)
@@ -90,13 +90,13 @@ class _Opened:
 
             remote = Remote(file.location)
             raw, can_seek = remote.open(file.size)
-            self._outer = Stream(reader_of(stack.enter_context(raw)), raw if can_seek else None)
+            self._outer = ByteStream(reader_of(stack.enter_context(raw)), raw if can_seek else None)
             self._open_log = remote.open_log
             version = file.version and version_in(getattr(raw, "details", {}))
             self._replaced = bool(version) and version != file.version
         else:
             raw = stack.enter_context(io.FileIO(file.location))
-            self._outer = Stream(raw.readinto, raw if file.identity else None)
+            self._outer = ByteStream(raw.readinto, raw if file.identity else None)
             if file.identity:
                 status = os.fstat(raw.fileno())
                 # Another machine has its own numbers for the devices that it mounts.
@@ -121,7 +121,7 @@ class _Opened:
         return self._unpack(self._file.name, self._outer, self._open_log, 0)
 
     def _unpack(
-        self, name: str, stream: Stream, open_log: Callable[[], Any] | None, layers: int
+        self, name: str, stream: ByteStream, open_log: Callable[[], Any] | None, layers: int
     ) -> Contents:
         packed, compression = layers > 0, None
         with ExitStack() as stack:
@@ -164,7 +164,7 @@ class _Opened:
             self._outer.count = max(self._outer.count, self._file.size)
 
     def _content(
-        self, name: str, format: str, stream: Stream, compression: str | None, packed: bool
+        self, name: str, format: str, stream: ByteStream, compression: str | None, packed: bool
     ) -> Content:
         content = Content(name, format, stream, self._outer)
         content.compression, content.packed = compression, packed

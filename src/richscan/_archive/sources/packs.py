@@ -21,7 +21,7 @@ from richscan._archive.results import BadInput, Problem, problem_from
 from richscan._archive.selection import NOT_A_FILE, LeftOut, Listing, Selection
 from richscan._archive.sources.compression import compression_of, decompressing
 from richscan._archive.sources.spool import seekable
-from richscan._archive.sources.streams import MIB, Expansion, Stream
+from richscan._archive.sources.streams import MIB, ByteStream, Expansion
 
 _DATABASE_ENDINGS = (".sqlite", ".db")
 _LOG = "-wal"
@@ -36,7 +36,7 @@ _LZMA_READ = 4096
 
 class Member(NamedTuple):
     name: str
-    stream: Stream
+    stream: ByteStream
     # Opens a database's write-ahead log.
     open_log: Callable[[], Any] | None = None
 
@@ -48,7 +48,7 @@ class Pack:
     """A tar or zip file. A member can be read until the next is asked for."""
 
     def __init__(
-        self, name: str, stream: Stream, selection: Selection, expansion: Expansion, named: bool
+        self, name: str, stream: ByteStream, selection: Selection, expansion: Expansion, named: bool
     ) -> None:
         self._name = name
         self._stream = stream
@@ -86,10 +86,10 @@ class Pack:
                     yield Member(name, self._zip_stream(member, info), open_log)
         yield from self._nothing_found()
 
-    def _zip_stream(self, member: Any, info: zipfile.ZipInfo) -> Stream:
+    def _zip_stream(self, member: Any, info: zipfile.ZipInfo) -> ByteStream:
         return self._counted(member, _LZMA_READ if info.compress_type == zipfile.ZIP_LZMA else MIB)
 
-    def _zipped_log(self, pack: zipfile.ZipFile, info: zipfile.ZipInfo) -> Stream:
+    def _zipped_log(self, pack: zipfile.ZipFile, info: zipfile.ZipInfo) -> ByteStream:
         stream = self._zip_stream(_open_member(pack, info), info)
         if compression := compression_of(stream.head()):
             return self._counted(decompressing(io.BufferedReader(stream), compression))
@@ -127,10 +127,10 @@ class Pack:
                     self._found = True
                     database: Any = held[below]
                     open_log = partial(held.get, below + _LOG)
-                    yield Member(f"{self._name}/{below}", Stream(database.readinto), open_log)
+                    yield Member(f"{self._name}/{below}", ByteStream(database.readinto), open_log)
         yield from [failure] if failure else self._nothing_found()
 
-    def _counted(self, member: Any, most: int = MIB) -> Stream:
+    def _counted(self, member: Any, most: int = MIB) -> ByteStream:
         return self._expansion.counting(lambda buffer: member.readinto1(memoryview(buffer)[:most]))
 
     @staticmethod
@@ -167,7 +167,7 @@ def _open_member(pack: zipfile.ZipFile, info: zipfile.ZipInfo) -> Any:
         raise BadInput("unsupported", "Its compression is unknown. Unpack it first.") from None
 
 
-def _tar_members(stream: Stream) -> Iterator[tuple[str, Any]]:
+def _tar_members(stream: ByteStream) -> Iterator[tuple[str, Any]]:
     """Each name but a folder's, with its bytes if it is a regular file."""
     file: Any = _Forward(stream)
     try:
@@ -190,7 +190,7 @@ def _tar_names(path: str) -> set[str]:
     # Whatever stops this reading stops the other too, which reports it.
     with suppress(Exception), ExitStack() as stack:
         raw = stack.enter_context(io.FileIO(path))
-        stream = Stream(raw.readinto, raw)
+        stream = ByteStream(raw.readinto, raw)
         if compression := compression_of(stream.head()):
             plain = stack.enter_context(decompressing(io.BufferedReader(stream), compression))
             stream = Expansion(stream).counting(plain.readinto1)
@@ -202,7 +202,7 @@ def _tar_names(path: str) -> set[str]:
 class _Forward:
     """As much of a file as `tarfile` needs to go through one from start to end."""
 
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: ByteStream) -> None:
         self._stream = stream
         self._position = 0
         self.last = b""

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 
-from richscan._archive.sources.streams import Stream, reader_of
+from richscan._archive.sources.streams import ByteStream, reader_of
 
 
 @contextmanager
-def seekable(stream: Stream) -> Iterator[IO[bytes]]:
+def seekable(stream: ByteStream) -> Iterator[IO[bytes]]:
     """All of a stream that has not been read yet, as a file at its start."""
     if stream.file is not None:
         stream.file.seek(0)
@@ -26,7 +26,7 @@ def seekable(stream: Stream) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def spooled_database(stream: Stream, open_log: Callable[[], Any] | None) -> Iterator[str]:
+def spooled_database(stream: ByteStream, open_log: Callable[[], Any] | None) -> Iterator[str]:
     """SQLite reads only files. A database that was in use has its newest rows in its log."""
     with TemporaryDirectory(prefix="richscan-") as folder:
         path = os.path.join(folder, "copy.sqlite")
@@ -34,5 +34,5 @@ def spooled_database(stream: Stream, open_log: Callable[[], Any] | None) -> Iter
             stream.copy_to(copy.write)
         if open_log is not None and (log := open_log()) is not None:
             with log, open(f"{path}-wal", "wb") as copy:
-                Stream(reader_of(log)).copy_to(copy.write)
+                ByteStream(reader_of(log)).copy_to(copy.write)
         yield path

@@ -21,7 +21,7 @@ _HEAD = 4096
 ReadInto = Callable[[Any], int]
 
 
-class Stream(io.RawIOBase):
+class ByteStream(io.RawIOBase):
     """A read gives what is there, without waiting to fill the buffer. Closing closes nothing."""
 
     def __init__(self, read_into: ReadInto, file: Any = None) -> None:
@@ -77,12 +77,12 @@ class Stream(io.RawIOBase):
 class Expansion:
     """Counts all that is unpacked from one input, on every layer, against what was read of it."""
 
-    def __init__(self, outer: Stream) -> None:
+    def __init__(self, outer: ByteStream) -> None:
         self._outer = outer
         self._unpacked = 0
         self.exceeded = False
 
-    def counting(self, read_into: ReadInto) -> Stream:
+    def counting(self, read_into: ReadInto) -> ByteStream:
         def read(buffer: Any) -> int:
             count = read_into(buffer)
             self._unpacked += count
@@ -92,7 +92,7 @@ class Expansion:
                 raise BadInput("too_long", message)
             return count
 
-        return Stream(read)
+        return ByteStream(read)
 
 
 def reader_of(file: Any) -> ReadInto:

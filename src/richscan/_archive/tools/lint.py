@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from richscan._archive.job import Event
-from richscan._archive.reader import Reader
+from richscan._archive.reader import TaskReader
 from richscan._archive.sources.document import count_characters
 from richscan._archive.sources.formats import BOM
 from richscan._backend import core
@@ -29,7 +29,7 @@ class PlacedFinding(NamedTuple):
     after: str
 
 
-class Linter(Reader):
+class Linter(TaskReader):
     """A near miss need not look like a directive, so its job must ask for all `texts`."""
 
     def take_events(self, events: list[Event]) -> None:

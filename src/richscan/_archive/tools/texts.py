@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from richscan._archive.discover import Inputs, Paths
 from richscan._archive.job import Event, Job
-from richscan._archive.reader import Reader
+from richscan._archive.reader import TaskReader
 from richscan._archive.run import run
 from richscan._archive.scan import raising_problems
 from richscan._options import DEFAULT_POLICY
@@ -19,7 +19,7 @@ class Text(NamedTuple):
     text: str
 
 
-class _TextReader(Reader):
+class _TextReader(TaskReader):
     def take_events(self, events: list[Event]) -> None:
         self.batch.rows += [Text(e.file, e.line, e.value) for e in events if e.value]
 

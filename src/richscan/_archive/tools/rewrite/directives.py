@@ -8,6 +8,7 @@ from itertools import product
 from typing import NamedTuple
 from urllib.parse import quote
 
+from richscan._archive.tools.rewrite.escapes import Breaks
 from richscan._archive.tools.rewrite.sources import Spelling, as_destination
 from richscan._backend import core
 from richscan._options import Policy
@@ -25,7 +26,7 @@ class Fit(NamedTuple):
 
     text: str | None
     margin: int = 0
-    breaks: str = ""
+    breaks: Breaks = Breaks.NO
 
 
 class Directives:
@@ -62,7 +63,7 @@ class Directives:
                 for policy, (index, values) in expected.items()
             ):
                 return fit
-        return Fit(new, 0, "surely" if self._policies[0] in expected else "perhaps")
+        return Fit(new, 0, Breaks.SURELY if self._policies[0] in expected else Breaks.PERHAPS)
 
 
 def _holder(found: list[Directive], line: str, start: int, old: str) -> int | None:
@@ -103,6 +104,6 @@ def _in_embed(before: str, after: str, new: str) -> Fit | None:
     if not (opened and after.startswith(mark := opened[1])):
         return None
     if mark not in new:
-        return Fit(new, 0, "surely" if "\n" in new else "")
+        return Fit(new, 0, Breaks.SURELY if "\n" in new else Breaks.NO)
     other = "'" if mark == '"' else '"'
     return Fit(new.replace(mark, quote(mark))) if other in new else Fit(other + new + other, 1)

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,6 +17,14 @@ _ESCAPE = re.compile(
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+class Breaks(Enum):
+    """Whether a directive no longer reads as one. In a loose dialect that can be uncertain."""
+
+    NO = auto()
+    PERHAPS = auto()
+    SURELY = auto()
+
+
 class Edit(NamedTuple):
     """`text` goes in place of a span. Without one, the span stays as it is."""
 
@@ -24,8 +33,7 @@ class Edit(NamedTuple):
     text: str | None
     # The old source, as its record has it.
     source: str
-    # Whether a directive there no longer reads as one: `surely`, or `perhaps` in a loose dialect.
-    breaks: str = ""
+    breaks: Breaks = Breaks.NO
 
 
 def applied(text: str, edits: Iterable[Edit]) -> str:

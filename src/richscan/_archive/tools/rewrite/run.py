@@ -15,9 +15,9 @@ from richscan._archive.results import BadInput, Problem, problem_from
 from richscan._archive.run import Results
 from richscan._archive.selection import LeftOut
 from richscan._archive.sources.open import Content, contents
-from richscan._archive.sources.streams import Stream, reader_of
+from richscan._archive.sources.streams import ByteStream, reader_of
 from richscan._archive.tasks import TASK_BYTES
-from richscan._archive.tools.rewrite.copies import Copier, Copy
+from richscan._archive.tools.rewrite.copier import Copier, SurveyedCopy
 from richscan._archive.tools.rewrite.survey import NewSource, Survey, survey
 from richscan._archive.tools.targets import targets_in
 from richscan._options import Policy
@@ -50,14 +50,14 @@ def rewrite_files(
                 yield from done
 
 
-def _start_worker(policy: Policy) -> Callable[[list[Copy]], Iterator[Batch]]:
+def _start_worker(policy: Policy) -> Callable[[list[SurveyedCopy]], Iterator[Batch]]:
     return Copier(policy).copy_all
 
 
 def _next_group(
     waiting: list[tuple[InputFile, str | None]], inputs: Inputs, stack: ExitStack
-) -> tuple[list[Copy], Batch]:
-    copies: list[Copy] = []
+) -> tuple[list[SurveyedCopy], Batch]:
+    copies: list[SurveyedCopy] = []
     refusals, size = Batch(), 0
     while waiting and size < _GROUP_BYTES and len(copies) < _GROUP_FILES:
         given, target = waiting.pop()
@@ -68,7 +68,7 @@ def _next_group(
         except Exception as error:  # Each file system has errors of its own.
             refusal = problem_from(error, given.name)
         if refusal is None:
-            copies.append(Copy(given, local, target, Survey()))
+            copies.append(SurveyedCopy(given, local, target, Survey()))
         elif isinstance(refusal, LeftOut):
             inputs.left_out.append(refusal)
         else:
@@ -113,23 +113,23 @@ def _spooled(file: InputFile, stack: ExitStack) -> InputFile:
     return local
 
 
-def _raw_stream(file: InputFile, stack: ExitStack) -> Stream:
+def _raw_stream(file: InputFile, stack: ExitStack) -> ByteStream:
     if file.stream is not None or file.location == "-":
         if (given := file.stream or sys.stdin) is None:
             raise BadInput("unreadable", "Standard input is closed.")
-        return Stream(reader_of(given))
+        return ByteStream(reader_of(given))
     if os.path.lexists(file.location):
-        return Stream(reader_of(stack.enter_context(open(file.location, "rb"))))
+        return ByteStream(reader_of(stack.enter_context(open(file.location, "rb"))))
     from richscan._archive.sources.remote import Remote
 
     remote = Remote(file.location)
-    stream = Stream(reader_of(stack.enter_context(remote.open(file.size)[0])))
+    stream = ByteStream(reader_of(stack.enter_context(remote.open(file.size)[0])))
     remote.refuse_web_page(stream.head())
     return stream
 
 
-def _tasks(copies: list[Copy]) -> list[list[Copy]]:
-    tasks: list[list[Copy]] = []
+def _tasks(copies: list[SurveyedCopy]) -> list[list[SurveyedCopy]]:
+    tasks: list[list[SurveyedCopy]] = []
     room = 0
     for copy in copies:
         if room <= 0 or len(tasks[-1]) == _TASK_FILES:

@@ -10,7 +10,7 @@ import richscan._program as _program
 from richscan._archive.results import BadInput
 from richscan._archive.sources.window import STEP, Window, too_long
 from richscan._archive.tools.rewrite.directives import Directives
-from richscan._archive.tools.rewrite.escapes import Edit, applied
+from richscan._archive.tools.rewrite.escapes import Breaks, Edit, applied
 from richscan._archive.tools.rewrite.replace import Replacer
 from richscan._archive.tools.rewrite.sources import Sources
 from richscan._archive.tools.rewrite.survey import Survey
@@ -123,11 +123,11 @@ class Splicer:
             if text is None:
                 self.inside_others.add(source)
                 continue
-            if breaks == "surely":
+            if breaks is Breaks.SURELY:
                 new = without_passwords(self._survey.changes[source])
                 message = f"No directive can have the source {new!r}."
                 raise BadInput("not_rewritten", message, self._survey.lines[source])
-            if breaks:
+            if breaks is Breaks.PERHAPS:
                 self.doubtful.add(source)
             self.replaced[source] += 1
             self._unplaced.discard((self._line, source))

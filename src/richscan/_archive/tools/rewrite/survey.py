@@ -10,7 +10,7 @@ from typing import NamedTuple
 from richscan._archive.discover import InputFile, Inputs
 from richscan._archive.job import Batch, Job, Task
 from richscan._archive.output.writers import slices
-from richscan._archive.reader import Reader
+from richscan._archive.reader import TaskReader
 from richscan._archive.results import Problem, Record
 from richscan._archive.run import Choice, Results, run
 from richscan._archive.scan import Records
@@ -78,7 +78,7 @@ def survey(
     some = copy(inputs)
     some.files, some.problems = files, []
     choice = Choice(kinds=(Kind.MEDIA, Kind.EMBED))
-    reader = _ImageReader if job.policy.markdown_images or job.policy.local_images else Reader
+    reader = _ImageReader if job.policy.markdown_images or job.policy.local_images else TaskReader
     for batch in run(some, job, choice, jobs, None, reader):
         told = Batch()
         told.problems = batch.problems
@@ -110,12 +110,12 @@ class _Image(NamedTuple):
     written: str
 
 
-class _ImageReader(Reader):
+class _ImageReader(TaskReader):
     """Also tells how a Markdown image spells its source, which a record does not."""
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self._judge = self._noting = _NotingJudge(job.policy)
+        self.judge = self._noting = _NotingJudge(job.policy)
 
     def read(self, task: Task) -> Iterator[Batch]:
         for batch in super().read(task):

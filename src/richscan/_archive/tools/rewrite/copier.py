@@ -26,7 +26,7 @@ _STEP, _PROGRESS_BYTES = 1 << 20, 16 << 20
 _CHANGED = "The file was written to while it was read. Try again."
 
 
-class Copy(NamedTuple):
+class SurveyedCopy(NamedTuple):
     given: InputFile
     # The same bytes on a local disk.
     local: InputFile
@@ -42,7 +42,7 @@ class Copier:
         self._directives = Directives(policy)
         self._window = Window()
 
-    def copy_all(self, copies: list[Copy]) -> Iterator[Batch]:
+    def copy_all(self, copies: list[SurveyedCopy]) -> Iterator[Batch]:
         batch = Batch()
         for copy in copies:
             name, reported = copy.given.name, 0
@@ -60,7 +60,7 @@ class Copier:
             batch.size += max(copy.local.size - reported, 0)
         yield batch
 
-    def _copy(self, copy: Copy, batch: Batch) -> Iterator[int]:
+    def _copy(self, copy: SurveyedCopy, batch: Batch) -> Iterator[int]:
         """With pauses that say how far it has read."""
         if not copy.survey.can_be_copied:
             raise BadInput("not_copied", "Some source could stay unchanged.")
@@ -75,7 +75,7 @@ class Copier:
                 yield from _send(source, output, copy.local.size)
                 _require_unchanged(copy.local)
 
-    def _edit(self, copy: Copy, batch: Batch) -> Iterator[int]:
+    def _edit(self, copy: SurveyedCopy, batch: Batch) -> Iterator[int]:
         given, local, target, survey = copy
         with ExitStack() as stack:
             content = next(stack.enter_context(closing(contents(local))), None)
