@@ -27,6 +27,19 @@ static void rs_free_result(PyObject *result) {
 
 #define rs_free_quickly(cls) ((cls)->tp_dealloc = rs_free_result)
 
+typedef PyObject *(*rs_call)(PyObject *, PyObject **, size_t, PyObject *);
+
+#define rs_lend_two(function, arguments) function((arguments)[0], (arguments)[1])
+
+/* Gives a function another vectorcall entry, and returns the one that it had. */
+static inline rs_call rs_swap_call(PyObject *function, rs_call call) {
+    Py_ssize_t offset = Py_TYPE(function)->tp_vectorcall_offset;
+    if (!offset) return NULL;
+    rs_call *entry = (rs_call *)((char *)function + offset), earlier = *entry;
+    if (earlier) *entry = call;
+    return earlier;
+}
+
 /* Without the GIL, threads that count references to one object take turns at its cache line. */
 #if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
 /* Nobody counts references to it any more. No other thread may know the object yet. */

@@ -26,6 +26,11 @@ cdef extern from "objects.h":
     void rs_count_lazily(object)
     void PyObject_GC_UnTrack(void *)
 
+    ctypedef object (*rs_call)(PyObject *, PyObject **, size_t, PyObject *)
+    rs_call rs_swap_call(object, rs_call)
+    object rs_lend_two(object (*)(object, object), PyObject **)
+    Py_ssize_t PyVectorcall_NARGS(size_t)
+
 
 cdef enum:
     SHORT_STRING = 256

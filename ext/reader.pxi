@@ -112,8 +112,7 @@ cdef inline PyObject *parse_grammar_of(object policy) except NULL:
     return slot[0]
 
 
-def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
-    """Read one message: its visible text, attachments, canvases and reply target."""
+cdef inline object parse_with(object text, object policy):
     cdef Text viewed
     cdef Py_buffer view
     cdef PyObject *grammar = parse_grammar_of(policy)
@@ -126,6 +125,21 @@ def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
         return read_message(text, &viewed, <Grammar>grammar, policy)
     finally:
         release_text(&view)
+
+
+def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
+    """Read one message: its visible text, attachments, canvases and reply target."""
+    return parse_with(text, policy)
+
+
+cdef object call_parse(PyObject *function, PyObject **arguments, size_t flags, PyObject *names):
+    """Cython's entry takes a reference to each argument, and threads would queue for a policy's."""
+    if names == NULL and PyVectorcall_NARGS(flags) == 2:
+        return rs_lend_two(parse_with, arguments)
+    return general_call_of_parse(function, arguments, flags, names)
+
+
+cdef rs_call general_call_of_parse = rs_swap_call(globals()["parse"], call_parse)
 
 
 @cython.final
