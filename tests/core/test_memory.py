@@ -48,7 +48,8 @@ def test_a_million_calls_leave_nothing_behind(native):
     call(1000)
     gc.collect()
     references = [sys.getrefcount(item) for item in watched]
-    assert bytes_kept_by(lambda: call(500_000)) < 8192
+    # The rarest call is made 5,000 times, so its smallest leak would come to 80 KB.
+    assert bytes_kept_by(lambda: call(500_000)) < 32768
     assert [sys.getrefcount(item) for item in watched] == references
     buffer.clear()  # This raises while any view of it is still held.
 
