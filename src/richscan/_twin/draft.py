@@ -6,7 +6,7 @@ could be silence, and audio waits for a voice tag. Only what leaves enters a tur
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple, TypeGuard, TypeVar
 
 from richscan._canvas import Canvas
 from richscan._frozen import maker
@@ -30,6 +30,15 @@ from richscan._verdicts import Checked
 
 new_reply = maker(Reply)
 _ITEMS = (Attachment, Canvas)
+_T = TypeVar("_T")
+# A list is `()` while it would be empty, as most stay. That keeps an idle stream small.
+_Lazy = list[_T] | tuple[()]
+
+
+def _appended(items: _Lazy[_T], item: _T) -> list[_T]:
+    items = items or []
+    items.append(item)
+    return items
 
 
 class Written(NamedTuple):
@@ -42,7 +51,7 @@ class Written(NamedTuple):
     alt: str = ""
 
 
-Doubted = list[tuple[Attachment | Canvas, Written]]
+Doubted = _Lazy[tuple[Attachment | Canvas, Written]]
 
 
 class Marks:
@@ -86,20 +95,20 @@ class Draft:
         self.marks = marks or Marks()
         # The keys of what was placed and is on no ledger.
         self.placed: dict[object, None] = {}
-        self.doubted: Doubted = []
+        self.doubted: Doubted = ()
         # What tags have said since the last lone closer, which a retraction leaves standing.
-        self.since_closer = Marks()
+        self.since_closer: Marks | None = None
         # What a retraction took back and has not left yet.
-        self.retracted: list[Segment] = []
-        self.waiting: list[Segment] = []
+        self.retracted: _Lazy[Segment] = ()
+        self.waiting: _Lazy[Segment] = ()
         self._start()
 
     def _start(self) -> None:
         # What has left.
-        self.items: list[Segment] = []
-        self.rejected: list[Rejection] = []
-        self.duplicates: list[Attachment | Canvas] = []
-        self.tags: list[tuple[str, str | None]] = []
+        self.items: _Lazy[Segment] = ()
+        self.rejected: _Lazy[Rejection] = ()
+        self.duplicates: _Lazy[Attachment | Canvas] = ()
+        self.tags: _Lazy[tuple[str, str | None]] = ()
         self.tags_before_closer = 0
         self.silence_token: str | None = None
         self.silent = False
@@ -108,7 +117,7 @@ class Draft:
 
     def _shut_gate(self) -> None:
         # The segments from the first text on, while that text could be silence.
-        self.gate: list[Segment] = []
+        self.gate: _Lazy[Segment] = ()
         self.gated, self.gate_text, self.gate_hidden = bool(self.grammar.tokens), "", 0
 
     @property
@@ -118,9 +127,10 @@ class Draft:
     def note_tag(self, index: int, value: str | None) -> None:
         tag = self.grammar.tags[index]
         if tag.kind is Kind.TAG:
-            self.tags.append((tag.name, value))
+            self.tags = _appended(self.tags, (tag.name, value))
         self.marks.note(tag.kind, value)
-        self.since_closer.note(tag.kind, value)
+        if self.since_closer is not None:
+            self.since_closer.note(tag.kind, value)
 
     def take(self, written: Written, doubted: bool, placed: list[Segment]) -> bool:
         """Have a source, an image or an embed judged. True if it stays in the text."""
@@ -128,14 +138,14 @@ class Draft:
         if isinstance(verdict, Reason):
             return self._refuse(verdict, written)
         if doubted:
-            self.doubted.append((verdict, written))
+            self.doubted = _appended(self.doubted, (verdict, written))
         else:
             self._place(verdict, placed)
         return False
 
     def judge_again(self, doubted: Doubted) -> Doubted:
         """The items that are no repeats, as they are now: a file may change while it waits."""
-        current: Doubted = []
+        current = []
         for _, written in doubted:
             if isinstance(verdict := self._judge(written), Reason):
                 self._refuse(verdict, written)
@@ -164,12 +174,14 @@ class Draft:
             Found.EMBED: verdicts.refuse_embed,
         }[written.kind]
         rejection, stays = refuse(reason, written.text, self.policy, written.start, written.end)
-        self.rejected.append(rejection if self.ledger is None else self.ledger.report(rejection))
+        self.rejected = _appended(
+            self.rejected, rejection if self.ledger is None else self.ledger.report(rejection)
+        )
         return stays
 
     def _place(self, item: Attachment | Canvas, segments: list[Segment]) -> None:
         if self._is_repeat(item):
-            self.duplicates.append(item)
+            self.duplicates = _appended(self.duplicates, item)
         else:
             self.placed |= dict.fromkeys(keys_of(item))
             segments.append(item)
@@ -183,15 +195,16 @@ class Draft:
 
     def retract(self) -> None:
         """All before the last lone closer was reasoning."""
-        self.marks.take_over(self.since_closer)
-        del self.tags[: self.tags_before_closer]
+        self.marks.take_over(self.since_closer or Marks())
+        self.tags = list(self.tags[self.tags_before_closer :])
         if self.ledger is not None:
-            self.ledger.withdraw(self.rejected)
-        self.rejected, self.doubted, self.silence_token = [], [], None
+            self.ledger.withdraw(self.rejected or [])
+        self.rejected, self.doubted, self.silence_token = (), (), None
         self._shut_gate()
 
     def retract_stream(self, segments: list[Segment]) -> None:
         """`retract`, with what was read before it handed out first, so that it leaves a trace."""
+        self.retracted = self.retracted or []
         self.retracted += (*self.gate, *segments, Retraction())
         segments.clear()
         self.retract()
@@ -202,7 +215,7 @@ class Draft:
                 self._refuse(Reason.IN_REASONING, written)
             else:
                 self._place(item, segments)
-        if in_reasoning:
+        if in_reasoning and self.rejected:
             self.rejected.sort(key=lambda rejection: rejection.start)
 
     def _through_gate(
@@ -217,7 +230,7 @@ class Draft:
                 continue
             elif isinstance(segment, Hidden):
                 self.gate_hidden += len(segment.text)
-            self.gate.append(segment)
+            self.gate = _appended(self.gate, segment)
         verdict, text = SPOKEN, self.gate_text
         if self.gate_hidden <= LIMIT:
             # The space may yet go, but the word before it is over.
@@ -229,7 +242,7 @@ class Draft:
             self.silence_token = self.grammar.tokens[verdict]
         self.silent = verdict != SPOKEN and self.silence_token is not None
         passed += [held for held in self.gate if not (self.silent and isinstance(held, str))]
-        self.gated, self.gate, self.gate_text = False, [], ""
+        self.gated, self.gate, self.gate_text = False, (), ""
         return passed
 
     def _hold_audio(self, segments: list[Segment], may_wait: bool) -> list[Segment]:
@@ -238,10 +251,11 @@ class Draft:
         while may_wait and stop and _may_be_voice(segments[stop - 1]):
             stop -= 1
         if may_wait and not stop:
+            self.waiting = self.waiting or []
             self.waiting += segments
             return []
-        waited, self.waiting = self.waiting, segments[stop:]
-        return waited + segments[:stop]
+        waited, self.waiting = self.waiting, segments[stop:] or ()
+        return [*waited, *segments[:stop]]
 
     def _enter(self, item: Attachment | Canvas, ledger: Ledger) -> bool:
         """Put an item on the turn's ledger. False if the turn handed it out while it waited."""
@@ -249,27 +263,27 @@ class Draft:
             self.placed.pop(key, None)
         if ledger.enter(item):
             return True
-        self.duplicates.append(item)
+        self.duplicates = _appended(self.duplicates, item)
         return False
 
     def release(self, segments: list[Segment], final: bool, word_ended: bool) -> list[Segment]:
         """The segments that may leave now."""
         if self.gated:
             segments = self._through_gate(segments, final, word_ended)
-        leaving, self.retracted = self.retracted, []
+        leaving, self.retracted = self.retracted or [], ()
         for segment in self._hold_audio(segments, not (final or self.marks.voice)):
             if isinstance(segment, _ITEMS):
                 if self.ledger is not None and not self._enter(segment, self.ledger):
                     continue
                 if self.marks.voice and _may_be_voice(segment):
                     segment = segment._replace(voice=True)
-                self.items.append(segment)
+                self.items = _appended(self.items, segment)
             leaving.append(segment)
         return leaving
 
     def reply(self, segments: list[Segment]) -> Reply:
         """The reply so far, with the text and the reasoning that `segments` hold."""
-        items, marks = self.items + self.waiting + self.gate, self.marks
+        items, marks = [*self.items, *self.waiting, *self.gate], self.marks
         strings, reasoning = [], []
         for segment in segments:
             if isinstance(segment, str):

@@ -47,7 +47,7 @@ class Editor:
     def settle_doubt(self, scanner: Scanner, last: bool, segments: list[Segment]) -> None:
         """Let doubted items go or refuse them, if no lone closer can change their fate any more."""
         if self.draft.doubted and (last or not (scanner.may_close_alone or scanner.closed_alone)):
-            doubted, self.draft.doubted = self.draft.doubted, []
+            doubted, self.draft.doubted = self.draft.doubted, ()
             self.draft.end_doubt(doubted, scanner.closed_alone, segments)
 
     def edit_whole(self, scanner: Scanner, text: Text, last: bool) -> list[Segment]:

@@ -65,7 +65,7 @@ class BlockReader:
     def adopt(self, earlier: "BlockReader", hidden: str) -> list[Segment]:
         """What `earlier` blocks had to doubt, unless this whole text has it or hides it."""
         segments: list[Segment] = []
-        doubted, earlier._draft.doubted = earlier._draft.doubted, []
+        doubted, earlier._draft.doubted = earlier._draft.doubted, ()
         # With a lone closer of its own, the whole text alone says what was reasoning.
         if not self._scanner.had_lone_closer:
             left_out = self._draft.judge_again([e for e in doubted if e[1].text not in hidden])
