@@ -94,6 +94,16 @@ cdef inline bint is_plain(const Rules *rules, const Text *text) noexcept nogil:
         and (is_plainly_spoken(rules, text) or whole_silence(rules, text) < 0)
 
 
+cdef inline int bare_token(const Rules *rules, const Text *text) noexcept nogil:
+    """The silence token that is all of the text, as in a tenth of real replies."""
+    cdef Cursor cursor = Cursor(text, text.end, False)
+    cdef int index
+    for index in range(0 if rules.starts_in_reasoning else rules.token_count):
+        if rules.tokens[index].length == text.end and has_exactly(&cursor, 0, rules.tokens + index):
+            return index
+    return SPOKEN
+
+
 cdef Py_ssize_t parse_grammar_offset = rs_slot_offset(Policy._native_parse_grammar)
 
 
@@ -121,7 +131,10 @@ cdef inline object parse_with(object text, object policy):
     if type(text) is str and viewed.end < LONG_SCAN \
             and is_plain(&(<Grammar>grammar).rules, &viewed):
         return text_reply(text, False, False, None, None)
+    cdef int token = bare_token(&(<Grammar>grammar).rules, &viewed)
     try:
+        if token != SPOKEN:
+            return text_reply("", False, False, None, (<Grammar>grammar).tokens[token])
         return read_message(text, &viewed, <Grammar>grammar, policy)
     finally:
         release_text(&view)
