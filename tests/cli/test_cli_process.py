@@ -16,8 +16,8 @@ fcntl, pty, resource, termios = map(pytest.importorskip, ("fcntl", "pty", "resou
 
 @pytest.fixture
 def large(transcript):
-    """Enough for two tasks."""
-    transcript("large.jsonl", *(f"[[reply_to:{n}]] {'x' * 4000}" for n in range(2500)))
+    """Enough for two tasks, and more records than a pipe holds."""
+    transcript("large.jsonl", *(f"[[reply_to:{n}]] {'x' * 1000}" for n in range(10_000)))
     return "large.jsonl"
 
 
@@ -29,7 +29,7 @@ def finish(process, data=b""):
 def test_worker_threads_give_the_same_output(spawn, large):
     alone, together = (finish(spawn("scan", large, "-q", "-j", jobs)) for jobs in "12")
     assert alone == together
-    assert json.loads(alone[1].splitlines()[-1])["line"] == 2500
+    assert json.loads(alone[1].splitlines()[-1])["line"] == 10_000
 
 
 def test_standard_input(spawn):

@@ -10,6 +10,7 @@ from typing import IO
 from richscan._archive.discover import Inputs
 from richscan._archive.output import files
 from richscan._cli.arguments import UsageError
+from richscan._cli.process import widen_pipe
 
 # A name with one of these promises a format, so it never gets another unasked.
 _PROMISES = (
@@ -49,6 +50,7 @@ class Destination:
     def open(self, failed: Callable[[], bool]) -> Iterator[IO[bytes]]:
         """A run that has `failed` by its end does not replace an earlier result."""
         if self._path is None:
+            widen_pipe(sys.stdout)
             yield sys.stdout.buffer
             return
         with files.whole_file(self._path, self._compression) as file:
