@@ -176,7 +176,7 @@ cdef class Draft:
     cdef inline object judges(self):
         if self.verdicts is None:
             self.verdicts = verdicts_of(self.grammar, self.policy)
-            self.checked = {}
+            self.checked = self.checked or {}
         return self.verdicts
 
     cdef inline bint holds_back(self) noexcept:
@@ -395,7 +395,7 @@ cdef class Draft:
         reply = self.reply(self.release(segments, True, True))
         self.start(self.policy, self.grammar, self.marks)
         self.silent, self.silence_token, self.tags_before_closer = False, None, 0
-        self.verdicts = None
+        self.verdicts = self.checked = None
         return reply
 
 

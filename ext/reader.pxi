@@ -10,6 +10,17 @@ cdef inline object text_reply(
     )
 
 
+cdef inline int64_t before_last_line(const Text *text, const Hit *hit) noexcept nogil:
+    """Where the text ends without the hit, if that is its last line and the rule is plain."""
+    cdef int64_t end = hit.cut_start
+    while end and unit(text, end - 1) == c'\n':
+        end -= 1
+    if hit.cut_end < text.end or not bom_length(text) < end < hit.cut_start \
+            or unit(text, end - 1) == c'\r' or skip_whitespace_back(text, 0, end) < end:
+        return NOWHERE
+    return end
+
+
 cdef str without_hits(const Scanner *scanner, const Text *text, bint from_str):
     cdef Editor editor
     cdef Cursor cursor = Cursor(text, text.end, False)
@@ -18,6 +29,8 @@ cdef str without_hits(const Scanner *scanner, const Text *text, bint from_str):
     if scanner.hits.count == 1 and hit_at(scanner, 0).cut_start == 0 \
             and peek(&cursor, rest) not in (c'\r', c'\n'):
         return substring(text, rest, text.end, from_str)
+    if (rest := before_last_line(text, hit_at(scanner, 0))) != NOWHERE:
+        return substring(text, 0, rest, from_str)
     open_editor(&editor, text, from_str)
     try:
         for index in range(scanner.hits.count):
@@ -61,44 +74,66 @@ cdef object simple_reply(const Scanner *scanner, const Text *text, object messag
     return text_reply(message, voice, current, reply_to_id, token)
 
 
+cdef object reply_with_a_last_source(
+    const Scanner *scanner, const Text *text, bint from_str, Grammar grammar, policy, dict checked
+):
+    """The reply for a text whose one directive ends it, and is accepted; else `None`."""
+    cdef const Hit *hit = hit_at(scanner, 0)
+    cdef int64_t end = before_last_line(text, hit)
+    if hit.kind != MEDIA or end == NOWHERE or scanner.hits.count > 1:
+        return None
+    visible = substring(text, 0, end, from_str)
+    if scanner.rules.token_count and judge_whole(scanner.rules, visible, True) != SPOKEN:
+        return None
+    item = verdicts_of(grammar, policy).source(value_of(hit, text, from_str), policy, checked)
+    if type(item) is not attachments.cls:
+        return None
+    return new_reply(
+        visible, (visible, item), (item,), (), False, False, None, (), (), False, "", (), None
+    )
+
+
 cdef object drafted_reply(
-    Scanner *scanner, const Text *text, bint from_str, Grammar grammar, object policy
+    Scanner *scanner, const Text *text, bint from_str, Grammar grammar, policy, dict checked
 ):
     cdef Draft draft = Draft.__new__(Draft)
     cdef int64_t index, items = 0
     draft.start(policy, grammar, None)
     for index in range(scanner.hits.count):
         items += hit_at(scanner, index).kind in (MEDIA, IMAGE, EMBED)
-    draft.single = items <= 1
+    draft.single, draft.checked = items <= 1, checked
     return draft.reply(draft.release(edit_whole(scanner, text, from_str, True, draft), True, True))
 
 
-cdef object read_message(object message, const Text *text, Grammar grammar, object policy):
+cdef object read_message(message, const Text *text, int64_t clear, Grammar grammar, policy):
     cdef Scanner scanner
+    cdef bint from_str = isinstance(message, str)
     open_scanner(&scanner, &grammar.rules)
+    scanner.clear = clear
     try:
         run_scanner(&scanner, text)
         reply = simple_reply(&scanner, text, message, grammar)
         if reply is None:
-            reply = drafted_reply(&scanner, text, isinstance(message, str), grammar, policy)
+            checked = {}
+            reply = reply_with_a_last_source(&scanner, text, from_str, grammar, policy, checked)
+        if reply is None:
+            reply = drafted_reply(&scanner, text, from_str, grammar, policy, checked)
         return reply
     finally:
         close_scanner(&scanner)
 
 
-cdef inline bint is_plain(const Rules *rules, const Text *text) noexcept nogil:
+cdef inline int64_t plain_length(const Rules *rules, const Text *text) noexcept nogil:
     if not rules.extended:
-        return find(text, rules.markers, 0, text.end) == text.end
-    return not rules.starts_in_reasoning \
-        and find_pair(text, &rules.starts, 0, text.end) == text.end \
-        and (is_plainly_spoken(rules, text) or whole_silence(rules, text) < 0)
+        return find(text, rules.markers, 0, text.end)
+    return find_pair(text, &rules.starts, 0, text.end)
 
 
 cdef inline int bare_token(const Rules *rules, const Text *text) noexcept nogil:
     """The silence token that is all of the text, as in a tenth of real replies."""
     cdef Cursor cursor = Cursor(text, text.end, False)
     cdef int index
-    for index in range(0 if rules.starts_in_reasoning else rules.token_count):
+    for index in range(rules.token_count if text.end <= LONGEST_NAME else 0):
         if rules.tokens[index].length == text.end and has_exactly(&cursor, 0, rules.tokens + index):
             return index
     return SPOKEN
@@ -126,16 +161,20 @@ cdef inline object parse_with(object text, object policy):
     cdef Text viewed
     cdef Py_buffer view
     cdef PyObject *grammar = parse_grammar_of(policy)
+    cdef const Rules *rules = &(<Grammar>grammar).rules
+    cdef int64_t clear = 0
+    cdef int token
     view_text(text, &viewed, &view)
     # The common message has no marker, and is done before a scanner could be set up.
-    if type(text) is str and viewed.end < LONG_SCAN \
-            and is_plain(&(<Grammar>grammar).rules, &viewed):
-        return text_reply(text, False, False, None, None)
-    cdef int token = bare_token(&(<Grammar>grammar).rules, &viewed)
-    try:
-        if token != SPOKEN:
+    if type(text) is str and viewed.end < LONG_SCAN and not rules.starts_in_reasoning:
+        if (token := bare_token(rules, &viewed)) != SPOKEN:
             return text_reply("", False, False, None, (<Grammar>grammar).tokens[token])
-        return read_message(text, &viewed, <Grammar>grammar, policy)
+        clear = plain_length(rules, &viewed)
+        if clear == viewed.end \
+                and (is_plainly_spoken(rules, &viewed) or whole_silence(rules, &viewed) < 0):
+            return text_reply(text, False, False, None, None)
+    try:
+        return read_message(text, &viewed, clear, <Grammar>grammar, policy)
     finally:
         release_text(&view)
 

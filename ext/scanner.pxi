@@ -186,11 +186,13 @@ cdef inline int64_t unfinished_marker(const Text *text, int64_t floor) noexcept 
     return text.end
 
 
-cdef inline int64_t next_marker(const Scanner *scanner, const Text *text) noexcept nogil:
-    """Where the next of the protocol's markers starts."""
+cdef inline int64_t next_marker(
+    const Scanner *scanner, const Text *text, int64_t clear
+) noexcept nogil:
+    """Where the next of the protocol's markers starts. No search finds one before `clear`."""
     cdef rs_pattern pattern = scanner.rules.markers
     cdef Cursor cursor = Cursor(text, text.end, False)
-    cdef int64_t marker = find(text, pattern, scanner.position, text.end)
+    cdef int64_t marker = find(text, pattern, clear, text.end)
     while marker < text.end:
         if not is_letter(unit(text, marker)):
             return marker
@@ -228,12 +230,12 @@ cdef void run(Scanner *scanner, const Text *text) noexcept nogil:
         start_line(&scanner.context, scanner.position)
     while scanner.element == NO_ELEMENT or read_content(scanner, text):
         extend_opening(scanner, text)
-        if marker < scanner.position:
-            marker = next_marker(scanner, text)
-        start = marker
+        start = max(scanner.position, scanner.clear)
         if scanner.rules.extended:
-            start = find_pair(text, &scanner.rules.starts, scanner.position, marker)
-        scanner.position = start
+            start = find_pair(text, &scanner.rules.starts, start, text.end)
+        if marker < scanner.position:
+            marker = next_marker(scanner, text, start)
+        scanner.position = start = min(start, marker) if scanner.rules.extended else marker
         if scanner.closed_alone and scanner.opening < start:
             note_retraction(scanner, scanner.hits.count)
         if start == text.end:

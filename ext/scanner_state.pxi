@@ -19,6 +19,8 @@ cdef struct Scanner:
     # The text was cut off, so what it ends in may be part of a directive.
     bint cut_off
     int64_t position
+    # The caller has searched a whole text up to here, and found nothing.
+    int64_t clear
     # Up to here its line has only blanks and markup.
     int64_t lead
     # Up to here the message, or what follows a lone closer, has only whitespace and markup.

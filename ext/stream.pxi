@@ -198,7 +198,7 @@ cdef class Reader:
             return False
         if self.grammar.rules.extended and not self.is_plain_to_the_dialect(&text):
             return False
-        start = next_marker(&self.scanner, &text)
+        start = next_marker(&self.scanner, &text, start)
         # Within a line, an "m" can start no directive.
         return start == text.end or (
             text.end - start < KEYWORD_LENGTH and is_letter(unit(&text, start))
