@@ -21,6 +21,7 @@ _LONE_FIELDS = ("kind", "value", "reason", "origin")
 _JUDGED = ("media", "embed")
 # So that a message with very many directives is never all in Python at once.
 _ROWS_AT_ONCE = 4096
+_LONE_ROWS_AT_ONCE = 64
 
 
 class Judge:
@@ -36,12 +37,17 @@ class Judge:
 
     def settle(self, records: core.Columns) -> None:
         self._records = records
-        for first, stop in records.unsettled():
+        unsettled, policy = records.unsettled(), self._policy
+        judges, rows, base = _judges() if unsettled else {}, list[tuple[Any, ...]](), 0
+        for first, stop in unsettled:
             if stop - first == 1:
                 # The usual case, in which nothing can be a duplicate.
-                [(kind, value, reason, origin)] = records.rows(_LONE_FIELDS, first, stop)
-                if kind in _JUDGED and not reason and origin != "leftover":
-                    self._give(first, _judges()[kind](value, self._policy))
+                if first - base >= len(rows):
+                    base, end = first, min(first + _LONE_ROWS_AT_ONCE, len(records))
+                    rows = records.rows(_LONE_FIELDS, base, end)
+                kind, value, reason, origin = rows[first - base]
+                if kind in judges and not reason and origin != "leftover":
+                    self._give(first, judges[kind](value, policy))
                     continue
             self._ledger.clear()
             self._settle_message(first, stop)
