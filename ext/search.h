@@ -39,25 +39,8 @@ static inline void rs_add_pair(rs_pairs *pairs, uint8_t first, uint8_t second) {
     pairs->is_first[first] = 1;
 }
 
-#define V(name) portable_##name
-#include "search_kernel.h"
-#undef V
-
-#if RS_X86
-#define V(name) sse2_##name
-#include "search_kernel.h"
-#undef V
-#define V(name) avx2_##name
-#include "search_kernel.h"
-#undef V
-#define V(name) avx512_##name
-#include "search_kernel.h"
-#undef V
-#elif RS_NEON
-#define V(name) neon_##name
-#include "search_kernel.h"
-#undef V
-#endif
+#define RS_KERNEL_SOURCE "search_kernel.h"
+#include "each_instruction_set.h"
 
 typedef struct {
     const char *name;

@@ -4,25 +4,8 @@
 
 #include "json.h"
 
-#define V(name) portable_##name
-#include "json_kernel.h"
-#undef V
-
-#if RS_X86
-#define V(name) sse2_##name
-#include "json_kernel.h"
-#undef V
-#define V(name) avx2_##name
-#include "json_kernel.h"
-#undef V
-#define V(name) avx512_##name
-#include "json_kernel.h"
-#undef V
-#elif RS_NEON
-#define V(name) neon_##name
-#include "json_kernel.h"
-#undef V
-#endif
+#define RS_KERNEL_SOURCE "archive/json_kernel.h"
+#include "../each_instruction_set.h"
 
 typedef struct {
     const char *name;

@@ -38,7 +38,7 @@ class Canvas(Masked):
     def to_dict(self) -> dict[str, Any]:
         """The block to store in a message's content."""
         if self._stored is not None:
-            return _copy(self._stored)
+            return copy_block(self._stored)
         fields = {
             "viewId": self.view_id,
             "url": self.url,
@@ -71,7 +71,7 @@ class Canvas(Masked):
         except (OverflowError, ValueError):
             raise ValueError('a canvas preview\'s "preferredHeight" must be finite') from None
         canvas = cls(url, preview.get("viewId"), preview.get("title"), height)
-        return canvas if canvas.to_dict() == block else canvas._replace(_stored=_copy(block))
+        return canvas if canvas.to_dict() == block else canvas._replace(_stored=copy_block(block))
 
     @classmethod
     def _dict_types(cls) -> dict[str, Any]:
@@ -82,7 +82,7 @@ class Canvas(Masked):
         return cls.from_dict(fields)
 
 
-def _copy(block: dict[str, Any]) -> dict[str, Any]:
+def copy_block(block: dict[str, Any]) -> dict[str, Any]:
     from copy import deepcopy
 
     return deepcopy(block)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from richscan._canvas import copy_block
 from richscan._passwords import Masked
 from richscan._program import MAX_ENTRY
 from richscan._results import Kind, Reason
@@ -93,11 +94,7 @@ class Record(Masked):
 
 
 def _own(canvas: dict[str, Any] | None) -> dict[str, Any] | None:
-    if canvas is None:
-        return None
-    from copy import deepcopy
-
-    return deepcopy(canvas)
+    return None if canvas is None else copy_block(canvas)
 
 
 FIELDS = Record.__slots__
