@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import richscan
-from richscan._options import DEFAULT_POLICY
+from richscan._policy.policy import DEFAULT_POLICY
 
 CHUNK = 16
 OPENCLAW = richscan.Policy(dialect="openclaw")

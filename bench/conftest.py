@@ -66,7 +66,7 @@ def native() -> Backend | None:
 @pytest.fixture(params=["native", "python"])
 def backend(request: pytest.FixtureRequest, native: Backend | None) -> Backend:
     if request.param == "python":
-        return Backend("python", importlib.import_module("richscan._twin"))
+        return Backend("python", importlib.import_module("richscan._core.twin"))
     return native or pytest.skip("the extension is not in use")
 
 

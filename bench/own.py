@@ -8,7 +8,7 @@ from pathlib import Path
 import richscan
 from bench.backends import OPENCLAW
 from bench.traffic import TAG, Message
-from richscan import _twin
+from richscan._core import twin as _twin
 
 # Between messages that are scanned as one text: it ends every list and quote.
 SEPARATOR = "\n\n.\n\n"

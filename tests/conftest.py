@@ -1,5 +1,7 @@
 import importlib
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -19,4 +21,11 @@ def core(request):
     """Each backend's module in turn."""
     if request.param == "native":
         return request.getfixturevalue("native")
-    return importlib.import_module("richscan._twin")
+    return importlib.import_module("richscan._core.twin")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """Under a dot-folder, as real ones are. FFmpeg, Pillow and office libraries wrote its files."""
+    folder = tmp_path.resolve() / ".openclaw" / "workspace"
+    return shutil.copytree(Path(__file__).with_name("data") / "files", folder)

@@ -13,6 +13,13 @@ FILES = {
     for path in (ROOT / "src").rglob("*.py*")
     if path.suffix in (".py", ".pyi")
 }
+# From the bottom up, as in docs/architecture.md.
+LAYERS = ["_model", "_grammar", "_policy", "_core", "_messages", "_archive", "_cli"]
+
+
+def layer_of(module):
+    folder = module.removeprefix("richscan.").partition(".")[0]
+    return "_core" if folder == "_native" else folder
 
 
 def imports_in(source):
@@ -35,21 +42,19 @@ def graph():
 
 
 def test_no_module_imports_another_in_a_circle(graph):
-    assert "richscan._options" in graph["richscan._native"]
+    assert "richscan._policy.policy" in graph["richscan._native"]
     assert len(list(TopologicalSorter(graph).static_order())) == len(FILES)
 
 
-@pytest.mark.parametrize(
-    ("lower", "higher"),
-    [
-        ("_twin|_native", "_policy|_backend|_lint|_normalize|_neutralize|_turn|_stream|_cli"),
-        ("_policy", "_twin|_native|_backend|_options|_archive|_cli"),
-        ("_results|_canvas|_tags|_dialect|_ledger|_verdicts", "_policy|_twin|_native|_options"),
-        ("_archive", "_cli"),
-    ],
-)
-def test_a_layer_imports_none_above_it(graph, lower, higher):
-    modules = [name for name in graph if re.match(rf"richscan\.({lower})\b", name)]
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_imports_none_above_it(graph, layer):
+    above = LAYERS[LAYERS.index(layer) + 1 :]
+    modules = [name for name in graph if layer_of(name) == layer]
     assert modules
     imported = [(name, target) for name in modules for target in graph[name]]
-    assert [pair for pair in imported if re.match(rf"richscan\.({higher})\b", pair[1])] == []
+    assert [pair for pair in imported if layer_of(pair[1]) in above] == []
+
+
+def test_every_module_has_a_layer(graph):
+    loose = {name for name in graph if layer_of(name) not in LAYERS}
+    assert loose == {"richscan", "richscan.__main__", "richscan._version"}

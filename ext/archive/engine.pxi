@@ -2,7 +2,7 @@
 #
 #     filter the lines -> walk the JSON -> run the plan's rules -> unescape -> scan -> rows
 #
-# `richscan._twin.archive` is its reference.
+# `richscan._core.twin.archive` is its reference.
 
 include "json.pxi"
 include "table.pxi"

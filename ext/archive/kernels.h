@@ -5,7 +5,7 @@
 #include "json.h"
 
 #define RS_KERNEL_SOURCE "archive/json_kernel.h"
-#include "../each_instruction_set.h"
+#include "../simd/each_instruction_set.h"
 
 typedef struct {
     const char *name;

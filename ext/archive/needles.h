@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#include "../vectors.h"
+#include "../simd/vectors.h"
 
 #define RS_WINDOW 4
 #define RS_ANY_CASE 0x20202020u

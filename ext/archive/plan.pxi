@@ -1,6 +1,6 @@
-# A program of richscan._program, laid out for the extractor. It never changes, so threads share it.
+# A program of richscan._core.program, laid out for the extractor. It never changes, so threads share it.
 
-import richscan._program as _program
+import richscan._core.program as _program
 
 cdef enum Verb:
     DO_SET

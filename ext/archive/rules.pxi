@@ -1,4 +1,4 @@
-# Runs a plan's rules over the walker's nodes. richscan._program says what each verb means.
+# Runs a plan's rules over the walker's nodes. richscan._core.program says what each verb means.
 #
 # Walking a long list or a quoted string adds nodes, which may move them all. So a node is held by
 # its index.

@@ -2,13 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from richscan._backend import BACKEND
-from richscan._backend import core as _core
-from richscan._canvas import Canvas
-from richscan._dialect import Dialect
-from richscan._options import Policy
-from richscan._policy.files import FilePolicy
-from richscan._results import (
+from richscan._core.backend import BACKEND
+from richscan._core.backend import core as _backend
+from richscan._grammar.dialect import Dialect
+from richscan._model.canvas import Canvas
+from richscan._model.results import (
     Attachment,
     Directive,
     Hidden,
@@ -19,42 +17,44 @@ from richscan._results import (
     Retraction,
     Segment,
 )
+from richscan._policy.files import FilePolicy
+from richscan._policy.policy import Policy
 from richscan._version import __version__
 
 if TYPE_CHECKING:
     from richscan._archive.column import scan_column
-    from richscan._archive.results import ArchiveError, Problem, Record
     from richscan._archive.scan import scan_archive
     from richscan._archive.shapes.custom import Shape
     from richscan._archive.tools.rewrite.api import rewrite_archive
     from richscan._archive.tools.rewrite.change import Change
-    from richscan._lint import Finding, lint
-    from richscan._neutralize import neutralize
-    from richscan._normalize import normalize_message
+    from richscan._messages.lint import Finding, lint
+    from richscan._messages.neutralize import neutralize
+    from richscan._messages.normalize import normalize_message
+    from richscan._messages.stream import Stream
+    from richscan._messages.turn import Turn
+    from richscan._model.records import ArchiveError, Problem, Record
     from richscan._policy.addresses import is_public_address
-    from richscan._stream import Stream
-    from richscan._turn import Turn
 
-scan = _core.scan
-parse = _core.parse
+scan = _backend.scan
+parse = _backend.parse
 
 # These load on first use, so that a program pays at start-up only for what it needs.
 _LAZY = {
-    "ArchiveError": "richscan._archive.results",
+    "ArchiveError": "richscan._model.records",
     "Change": "richscan._archive.tools.rewrite.change",
-    "Problem": "richscan._archive.results",
-    "Record": "richscan._archive.results",
+    "Problem": "richscan._model.records",
+    "Record": "richscan._model.records",
     "Shape": "richscan._archive.shapes.custom",
     "rewrite_archive": "richscan._archive.tools.rewrite.api",
     "scan_archive": "richscan._archive.scan",
     "scan_column": "richscan._archive.column",
-    "Finding": "richscan._lint",
-    "Stream": "richscan._stream",
-    "Turn": "richscan._turn",
+    "Finding": "richscan._messages.lint",
+    "Stream": "richscan._messages.stream",
+    "Turn": "richscan._messages.turn",
     "is_public_address": "richscan._policy.addresses",
-    "lint": "richscan._lint",
-    "neutralize": "richscan._neutralize",
-    "normalize_message": "richscan._normalize",
+    "lint": "richscan._messages.lint",
+    "neutralize": "richscan._messages.neutralize",
+    "normalize_message": "richscan._messages.normalize",
 }
 
 __all__ = [

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from richscan._dialect import Dialect
-from richscan._lazy import Buffer
-from richscan._ledger import Ledger
-from richscan._options import Policy
-from richscan._program import Needle, Rule
-from richscan._results import Directive, Reason, Reply, Segment
-from richscan._tags import Tag
+from richscan._core.ledger import Ledger
+from richscan._core.program import Needle, Rule
+from richscan._grammar.dialect import Dialect
+from richscan._grammar.tags import Tag
+from richscan._model.buffer import Buffer
+from richscan._model.results import Directive, Reason, Reply, Segment
+from richscan._policy.policy import Policy
 
 def scan(data: str | Buffer, policy: Policy = ...) -> list[Directive]: ...
 def parse(text: str | Buffer, policy: Policy = ...) -> Reply: ...

@@ -8,7 +8,7 @@ import pytest
 from archive_samples import compact, event, header, jsonl, read_back, said, scan, write
 
 import richscan
-from richscan._archive import tasks
+from richscan._archive.engine import tasks
 
 HEADER = jsonl([header()])
 FIRST, SECOND = (compact(event(f"[[reply_to:{n}]]")).encode() for n in (1, 2))

@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 from archive_samples import OPENCLAW, jsonl, openclaw_database, said, scan, write
 
-from richscan._archive.discover import Inputs
-from richscan._archive.selection import Selection
+from richscan._archive.inputs.discover import Inputs
+from richscan._archive.inputs.selection import Selection
 
 GOOD = jsonl([said("[[reply_to:1]]")])
 TAKEN = [

@@ -32,9 +32,9 @@ from archive_samples import (
 
 import richscan
 from richscan import Policy
-from richscan._archive.sources import text as text_source
-from richscan._archive.sources.compression import zstd
-from richscan._archive.sources.formats import BOM
+from richscan._archive.inputs import text as text_source
+from richscan._archive.inputs.compression import zstd
+from richscan._archive.inputs.formats import BOM
 from richscan._archive.tools.texts import assistant_texts
 
 VERDICTS = [row[:4] for row in EXPECTED]

@@ -21,9 +21,9 @@ from archive_samples import (
 )
 
 import richscan
-from richscan import _program
-from richscan._archive.sources import sqlite
-from richscan._archive.sources.compression import zstd
+from richscan._archive.inputs import sqlite
+from richscan._archive.inputs.compression import zstd
+from richscan._core import program as _program
 
 GOOD = jsonl([said("[[reply_to:1]]")])
 

@@ -14,9 +14,9 @@ from contextlib import closing
 import pytest
 from archive_samples import OPENCLAW, jsonl, openclaw_database, said, scan, write
 
-from richscan._archive.discover import InputFile
-from richscan._archive.sources.compression import zstd
-from richscan._archive.sources.open import contents
+from richscan._archive.inputs.compression import zstd
+from richscan._archive.inputs.discover import InputFile
+from richscan._archive.inputs.open import contents
 
 GOOD = jsonl([said("[[reply_to:1]]")])
 HOME = {

@@ -17,8 +17,8 @@ import pytest
 from archive_samples import OPENCLAW, jsonl, openclaw_database, said, scan, write
 
 import richscan
-from richscan._archive.discover import Inputs
-from richscan._archive.sources.open import contents
+from richscan._archive.inputs.discover import Inputs
+from richscan._archive.inputs.open import contents
 from richscan._cli import main
 
 fsspec = pytest.importorskip("fsspec")

@@ -17,7 +17,7 @@ from archive_samples import (
     write,
 )
 
-from richscan._archive import tasks
+from richscan._archive.engine import tasks
 
 ROUTE = {"action": "send", "channel": "telegram", "target": "100"}
 

@@ -28,7 +28,7 @@ from archive_samples import (
 
 import richscan
 from richscan import Policy
-from richscan._archive.sources.compression import zstd
+from richscan._archive.inputs.compression import zstd
 
 VERDICTS = [row[:4] for row in EXPECTED]
 TRUSTING = Policy(trusted_tools=["tts"])

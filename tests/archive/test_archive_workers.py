@@ -12,9 +12,9 @@ import pytest
 from archive_samples import MESSAGES, OPENCLAW, header, jsonl, said, scan, write
 
 import richscan
-from richscan import _program
-from richscan._archive import tasks, workers
+from richscan._archive.engine import tasks, workers
 from richscan._cli import main
+from richscan._core import program as _program
 
 POLICY = richscan.Policy(trusted_tools=["tts"])
 

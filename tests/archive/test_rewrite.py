@@ -15,7 +15,7 @@ from archive_samples import event, said
 
 import richscan
 from richscan import Change, Policy
-from richscan._archive.sources.compression import zstd
+from richscan._archive.inputs.compression import zstd
 
 SIGNED, BARE = "https://cdn.example.com/a.png?sig=abc&e=1", "https://cdn.example.com/a.png"
 IMAGES = Policy(markdown_images=True, local_images=True)

@@ -1,8 +1,8 @@
 import pytest
 
 import richscan
-from richscan import _twin
 from richscan._cli import bench
+from richscan._core import twin as _twin
 
 
 @pytest.fixture(autouse=True)

@@ -226,7 +226,7 @@ def test_normalized_text_gains_no_directive(cli, transcript):
 
 
 def test_normalize_copies_a_line_over_the_limit(cli, transcript, tmp_path, monkeypatch):
-    monkeypatch.setattr("richscan._program.MAX_ENTRY", 1000)
+    monkeypatch.setattr("richscan._core.program.MAX_ENTRY", 1000)
     path = transcript("a.jsonl", "a", "x" * 700_000, "b", role="user")
     assert "a.jsonl:2: too_long" in cli("normalize", path, "-o", "out")[2]
     assert (tmp_path / "out/a.jsonl").read_bytes() == path.read_bytes()

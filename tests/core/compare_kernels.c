@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "search.h"
+#include "simd/search.h"
 
 static void fill(char *data, int width, int length) {
     static const char marks[] = "[[[eEaA::!```~~~\n";

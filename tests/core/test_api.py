@@ -102,7 +102,14 @@ def test_import_loads_nothing_heavy(native):
     code = "import sys, richscan; richscan.parse('[[reply_to:1]] a'); print(*sys.modules)"
     loaded = set(run_python(code, RICHSCAN_BACKEND="native").stdout.split())
     assert "richscan._native" in loaded
-    assert not loaded & {"ada_url", "msgspec", "puremagic", "rich", "richscan._twin", "dataclasses"}
+    assert not loaded & {
+        "ada_url",
+        "msgspec",
+        "puremagic",
+        "rich",
+        "richscan._core.twin",
+        "dataclasses",
+    }
 
 
 def test_every_public_name_resolves():

@@ -11,7 +11,7 @@ from richscan import Policy
 LINES = [
     line
     for name in ("protocol.jsonl", "dialects.jsonl")
-    for line in (Path(__file__).parents[1] / name).read_bytes().splitlines()
+    for line in (Path(__file__).parents[1] / "data" / name).read_bytes().splitlines()
 ]
 
 

@@ -12,7 +12,8 @@ from invariants import (
 )
 from test_properties import seeded
 
-from richscan import Hidden, Policy, _twin
+from richscan import Hidden, Policy
+from richscan._core import twin as _twin
 
 SOURCES = pytest.mark.parametrize(
     ("make", "count"),

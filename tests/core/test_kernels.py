@@ -13,7 +13,7 @@ import generated
 import pytest
 from invariants import POLICIES, check_backends_agree
 
-from richscan import _twin
+from richscan._core import twin as _twin
 
 ROOT = Path(__file__).parents[2]
 IMAGES = (POLICIES[0], True, False)

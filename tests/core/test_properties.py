@@ -10,8 +10,9 @@ import generated
 import pytest
 from invariants import POLICIES, check_backends_agree, check_stream_equals_parse, read_blocks
 
-from richscan import Kind, _twin
-from richscan._twin import markdown
+from richscan import Kind
+from richscan._core import twin as _twin
+from richscan._core.twin.scan import markdown
 
 # Raise this for a longer search.
 ROUNDS = int(os.environ.get("RICHSCAN_TEST_ROUNDS", "1"))

@@ -7,7 +7,7 @@ import generated
 from fuzz_archive import ARCHIVE_TARGETS
 from invariants import DIALECTS, POLICIES, PRESETS, check_backends_agree, check_stream_equals_parse
 
-from richscan import _twin
+from richscan._core import twin as _twin
 
 
 def _message(data):

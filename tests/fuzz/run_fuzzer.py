@@ -10,7 +10,7 @@ from pathlib import Path
 import atheris
 
 TESTS = Path(__file__).parents[1]
-sys.path += [str(TESTS / "core"), str(TESTS / "archive")]
+sys.path += [str(TESTS / "support")]
 
 with atheris.instrument_imports(include=["richscan"]):
     import generated

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from richscan._archive.job import Job
+from richscan._archive.engine.job import Job
+from richscan._archive.engine.plan import plan_for
+from richscan._archive.engine.verdicts import Judge
 from richscan._archive.output.arrow import stream_of
 from richscan._archive.output.writers import Slice
-from richscan._archive.plan import plan_for
-from richscan._archive.results import missing_extra
-from richscan._archive.verdicts import Judge
-from richscan._backend import core
-from richscan._options import DEFAULT_POLICY, Policy, require_policy
+from richscan._archive.problems import missing_extra
+from richscan._core.backend import core
+from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
 _FIELDS = ("line", "kind", "value", "byte_start", "byte_end", "status", "reason")
 # The bytes that each layout has for a row's place: an offset, or a view.

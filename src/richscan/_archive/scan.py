@@ -9,18 +9,18 @@ from json import loads
 from threading import RLock
 from typing import Any, Self
 
-from richscan._archive.discover import Inputs, Paths, path_list
-from richscan._archive.job import Job
+from richscan._archive.engine.job import Job
+from richscan._archive.engine.run import Choice, Results, run
+from richscan._archive.inputs.discover import Inputs, Paths, path_list
+from richscan._archive.inputs.selection import Selection
 from richscan._archive.output.writers import Slice, slices
-from richscan._archive.results import FIELDS, ArchiveError, Problem, Record
-from richscan._archive.run import Choice, Results, run
-from richscan._archive.selection import Selection
 from richscan._archive.shapes.custom import Shape
-from richscan._arguments import strings, switch
-from richscan._dialect import Dialect
-from richscan._frozen import maker
-from richscan._options import DEFAULT_POLICY, Policy, require_policy
-from richscan._results import Kind, Reason
+from richscan._grammar.dialect import Dialect
+from richscan._model.arguments import strings, switch
+from richscan._model.frozen import maker
+from richscan._model.records import FIELDS, ArchiveError, Problem, Record
+from richscan._model.results import Kind, Reason
+from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
 _new_record = maker(Record)
 _KIND, _REASON, _CANVAS = map(FIELDS.index, ("kind", "reason", "canvas"))

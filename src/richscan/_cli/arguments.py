@@ -15,10 +15,10 @@ from functools import partial
 from typing import Any
 
 import richscan
-from richscan._backend import BACKEND, core
-from richscan._dialect import PRESETS
-from richscan._options import CHANNELS, Policy
-from richscan._results import Kind
+from richscan._core.backend import BACKEND, core
+from richscan._grammar.dialect import PRESETS
+from richscan._model.results import Kind
+from richscan._policy.policy import CHANNELS, Policy
 
 FORMATS = ("table", "jsonl", "csv", "parquet")
 STATS_FORMATS = ("table", "json", "html")

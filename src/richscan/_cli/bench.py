@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 from rich.console import Console
 from rich.table import Table
 
-import richscan._twin as _twin
+import richscan._core.twin as _twin
 from richscan._archive.output.writers import printable
-from richscan._archive.results import ArchiveError
 from richscan._archive.tools.texts import assistant_texts
-from richscan._backend import BACKEND, core
 from richscan._cli.bench_archive import time_archive
-from richscan._options import DEFAULT_POLICY, Policy
-from richscan._results import Retraction
+from richscan._core.backend import BACKEND, core
+from richscan._model.records import ArchiveError
+from richscan._model.results import Retraction
+from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 # Enough for steady figures, and only seconds of work for the fallback.
 _MOST_MESSAGES = 2000

@@ -9,18 +9,18 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 import richscan
-from richscan._archive.discover import Inputs
-from richscan._archive.job import Batch, Job
+from richscan._archive.engine.job import Batch, Job
+from richscan._archive.engine.reader import TaskReader
+from richscan._archive.engine.run import Choice, run
+from richscan._archive.inputs.discover import Inputs
+from richscan._archive.inputs.selection import Selection
 from richscan._archive.output import writers
-from richscan._archive.reader import TaskReader
-from richscan._archive.results import missing_extra
-from richscan._archive.run import Choice, run
-from richscan._archive.selection import Selection
+from richscan._archive.problems import missing_extra
 from richscan._cli.arguments import FORMATS, STATS_FORMATS, UsageError, policy_from, shapes_from
 from richscan._cli.destination import Destination
 from richscan._cli.process import drop
 from richscan._cli.report import Report, counted
-from richscan._passwords import without_passwords
+from richscan._model.passwords import without_passwords
 
 _DEFAULT_GROUPINGS: list[tuple[str, ...]] = [("kind",), ("reason",), ("host",), ("day",)]
 _CONNECT_SECONDS = 10
@@ -159,7 +159,7 @@ def _list_changes(changes: list[richscan.Change], must_go_on: bool) -> None:
 def parse(arguments: Namespace) -> int:
     import json
 
-    from richscan._archive.sources.text import read_message
+    from richscan._archive.inputs.text import read_message
 
     policy = policy_from(arguments)
     message = read_message(arguments.file)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
 
-from richscan._archive.discover import Inputs
+from richscan._archive.inputs.discover import Inputs
 from richscan._archive.output import files
 from richscan._cli.arguments import UsageError
 from richscan._cli.process import widen_pipe

@@ -8,10 +8,10 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from richscan._archive.discover import Inputs
-from richscan._archive.job import Batch
+from richscan._archive.engine.job import Batch
+from richscan._archive.engine.run import Results
+from richscan._archive.inputs.discover import Inputs
 from richscan._archive.output.writers import printable
-from richscan._archive.run import Results
 from richscan._cli.process import say
 
 if TYPE_CHECKING:

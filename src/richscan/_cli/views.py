@@ -13,7 +13,7 @@ from typing import IO
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from richscan._archive.job import Batch
+from richscan._archive.engine.job import Batch
 from richscan._archive.output.stats import Group
 from richscan._archive.output.writers import Slice, printable
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote, unquote
 
-from richscan._canvas import Canvas
-from richscan._frozen import maker
+from richscan._model.canvas import Canvas
+from richscan._model.frozen import maker
+from richscan._model.results import Reason
 from richscan._policy.options import Options
 from richscan._policy.urls import refuse_url
-from richscan._results import Reason
 
 _DOCUMENTS = "/__openclaw__/canvas/documents"
 _HOSTED = ("/__openclaw__/canvas/", "/__openclaw__/a2ui/")

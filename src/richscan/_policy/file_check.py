@@ -8,13 +8,13 @@ from io import BufferedReader
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from richscan._extensions import UNKNOWN_TYPE, media_type_of, mimes, type_by_name
-from richscan._opening import NotAFileError, identify, open_regular
+from richscan._model.extensions import UNKNOWN_TYPE, media_type_of, mimes, type_by_name
+from richscan._model.opening import NotAFileError, identify, open_regular
+from richscan._model.results import Attachment, Reason
+from richscan._model.verdicts import Checked
 from richscan._policy.content import FileContent, read_content
 from richscan._policy.file_options import FileOptions, expand_home
 from richscan._policy.sensitive import is_sensitive
-from richscan._results import Attachment, Reason
-from richscan._verdicts import Checked
 
 # These run scripts when they are shown, so `image/*` and `text/*` leave them out.
 _BY_FULL_NAME_ONLY = mimes("svg html")

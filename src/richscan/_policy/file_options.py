@@ -1,9 +1,9 @@
 """The fields of a `FilePolicy`, which is all that the check of a file may know of it."""
 
 import os
+from pathlib import Path
 
-import richscan._lazy as _lazy
-from richscan._frozen import Frozen
+from richscan._model.frozen import Frozen
 
 # More than a chat can take in one reply, and few enough to bound the time that a reply costs.
 MAX_FILES = 100
@@ -15,16 +15,16 @@ class FileOptions(Frozen):
         "max_document_bytes", "allowed_types", "mounts", "max_files",
     )  # fmt: skip
     _DEFAULTS = {"mounts": (), "max_files": MAX_FILES}  # noqa: RUF012
-    workspace: "_lazy.Path"
-    roots: "tuple[_lazy.Path, ...]"
-    home: "_lazy.Path"
+    workspace: Path
+    roots: tuple[Path, ...]
+    home: Path
     max_image_bytes: int
     max_audio_bytes: int
     max_video_bytes: int
     max_document_bytes: int
     allowed_types: frozenset[str]
     # The deepest mount point comes first.
-    mounts: "tuple[tuple[str, _lazy.Path], ...]"
+    mounts: tuple[tuple[str, Path], ...]
     max_files: int
 
 

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import ClassVar
 
-import richscan._lazy as _lazy
-from richscan._arguments import strings
-from richscan._extensions import KNOWN, PLAIN_TEXT, UNKNOWN_TYPE, mimes
+from richscan._model.arguments import strings
+from richscan._model.extensions import KNOWN, PLAIN_TEXT, UNKNOWN_TYPE, mimes
+from richscan._model.results import Attachment, Reason, Rejection
+from richscan._model.verdicts import Checked
 from richscan._policy.file_options import MAX_FILES, FileOptions, expand_home
-from richscan._results import Attachment, Reason, Rejection
-from richscan._verdicts import Checked
 
 _Folder = str | os.PathLike[str]
 
@@ -90,17 +90,17 @@ class FilePolicy(FileOptions):
         return check_path(self, path, checked)
 
 
-def _absolute(name: str, folder: _Folder, home: str) -> "_lazy.Path":
+def _absolute(name: str, folder: _Folder, home: str) -> Path:
     written = os.fspath(folder) if isinstance(folder, os.PathLike) else folder
     if not isinstance(written, str):
         raise TypeError(f"{name} must be a str or a Path, not {type(folder).__name__}")
     if not written:
         # An unset variable must not open the current directory.
         raise ValueError(f"{name} must not be empty")
-    return _lazy.Path(os.path.realpath(expand_home(written, home)))
+    return Path(os.path.realpath(expand_home(written, home)))
 
 
-def _existing_folder(name: str, folder: _Folder, home: str) -> "_lazy.Path":
+def _existing_folder(name: str, folder: _Folder, home: str) -> Path:
     path = _absolute(name, folder, home)
     if not path.exists():
         raise FileNotFoundError(f"{name} {os.fspath(folder)!r} does not exist")
@@ -109,7 +109,7 @@ def _existing_folder(name: str, folder: _Folder, home: str) -> "_lazy.Path":
     return path
 
 
-def _mounts(mounts: Mapping[str, _Folder], home: str) -> "tuple[tuple[str, _lazy.Path], ...]":
+def _mounts(mounts: Mapping[str, _Folder], home: str) -> tuple[tuple[str, Path], ...]:
     if not isinstance(mounts, Mapping):
         raise TypeError(f"mounts must map a container's folders to this host's, not {mounts!r}")
     folders = {}

@@ -1,7 +1,7 @@
 """The fields of a `Policy`, which is all that a verdict may know of it."""
 
-from richscan._dialect import PROTOCOL, Dialect
-from richscan._frozen import Frozen
+from richscan._grammar.dialect import PROTOCOL, Dialect
+from richscan._model.frozen import Frozen
 from richscan._policy.files import FilePolicy
 
 

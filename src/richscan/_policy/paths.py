@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from richscan._results import Reason
+from richscan._model.results import Reason
 
 MAX_LENGTH = 4096
 

@@ -2,8 +2,8 @@
 
 import re
 
-from richscan._extensions import type_by_name
-from richscan._results import Reason, Rejection
+from richscan._model.extensions import type_by_name
+from richscan._model.results import Reason, Rejection
 
 _MESSAGES = {
     Reason.NOT_HTTPS: "The link was not attached because it does not use https.",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from richscan._extensions import type_by_name
+from richscan._model.extensions import type_by_name
 
 _FOLDERS = frozenset(("credentials", "secrets"))
 _KEY_FILE = re.compile(

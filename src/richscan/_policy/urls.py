@@ -10,11 +10,11 @@ from functools import lru_cache
 
 from ada_url import URL, HostType
 
-from richscan._passwords import without_passwords
+from richscan._model.passwords import without_passwords
+from richscan._model.results import Reason
 from richscan._policy.addresses import is_global_v4, is_global_v6
 from richscan._policy.options import Options
 from richscan._policy.paths import MAX_LENGTH
-from richscan._results import Reason
 
 _PRIVATE_SUFFIXES = frozenset(
     (

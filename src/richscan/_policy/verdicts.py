@@ -3,15 +3,15 @@
 import re
 from urllib.parse import unquote
 
-from richscan._extensions import KNOWN, MediaType, type_by_name
-from richscan._frozen import maker
+from richscan._model.extensions import KNOWN, MediaType, type_by_name
+from richscan._model.frozen import maker
+from richscan._model.results import Attachment, Reason
+from richscan._model.verdicts import Checked, Refusal, Verdicts
 from richscan._policy.embeds import judge_embed, names_a_server_path
 from richscan._policy.options import Options
 from richscan._policy.paths import MAX_LENGTH, has_scheme, local_path
 from richscan._policy.rejections import reject
 from richscan._policy.urls import has_credentials, refuse_host, refuse_url
-from richscan._results import Attachment, Reason
-from richscan._verdicts import Checked, Refusal, Verdicts
 
 __all__ = ["VERDICTS", "image_source", "judge_embed", "judge_image", "judge_source"]
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from richscan._archive.output.writers import Slice
-from richscan._archive.results import FIELDS, missing_extra
-from richscan._program import NUMBER_FIELDS
+from richscan._archive.problems import missing_extra
+from richscan._core.program import NUMBER_FIELDS
+from richscan._model.records import FIELDS
 
 _ROW_GROUP_BYTES = 8 << 20
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import IO, Any
 
-from richscan._archive.discover import STDIN, InputFile, Inputs, is_fsspec_url
-from richscan._archive.results import problem_from
-from richscan._archive.sources.compression import compressing
+from richscan._archive.inputs.compression import compressing
+from richscan._archive.inputs.discover import STDIN, InputFile, Inputs, is_fsspec_url
+from richscan._archive.problems import problem_from
 
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".xz": "xz", ".bz2": "bz2"}
 _MOST_LINKS = 40
@@ -206,7 +206,7 @@ def _local_path(path: str) -> str | None:
 
 
 def _remote(url: str) -> Any:
-    from richscan._archive.sources.remote import Remote
+    from richscan._archive.inputs.remote import Remote
 
     with _naming(url):
         return Remote(url)

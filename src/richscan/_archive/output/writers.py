@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
-from richscan._archive.job import Batch
-from richscan._archive.results import FIELDS
-from richscan._backend import core
+from richscan._archive.engine.job import Batch
+from richscan._core.backend import core
+from richscan._model.records import FIELDS
 
 _CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _FORMULA = r"\s*[=+\-@＝＋－＠]"

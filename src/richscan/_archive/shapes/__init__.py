@@ -1,6 +1,6 @@
 """Where each kind of transcript keeps its messages. The extractor knows no field but these.
 
-`richscan._program` explains the rules. The filter's needles are made from this table, so a new
+`richscan._core.program` explains the rules. The filter's needles are made from this table, so a new
 rule needs nothing else. Of a rule's tests the rarest comes first, since the filter goes by that.
 """
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from richscan._archive.shapes.words import Groups, enter, has, reply, speaker, take
-from richscan._arguments import strings
-from richscan._frozen import Frozen
-from richscan._program import EXPECTED, LIST, MAX_PATH, MAX_WORD, REQUIRED, STRING, Rule
+from richscan._core.program import EXPECTED, LIST, MAX_PATH, MAX_WORD, REQUIRED, STRING, Rule
+from richscan._model.arguments import strings
+from richscan._model.frozen import Frozen
 
 
 class Shape(Frozen):

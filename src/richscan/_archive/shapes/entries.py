@@ -19,7 +19,7 @@ from richscan._archive.shapes.words import (
     take,
     tell,
 )
-from richscan._program import (
+from richscan._core.program import (
     EXPECTED,
     LIST,
     NULL,

@@ -17,7 +17,7 @@ from richscan._archive.shapes.words import (
     speaker,
     take,
 )
-from richscan._program import (
+from richscan._core.program import (
     FALSE,
     GUARD,
     JOINED,
@@ -32,8 +32,8 @@ from richscan._program import (
     Rule,
     Step,
 )
-from richscan._stored import DELIVERY, MARK, OWN_TAGS, REJECTED, TEXT_PARTS
-from richscan._tags import TAGS
+from richscan._grammar.tags import TAGS
+from richscan._model.stored import DELIVERY, MARK, OWN_TAGS, REJECTED, TEXT_PARTS
 
 _OTHER_ROLES = ("user", "human", "system", "developer")
 _ROLES_WITHOUT_CONTENT = ("bashExecution", "custom", "compactionSummary", "branchSummary")

@@ -16,7 +16,7 @@ from richscan._archive.shapes.words import (
     take,
     tell,
 )
-from richscan._program import (
+from richscan._core.program import (
     FALSE,
     LIST,
     OBJECT,
@@ -29,7 +29,7 @@ from richscan._program import (
     Rule,
     Step,
 )
-from richscan._tags import TAGS
+from richscan._grammar.tags import TAGS
 
 _SEND_TOOLS = ("message", "send_message")
 _SOURCE_KEYS = ("media", "mediaUrl", "mediaUrls", "path", "filePath", "fileUrl")

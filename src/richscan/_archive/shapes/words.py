@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from richscan._program import (
+from richscan._core.program import (
     EXPECTED,
     FALSE,
     LIST,

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from richscan._archive.job import Event
-from richscan._archive.reader import TaskReader
-from richscan._archive.sources.document import count_characters
-from richscan._archive.sources.formats import BOM
-from richscan._backend import core
-from richscan._lint import Finding, lint
+from richscan._archive.engine.job import Event
+from richscan._archive.engine.reader import TaskReader
+from richscan._archive.inputs.document import count_characters
+from richscan._archive.inputs.formats import BOM
+from richscan._core.backend import core
+from richscan._messages.lint import Finding, lint
 
 # How much of the message's line is kept on each side of a finding.
 _CONTEXT = 200

@@ -7,21 +7,22 @@ from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
-from richscan._archive import workers
-from richscan._archive.discover import InputFile, Inputs
-from richscan._archive.job import Batch, Event, Job
+from richscan._archive.engine import workers
+from richscan._archive.engine.job import Batch, Event, Job
+from richscan._archive.engine.plan import plan_for
+from richscan._archive.engine.run import Results
+from richscan._archive.inputs.discover import InputFile, Inputs
+from richscan._archive.inputs.jsonl import Block, blocks
+from richscan._archive.inputs.open import Content, contents
+from richscan._archive.inputs.window import Window, too_long
 from richscan._archive.output.files import copy_of
-from richscan._archive.plan import plan_for
-from richscan._archive.results import NOTICES, BadInput, Problem, notice_problem, problem_from
-from richscan._archive.run import Results
-from richscan._archive.sources.jsonl import Block, blocks
-from richscan._archive.sources.open import Content, contents
-from richscan._archive.sources.window import Window, too_long
+from richscan._archive.problems import NOTICES, BadInput, notice_problem, problem_from
 from richscan._archive.tools.numbers import Numbers
 from richscan._archive.tools.targets import not_written, targets_in
-from richscan._backend import core
-from richscan._normalize import normalize_message
-from richscan._options import Policy
+from richscan._core.backend import core
+from richscan._messages.normalize import normalize_message
+from richscan._model.records import Problem
+from richscan._policy.policy import Policy
 
 Write = Callable[[bytes | bytearray], object]
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from richscan._archive.discover import STDIN, InputFile, Inputs
+from richscan._archive.inputs.discover import STDIN, InputFile, Inputs
 from richscan._archive.output.files import refuse_inputs
-from richscan._archive.results import Problem, problem_from
+from richscan._archive.problems import problem_from
+from richscan._model.records import Problem
 
 _WEB = ("http://", "https://")
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from richscan._archive.discover import Inputs, Paths
-from richscan._archive.job import Event, Job
-from richscan._archive.reader import TaskReader
-from richscan._archive.run import run
+from richscan._archive.engine.job import Event, Job
+from richscan._archive.engine.reader import TaskReader
+from richscan._archive.engine.run import run
+from richscan._archive.inputs.discover import Inputs, Paths
 from richscan._archive.scan import raising_problems
-from richscan._options import DEFAULT_POLICY
+from richscan._policy.policy import DEFAULT_POLICY
 
 
 class Text(NamedTuple):

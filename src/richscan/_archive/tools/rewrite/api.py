@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import closing
 
-from richscan._archive.discover import Inputs, Paths
-from richscan._archive.results import Problem, Record
+from richscan._archive.inputs.discover import Inputs, Paths
+from richscan._archive.inputs.selection import Selection
 from richscan._archive.scan import job_for, raising_problems, require_workers
-from richscan._archive.selection import Selection
 from richscan._archive.shapes.custom import Shape
 from richscan._archive.tools.rewrite.change import Change
 from richscan._archive.tools.rewrite.run import rewrite_files
-from richscan._arguments import strings, switch
-from richscan._dialect import Dialect
-from richscan._options import DEFAULT_POLICY, Policy
+from richscan._grammar.dialect import Dialect
+from richscan._model.arguments import strings, switch
+from richscan._model.records import Problem, Record
+from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 
 def rewrite_archive(

@@ -1,6 +1,6 @@
 """What `rewrite_archive` gives."""
 
-from richscan._passwords import Masked
+from richscan._model.passwords import Masked
 
 
 class Change(Masked):

@@ -8,19 +8,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from typing import IO, NamedTuple
 
-from richscan._archive.discover import InputFile
-from richscan._archive.job import Batch
+from richscan._archive.engine.job import Batch
+from richscan._archive.inputs.discover import InputFile
+from richscan._archive.inputs.open import Content, contents
+from richscan._archive.inputs.window import Window
 from richscan._archive.output.files import copy_of
-from richscan._archive.results import BadInput, Problem, problem_from
-from richscan._archive.sources.open import Content, contents
-from richscan._archive.sources.window import Window
+from richscan._archive.problems import BadInput, problem_from
 from richscan._archive.tools.rewrite.change import Change
 from richscan._archive.tools.rewrite.directives import Directives
 from richscan._archive.tools.rewrite.splice import Splicer
 from richscan._archive.tools.rewrite.survey import Survey
 from richscan._archive.tools.targets import not_written
-from richscan._options import Policy
-from richscan._passwords import without_passwords
+from richscan._model.passwords import without_passwords
+from richscan._model.records import Problem
+from richscan._policy.policy import Policy
 
 _STEP, _PROGRESS_BYTES = 1 << 20, 16 << 20
 _CHANGED = "The file was written to while it was read. Try again."

@@ -10,10 +10,10 @@ from urllib.parse import quote
 
 from richscan._archive.tools.rewrite.escapes import Breaks
 from richscan._archive.tools.rewrite.sources import Spelling, as_destination
-from richscan._backend import core
-from richscan._options import Policy
+from richscan._core.backend import core
+from richscan._model.results import Directive, Kind
+from richscan._policy.policy import Policy
 from richscan._policy.verdicts import image_source
-from richscan._results import Directive, Kind
 
 _WRAPPERS = (('"', '"'), ("'", "'"), ("`", "`"), ("<", ">"), ("“", "”"), ("**", "**"))
 _LINKS = ("](", "](<")

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from richscan._archive.results import Record
 from richscan._archive.tools.rewrite.sources import as_destination
-from richscan._passwords import without_passwords
+from richscan._model.passwords import without_passwords
+from richscan._model.records import Record
+from richscan._model.results import Kind
 from richscan._policy.paths import has_scheme, local_path
-from richscan._results import Kind
 
 _MASKED_USER = re.compile(r"(?<=[:/\\])\*\*\*@")
 _USER = re.compile(r"\A([^:/?#]+:[/\\]*+)[^/\\?#]*@")

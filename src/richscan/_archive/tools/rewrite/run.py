@@ -8,19 +8,20 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 
-from richscan._archive import workers
-from richscan._archive.discover import InputFile, Inputs
-from richscan._archive.job import Batch, Job
-from richscan._archive.results import BadInput, Problem, problem_from
-from richscan._archive.run import Results
-from richscan._archive.selection import LeftOut
-from richscan._archive.sources.open import Content, contents
-from richscan._archive.sources.streams import ByteStream, reader_of
-from richscan._archive.tasks import TASK_BYTES
+from richscan._archive.engine import workers
+from richscan._archive.engine.job import Batch, Job
+from richscan._archive.engine.run import Results
+from richscan._archive.engine.tasks import TASK_BYTES
+from richscan._archive.inputs.discover import InputFile, Inputs
+from richscan._archive.inputs.open import Content, contents
+from richscan._archive.inputs.selection import LeftOut
+from richscan._archive.inputs.streams import ByteStream, reader_of
+from richscan._archive.problems import BadInput, problem_from
 from richscan._archive.tools.rewrite.copier import Copier, SurveyedCopy
 from richscan._archive.tools.rewrite.survey import NewSource, Survey, survey
 from richscan._archive.tools.targets import targets_in
-from richscan._options import Policy
+from richscan._model.records import Problem
+from richscan._policy.policy import Policy
 
 # A group is still in the system's cache when it is read again, and only its sources are held.
 _GROUP_BYTES, _GROUP_FILES = 128 << 20, 2000
@@ -120,7 +121,7 @@ def _raw_stream(file: InputFile, stack: ExitStack) -> ByteStream:
         return ByteStream(reader_of(given))
     if os.path.lexists(file.location):
         return ByteStream(reader_of(stack.enter_context(open(file.location, "rb"))))
-    from richscan._archive.sources.remote import Remote
+    from richscan._archive.inputs.remote import Remote
 
     remote = Remote(file.location)
     stream = ByteStream(reader_of(stack.enter_context(remote.open(file.size)[0])))

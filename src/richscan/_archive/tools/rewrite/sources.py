@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from richscan._archive.tools.rewrite.escapes import unescape
-from richscan._extensions import KNOWN
+from richscan._model.extensions import KNOWN
 from richscan._policy.paths import has_scheme, local_path
 
 # No usual writer of JSON escapes these. The sieve reports each place where one does.

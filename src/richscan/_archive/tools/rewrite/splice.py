@@ -6,16 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-import richscan._program as _program
-from richscan._archive.results import BadInput
-from richscan._archive.sources.window import STEP, Window, too_long
+import richscan._core.program as _program
+from richscan._archive.inputs.window import STEP, Window, too_long
+from richscan._archive.problems import BadInput
 from richscan._archive.tools.rewrite.directives import Directives
 from richscan._archive.tools.rewrite.escapes import Breaks, Edit, applied
 from richscan._archive.tools.rewrite.replace import Replacer
 from richscan._archive.tools.rewrite.sources import Sources
 from richscan._archive.tools.rewrite.survey import Survey
-from richscan._backend import core
-from richscan._passwords import without_passwords
+from richscan._core.backend import core
+from richscan._model.passwords import without_passwords
 
 Write = Callable[[bytes | memoryview], object]
 

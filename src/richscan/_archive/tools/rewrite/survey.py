@@ -7,21 +7,21 @@ from collections.abc import Callable, Iterator
 from copy import copy
 from typing import NamedTuple
 
-from richscan._archive.discover import InputFile, Inputs
-from richscan._archive.job import Batch, Job, Task
+from richscan._archive.engine.job import Batch, Job, Task
+from richscan._archive.engine.reader import TaskReader
+from richscan._archive.engine.run import Choice, Results, run
+from richscan._archive.engine.verdicts import Judge
+from richscan._archive.inputs.discover import InputFile, Inputs
 from richscan._archive.output.writers import slices
-from richscan._archive.reader import TaskReader
-from richscan._archive.results import Problem, Record
-from richscan._archive.run import Choice, Results, run
 from richscan._archive.scan import Records
 from richscan._archive.tools.rewrite.sources import is_distinctive
-from richscan._archive.verdicts import Judge
-from richscan._backend import core
-from richscan._options import Policy
-from richscan._passwords import without_passwords
+from richscan._core.backend import core
+from richscan._model.passwords import without_passwords
+from richscan._model.records import Problem, Record
+from richscan._model.results import Kind
 from richscan._policy.embeds import attributes_of
+from richscan._policy.policy import Policy
 from richscan._policy.verdicts import image_source
-from richscan._results import Kind
 
 NewSource = Callable[[Record], str | None]
 

@@ -1,0 +1,169 @@
+# The boundary with Python: viewing the caller's text, and building strings and result objects.
+
+from cpython.buffer cimport (
+    PyBUF_FULL_RO, PyBuffer_IsContiguous, PyBuffer_Release, PyObject_CheckBuffer,
+    PyObject_GetBuffer,
+)
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from cpython.ref cimport Py_INCREF
+
+
+cdef extern from "python/objects.h":
+    Py_ssize_t rs_slot_offset(object)
+    int rs_make_ready(object) except -1
+    bint PyUnicode_IS_ASCII(object)
+    int PyUnicode_KIND(object)
+    void *PyUnicode_DATA(object)
+    Py_ssize_t PyUnicode_GET_LENGTH(object)
+    uint32_t PyUnicode_MAX_CHAR_VALUE(object)
+    void PyUnicode_WRITE(int, void *, Py_ssize_t, uint32_t)
+    str PyUnicode_New(Py_ssize_t, uint32_t)
+    str PyUnicode_FromKindAndData(int, const void *, Py_ssize_t)
+    str PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *)
+    object rs_new_untracked(PyTypeObject *)
+    void rs_free_quickly(PyTypeObject *)
+    void rs_keep_for_good(object)
+    void rs_count_lazily(object)
+    void PyObject_GC_UnTrack(void *)
+
+    ctypedef object (*rs_call)(PyObject *, PyObject **, size_t, PyObject *)
+    rs_call rs_swap_call(object, rs_call)
+    object rs_lend_two(object (*)(object, object), PyObject **)
+    Py_ssize_t PyVectorcall_NARGS(size_t)
+
+
+cdef enum:
+    SHORT_STRING = 256
+
+
+cdef inline int enter(bint *busy) except -1:
+    """Python code and long scans let go of the GIL or the critical section, so others get in."""
+    if busy[0]:
+        raise RuntimeError("the stream is in use by another thread")
+    busy[0] = True
+    return 0
+
+
+cdef inline int view_text(object data, Text *text, Py_buffer *view) except -1:
+    """See `data` in place. The caller ends with `release_text`, unless this raises."""
+    view.itemsize = 0
+    if isinstance(data, str):
+        rs_make_ready(data)
+        text[0] = Text(
+            <const char *>PyUnicode_DATA(data), PyUnicode_KIND(data), PyUnicode_IS_ASCII(data),
+            PyUnicode_GET_LENGTH(data), True,
+        )
+    elif type(data) is bytes:
+        text[0] = Text(PyBytes_AS_STRING(data), 1, True, PyBytes_GET_SIZE(data), True)
+    else:
+        view_buffer(data, view)
+        text[0] = Text(<const char *>view.buf, 1, True, view.len, True)
+    return 0
+
+
+cdef int view_buffer(object data, Py_buffer *view) except -1:
+    if not PyObject_CheckBuffer(data):
+        raise TypeError(f"expected str or a bytes-like object, not {type(data).__name__}")
+    PyObject_GetBuffer(data, view, PyBUF_FULL_RO)
+    if view.itemsize != 1 or not PyBuffer_IsContiguous(view, c'C'):
+        PyBuffer_Release(view)
+        raise TypeError("expected a contiguous buffer of single bytes")
+    return 0
+
+
+cdef inline void release_text(Py_buffer *view) noexcept:
+    if view.itemsize:
+        PyBuffer_Release(view)
+
+
+cdef inline str substring(const Text *text, int64_t start, int64_t end, bint from_str):
+    if not text.utf8:
+        return PyUnicode_FromKindAndData(text.width, text.data + start * text.width, end - start)
+    cdef str string
+    # The decoder takes a short, unaligned text byte by byte.
+    if 1 < end - start <= SHORT_STRING and is_ascii(text.data + start, end - start):
+        string = PyUnicode_New(end - start, 0x7F)
+        memcpy(PyUnicode_DATA(string), text.data + start, end - start)
+        return string
+    if from_str:
+        return PyUnicode_DecodeUTF8(text.data + start, end - start, b"surrogatepass")
+    return PyUnicode_DecodeUTF8(text.data + start, end - start, b"replace")
+
+
+cdef inline bint is_ascii(const char *data, int64_t count) noexcept nogil:
+    cdef uint64_t word, bits = 0
+    cdef int64_t position = 0
+    while position + 8 <= count:
+        memcpy(&word, data + position, 8)
+        bits, position = bits | word, position + 8
+    while position < count:
+        bits, position = bits | <uint8_t>data[position], position + 1
+    return not bits & 0x8080808080808080ULL
+
+
+cdef inline str joined(const char *head, int64_t head_size, str string, int64_t dropped):
+    """`head + string[:-dropped]`. Both edges are ASCII, so the string's width stays right."""
+    cdef int width = PyUnicode_KIND(string)
+    cdef int64_t index, count = PyUnicode_GET_LENGTH(string) - dropped
+    cdef str result = PyUnicode_New(head_size + count, PyUnicode_MAX_CHAR_VALUE(string))
+    cdef char *data = <char *>PyUnicode_DATA(result)
+    for index in range(head_size):
+        PyUnicode_WRITE(width, data, index, head[index])
+    memcpy(data + head_size * width, PyUnicode_DATA(string), count * width)
+    return result
+
+
+cdef inline tuple one_string(str string):
+    """A tuple that the collector need not look at, as it would find out for itself."""
+    cdef tuple strings = (string,)
+    PyObject_GC_UnTrack(<void *>strings)
+    return strings
+
+
+cdef inline PyObject **slot_at(object result, Py_ssize_t offset) noexcept:
+    return <PyObject **>(<char *><void *>result + offset)
+
+
+cdef inline object field(object result, Py_ssize_t offset):
+    return <object>slot_at(result, offset)[0]
+
+
+cdef inline void fill(object result, Py_ssize_t offset, object value) noexcept:
+    Py_INCREF(value)
+    slot_at(result, offset)[0] = <PyObject *>value
+
+
+@cython.final
+cdef class Layout:
+    """Where a result's fields lie, so that one is built and freed without Python's help."""
+
+    cdef type cls
+    cdef Py_ssize_t field_count
+    cdef dict offsets
+
+    def __cinit__(self, type cls not None):
+        from types import MemberDescriptorType
+
+        slots = {name: getattr(cls, name) for name in cls._FIELDS}
+        if cls.__basicsize__ != sizeof(PyObject) + len(slots) * sizeof(PyObject *) or not all(
+            type(slot) is MemberDescriptorType and slot.__objclass__ is cls
+            for slot in slots.values()
+        ):
+            raise TypeError(f"{cls.__name__} has more than its fields")
+        self.cls, self.field_count = cls, len(slots)
+        self.offsets = {name: rs_slot_offset(slot) for name, slot in slots.items()}
+        rs_free_quickly(<PyTypeObject *>cls)
+
+    cdef inline object blank(self):
+        """The caller fills every field before anything can fail."""
+        # Results are immutable and hold nothing that could lead back to them.
+        return rs_new_untracked(<PyTypeObject *>self.cls)
+
+    cdef object changed(self, object original, Py_ssize_t changed, object value):
+        """A copy with another value in one field."""
+        cdef Py_ssize_t index, offset
+        result = self.blank()
+        for index in range(self.field_count):
+            offset = sizeof(PyObject) + index * sizeof(PyObject *)
+            fill(result, offset, value if offset == changed else field(original, offset))
+        return result

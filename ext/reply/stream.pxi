@@ -1,0 +1,294 @@
+# A message that arrives in pieces. What is not yet decided is kept as UTF-8, whatever the chunks.
+
+from richscan._model.results import Segment
+
+cdef enum:
+    # A stream drops what it has read each time it has grown by this much.
+    FORGET_EVERY = 384
+    # Past this size, an unfinished directive is not read again for every small chunk.
+    LONG_WAIT = 1024
+    # Room for this much from the start saves most replies from growing their buffer.
+    USUAL_REPLY = 128
+
+
+ctypedef fused Unit:
+    uint8_t
+    uint16_t
+    uint32_t
+
+
+cdef inline uint8_t *encode(const Unit *units, int64_t count, uint8_t *output) noexcept nogil:
+    """Lone surrogates take three bytes, like their neighbours."""
+    cdef int64_t position
+    cdef uint32_t character
+    for position in range(count):
+        character = units[position]
+        if character < 0x80:
+            output[0] = character
+            output += 1
+            continue
+        if character < 0x800:
+            output[0] = 0xC0 | character >> 6
+            output += 2
+        elif character < 0x10000:
+            output[0], output[1] = 0xE0 | character >> 12, 0x80 | character >> 6 & 0x3F
+            output += 3
+        else:
+            output[0], output[1] = 0xF0 | character >> 18, 0x80 | character >> 12 & 0x3F
+            output[2] = 0x80 | character >> 6 & 0x3F
+            output += 4
+        (output - 1)[0] = 0x80 | character & 0x3F
+    return output
+
+
+cdef inline void append_utf8(Array *data, const Text *chunk) noexcept nogil:
+    if chunk.utf8:
+        append(data, chunk.data, chunk.end, 1)
+        return
+    cdef int64_t room = data.count + chunk.end * min(chunk.width + 1, 4)
+    if not chunk.end or (room > data.capacity and not grow(data, room, 1)):
+        return
+    cdef uint8_t *output = <uint8_t *>data.items + data.count
+    if chunk.width == 1:
+        output = encode(<const uint8_t *>chunk.data, chunk.end, output)
+    elif chunk.width == 2:
+        output = encode(<const uint16_t *>chunk.data, chunk.end, output)
+    else:
+        output = encode(<const uint32_t *>chunk.data, chunk.end, output)
+    data.count = output - <uint8_t *>data.items
+
+
+cdef inline int64_t finished_end(const Array *data) noexcept nogil:
+    """The end of the data, less a character or a CRLF that has only begun."""
+    cdef int64_t start = data.count - 1
+    if start < 0:
+        return 0
+    cdef uint8_t byte = data.items[start]
+    if byte < 0x80:
+        return data.count - (byte == c'\r')
+    while is_continuation(byte) and start > max(data.count - 3, 0):
+        start -= 1
+        byte = data.items[start]
+    cdef int length = 1 + (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0)
+    return start if start + length > data.count else data.count
+
+
+cdef class Reader:
+    """Reads a message in chunks."""
+
+    cdef object policy
+    cdef Grammar grammar
+    # Made on first use, since most replies have nothing to judge.
+    cdef Draft draft
+    cdef Scanner scanner
+    cdef Editor editor
+    cdef Array data
+    # The length of the data when it was last scanned, and when its start was last dropped.
+    cdef int64_t tried
+    cdef int64_t kept
+    # Tests lower this, so that short texts are forgotten too.
+    cdef public int _forget_every
+    cdef bint started
+    cdef bint closed
+    # The next chunk has to go through the draft, whatever it holds.
+    cdef bint held
+    cdef bint busy
+
+    def __cinit__(self):
+        self.policy, self.grammar = default_policy, default_grammar
+        self._forget_every = FORGET_EVERY
+
+    def __init__(self, policy=DEFAULT_POLICY):
+        cdef Grammar grammar = grammar_of(policy, FOR_PARSE)
+        with cython.critical_section(self):
+            if self.started or self.draft is not None:
+                raise RuntimeError("a stream cannot be started twice")
+            self.grammar, self.policy = grammar, policy
+
+    def __dealloc__(self):
+        self.release_memory()
+
+    @property
+    def reply(self) -> Reply:
+        """The reply so far, without its text, its reasoning and its segments."""
+        with cython.critical_section(self):
+            return self.drafted().reply([])
+
+    @cython.critical_section
+    def feed(self, chunk: str | Buffer) -> list[Segment]:
+        """Take the next chunk and return the segments that are now certain."""
+        cdef Text text
+        cdef Py_buffer view
+        cdef bint is_str = isinstance(chunk, str)
+        enter(&self.busy)
+        try:
+            view_text(chunk, &text, &view)
+            try:
+                self.accept(is_str)
+                append_utf8(&self.data, &text)
+            finally:
+                release_text(&view)
+            if self.is_prose():
+                return self.read_prose(chunk)
+            return self.read(False) if self.worth_reading() else []
+        finally:
+            self.busy = False
+
+    @cython.critical_section
+    def close(self) -> list[Segment]:
+        """End the message and return what was still held back."""
+        return self.end(False)
+
+    @cython.critical_section
+    def abort(self) -> list[Segment]:
+        """End a message that was cut off. Held prose comes out, and half a directive does not."""
+        return self.end(True)
+
+    @cython.final
+    cdef list end(self, bint cut_off):
+        enter(&self.busy)
+        try:
+            self.scanner.cut_off = cut_off
+            return self.read(True) if self.started and not self.closed else []
+        finally:
+            self.closed = True
+            self.release_memory()
+            self.busy = False
+
+    @cython.final
+    cdef inline Draft drafted(self):
+        cdef Draft draft
+        if self.draft is None:
+            draft = Draft.__new__(Draft)
+            draft.start(self.policy, self.grammar, None)
+            self.draft = draft
+        return self.draft
+
+    @cython.final
+    cdef inline int accept(self, bint is_str) except -1:
+        if self.closed:
+            raise ValueError("the stream is closed")
+        if not self.started:
+            self.started = True
+            open_scanner(&self.scanner, &self.grammar.rules)
+            open_editor(&self.editor, NULL, is_str)
+            self.held = self.grammar.rules.extended
+            grow(&self.data, USUAL_REPLY, 1)
+        elif is_str != self.editor.from_str:
+            raise TypeError("a stream takes either str or bytes, not both")
+        return 0
+
+    @cython.final
+    cdef inline bint worth_reading(self) noexcept:
+        cdef int64_t position, waiting = self.data.count - self.scanner.position
+        if not LONG_WAIT < waiting <= LIMIT or self.data.count - self.tried > waiting // 16:
+            return True
+        for position in range(max(self.tried - 1, 0), self.data.count):
+            if self.data.items[position] in (c'\n', c']', c')', c'`', c'>'):
+                return True
+        return False
+
+    @cython.final
+    cdef inline bint is_prose(self) noexcept:
+        """Whether the new data merely goes on with the text, as most chunks do."""
+        cdef Text text = Text(self.data.items, 1, True, self.data.count, False)
+        cdef int64_t start = self.scanner.position
+        if not self.scanner.opening < start == self.tried < text.end < start + LONG_WAIT \
+                or self.held or self.data.failed or finished_end(&self.data) != text.end:
+            return False
+        if self.grammar.rules.extended and not self.is_plain_to_the_dialect(&text):
+            return False
+        start = next_marker(&self.scanner, &text, start)
+        # Within a line, an "m" can start no directive.
+        return start == text.end or (
+            text.end - start < KEYWORD_LENGTH and is_letter(unit(&text, start))
+            and not leads(&self.scanner, &text, start)
+        )
+
+    @cython.final
+    cdef bint is_plain_to_the_dialect(self, const Text *text) noexcept:
+        cdef int64_t start = self.scanner.position
+        if find_pair(text, &self.grammar.rules.starts, start, text.end) < text.end:
+            return False
+        self.scanner.position = text.end
+        cdef bint certain = certain_end(&self.scanner, text) == text.end
+        self.scanner.position = start
+        return certain
+
+    @cython.final
+    cdef inline list read_prose(self, object chunk):
+        cdef Text text = Text(self.data.items, 1, True, self.data.count, False)
+        cdef Cutter *cutter = &self.editor.cutter
+        cdef int64_t start = self.editor.done
+        if type(chunk) is not str or not drops_nothing(cutter):
+            add_text(cutter, &text, start, text.end)
+            chunk = take_string(cutter, self.editor.from_str)
+        elif not passes_whole(cutter, &text, start):
+            add_text(cutter, &text, start, text.end)
+            chunk = take_around(cutter, chunk, text.end - start)
+        self.scanner.position = self.editor.done = text.end
+        self.end_chunk(&text)
+        return [] if chunk is None else [chunk]
+
+    @cython.final
+    cdef inline list read(self, bint final):
+        if self.data.failed:
+            raise MemoryError
+        cdef list segments = []
+        cdef bint whole = final and not self.scanner.cut_off
+        cdef Text text = Text(
+            self.data.items, 1, True, self.data.count if whole else finished_end(&self.data), final
+        )
+        run_scanner(&self.scanner, &text)
+        cdef Draft draft = self.drafted() if self.scanner.hits.count or self.held else self.draft
+        edit(&self.editor, &self.scanner, 0, &text, draft, segments)
+        if draft is not None:
+            settle_doubt(&self.scanner, final, draft, segments)
+            segments = draft.release(segments, final, has_ended_its_word(&self.editor.cutter))
+            self.held = draft.holds_back() or self.scanner.element != NO_ELEMENT \
+                or self.editor.done < self.scanner.position
+            release(&self.scanner.hits)
+        if not final:
+            self.end_chunk(&text)
+        return segments
+
+    @cython.final
+    cdef inline void end_chunk(self, const Text *text) noexcept:
+        if self.data.count - self.kept >= self._forget_every:
+            self.drop_read_text(text)
+        self.tried = self.data.count
+
+    @cython.final
+    cdef void drop_read_text(self, const Text *text) noexcept:
+        cdef int64_t count = forget(&self.scanner, text, self.editor.done)
+        caller_index(&self.editor, text, self.editor.done)
+        self.editor.counted -= count
+        self.editor.done -= count
+        drop_front(&self.data, count, 1)
+        self.kept = self.data.count
+        shrink_bytes(&self.data)
+        shrink_bytes(&self.editor.cutter.output)
+
+    @cython.final
+    cdef void release_memory(self) noexcept:
+        close_scanner(&self.scanner)
+        close_cutter(&self.editor.cutter)
+        release(&self.data)
+
+
+def draft_into(Reader reader not None, Draft draft not None):
+    """Have a new reader write into a turn's draft."""
+    reader.draft = draft
+
+
+def policy_of(Reader reader not None):
+    with cython.critical_section(reader):
+        return reader.policy
+
+
+def abandon(Reader reader not None):
+    """Close a reader and hand out nothing more, so that a turn still delivers what it held."""
+    with cython.critical_section(reader):
+        reader.closed = True
+        if not reader.busy:
+            reader.release_memory()

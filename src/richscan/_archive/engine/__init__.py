@@ -1,0 +1,1 @@
+"""Runs the extractor over the inputs, side by side, and settles what it leaves to Python."""

@@ -1,0 +1,105 @@
+"""What a gateway stored in place of a directive, read back from its JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from richscan._archive.shapes.words import FACT
+from richscan._grammar.tags import TAGS
+from richscan._model.canvas import Canvas
+from richscan._model.results import Reason
+
+# A record's kind and value, and its canvas or its reason if that was stored too.
+Fact = tuple[str, str | None, Canvas | Reason | None]
+
+# No gateway writes a longer one, and decoding takes many times the room.
+_LONGEST = 1 << 20
+_TAGS = {tag.name: tag for tag in TAGS}
+_SOURCE_KEYS = ("path", "url", "mediaUrl", "filePath", "fileUrl", "media")
+
+
+class Facts:
+    """The facts of one message. `written` has a hash of each (kind, value) in its text."""
+
+    def __init__(self, rows: Iterable[tuple[Any, ...]], written: set[int], role: str) -> None:
+        self._written = written.copy()
+        # A single field repeats an item of the list, where a writer fills both. So for each:
+        # whether its source has a record elsewhere.
+        self._singles: dict[object, bool] = {}
+        for kind, value, *_ in rows:
+            if kind == f"{FACT}one source":
+                self._singles.setdefault(_source(_decode(value)), False)
+            elif kind == f"{FACT}source" and self._singles:
+                if (source := _source(_decode(value))) in self._singles:
+                    self._singles[source] = True
+            elif role != "assistant" and kind in _TAGS:
+                self._written.add(hash((kind, value)))
+
+    def read(self, name: str, written: str) -> Fact | None:
+        fact = self._fact(name, _decode(written))
+        return None if fact is None or hash(fact[:2]) in self._written else fact
+
+    def _fact(self, name: str, stored: Any) -> Fact | None:
+        if tag := _TAGS.get(name):
+            if tag.valued:
+                return (tag.kind.value, value, None) if (value := _label(stored)) else None
+            return (tag.kind.value, None, None) if stored is True else None
+        if name in ("source", "one source"):
+            source = _source(stored)
+            if not source or (name == "one source" and self._singles[source]):
+                return None
+            if source in self._singles:
+                self._singles[source] = True
+            return "media", source, None
+        return {"canvas": _canvas, "own tag": _own_tag, "rejected": _rejected}[name](stored)
+
+
+def _decode(written: str) -> Any:
+    if written[0] == '"' and "\\" not in written:
+        return written[1:-1]
+    try:
+        return json.loads(written) if len(written) <= _LONGEST else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _label(value: object) -> str | None:
+    """An ID as text. Some stores number theirs."""
+    return value if isinstance(value, str) else str(value) if type(value) is int else None
+
+
+def _source(stored: object) -> str | None:
+    values = map(stored.get, _SOURCE_KEYS) if isinstance(stored, dict) else [stored]
+    return next((value for value in values if value and isinstance(value, str)), None)
+
+
+def _canvas(block: Any) -> Fact | None:
+    try:
+        canvas = Canvas.from_dict(block)
+    except (TypeError, ValueError, RecursionError):
+        return None  # A block in any other shape is not read back.
+    return "embed", canvas.url, canvas
+
+
+def _own_tag(stored: object) -> Fact | None:
+    match stored:
+        case [str(name), None]:
+            return "tag", name, None
+        case [str(name), str(value)]:
+            return "tag", f"{name}:{value}", None
+    return None
+
+
+def _rejected(stored: object) -> Fact | None:
+    """It is judged again, like all else. Only its place in reasoning cannot be told any more."""
+    match stored:
+        case {"reason": "reply_to_conflict", "source": str(source)}:
+            return "reply_to", source, None
+        case {"reason": "in_reasoning", "source": str(source)}:
+            is_embed = "=" in source.partition("/")[0]
+            return "embed" if is_embed else "media", source, Reason("in_reasoning")
+        case {"reason": str(reason), "source": str(source)}:
+            return "embed" if reason.startswith("embed_") else "media", source, None
+    return None

@@ -1,0 +1,78 @@
+"""Gives the later pieces of a split file what the earlier ones knew."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from richscan._archive.engine.job import Batch, Strays, Version
+from richscan._model.records import Problem
+
+
+def join_pieces(batches: Iterable[Batch]) -> Iterator[Batch]:
+    seam = _Seam()
+    for batch in batches:
+        if batch.split_file is not None:
+            batch = seam.join(batch, batch.split_file)
+            if batch.open_file is None:
+                seam = _Seam()
+        batch.problems += map(_warning, batch.strays)
+        yield batch
+
+
+def _warning(strays: Strays) -> Problem:
+    subject = (
+        "This entry holds" if strays.count == 1 else f"{strays.count:,} entries from here on hold"
+    )
+    message = f"{subject} what looks like a directive, in no known shape. A Shape can describe it."
+    return Problem(strays.file, strays.line, "unknown_entries", message)
+
+
+class _Seam:
+    def __init__(self) -> None:
+        self._lines = 0
+        self._remembered: dict[str, str] = {}
+        self._version: Version | None = None
+        self._changed = False
+        self._strays: list[Strays] = []
+        self._reported: set[Problem] = set()
+
+    def join(self, batch: Batch, name: str) -> Batch:
+        if self._changed or self._has_changed(batch):
+            return self._without_results(batch, name)
+        if self._lines:
+            batch.records.shift_lines(self._lines)
+            batch.rows = [row._replace(line=row.line + self._lines) for row in batch.rows]
+        for field, value in self._remembered.items():
+            batch.records.fill(field, value)
+        batch.problems = list(self._moved(batch.problems))
+        self._strays += [Strays(name, item.line + self._lines, item.count) for item in batch.strays]
+        batch.strays = []
+        if batch.open_file is None and self._strays:
+            count = sum(item.count for item in self._strays)
+            batch.strays = [Strays(name, self._strays[0].line, count)]
+        self._lines += batch.line_feeds
+        self._remembered |= batch.remembered
+        return batch
+
+    def _has_changed(self, batch: Batch) -> bool:
+        earlier, self._version = self._version, batch.version or self._version
+        replaced = any(problem.reason == "changed" for problem in batch.problems)
+        return replaced or bool(earlier and batch.version and not batch.version.follows(earlier))
+
+    def _without_results(self, batch: Batch, name: str) -> Batch:
+        """Whatever has been handed out is of one version, and nothing of another follows it."""
+        empty = Batch()
+        empty.size, empty.open_file = batch.size, batch.open_file
+        if not self._changed:
+            message = "The file was replaced or rewritten while it was read. Scan it again."
+            empty.problems.append(Problem(name, None, "changed", message))
+        self._changed = True
+        return empty
+
+    def _moved(self, problems: list[Problem]) -> Iterator[Problem]:
+        for problem in problems:
+            if problem.line is not None:
+                yield problem._replace(line=problem.line + self._lines)
+            elif problem not in self._reported:  # Each piece of a file that has gone says so.
+                self._reported.add(problem)
+                yield problem

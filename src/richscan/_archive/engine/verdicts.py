@@ -1,0 +1,197 @@
+"""The policy's part: a status for each row that the extractor could not settle."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from richscan._archive.shapes.words import FACT
+from richscan._core.backend import core
+from richscan._core.ledger import keys_of
+from richscan._model.canvas import Canvas
+from richscan._model.results import Attachment, Reason
+from richscan._policy.policy import Policy
+
+# A tag has none.
+Verdict = Attachment | Canvas | Reason | None
+
+_FIELDS = ("kind", "value", "status", "reason", "origin", "role")
+_LONE_FIELDS = ("kind", "value", "reason", "origin")
+_JUDGED = ("media", "embed")
+# So that a message with very many directives is never all in Python at once.
+_ROWS_AT_ONCE = 4096
+_LONE_ROWS_AT_ONCE = 64
+
+
+class Judge:
+    """Settles one message after another. An item repeated in a message is a duplicate."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        # Only hashes, which take a third of the memory.
+        self._ledger: set[int] = set()
+        # What the message's text has said, so that a stored copy of it makes no second record.
+        self._written: set[int] | None = None
+        self._records = core.Columns()
+
+    def settle(self, records: core.Columns) -> None:
+        self._records = records
+        unsettled, policy = records.unsettled(), self._policy
+        judges, rows, base = _judges() if unsettled else {}, list[tuple[Any, ...]](), 0
+        for first, stop in unsettled:
+            if stop - first == 1:
+                # The usual case, in which nothing can be a duplicate.
+                if first - base >= len(rows):
+                    base, end = first, min(first + _LONE_ROWS_AT_ONCE, len(records))
+                    rows = records.rows(_LONE_FIELDS, base, end)
+                kind, value, reason, origin = rows[first - base]
+                if kind in judges and not reason and origin != "leftover":
+                    self._give(first, judges[kind](value, policy))
+                    continue
+            self._ledger.clear()
+            self._settle_message(first, stop)
+        for index, written in records.odd_times():
+            records.set(index, "timestamp", _utc()(written))
+
+    def settle_section(self, records: core.Columns, continues: bool) -> None:
+        """A long text comes in sections, which share a ledger."""
+        self._records = records
+        if not continues:
+            self._ledger.clear()
+        for first, stop in records.unsettled():
+            self._settle_message(first, stop)
+
+    def _rows(self, first: int, stop: int) -> Iterator[tuple[Any, ...]]:
+        for start in range(first, stop, _ROWS_AT_ONCE):
+            yield from self._records.rows(_FIELDS, start, min(start + _ROWS_AT_ONCE, stop))
+
+    def _settle_message(self, first: int, stop: int) -> None:
+        """A reply's facts follow its text, and a tool's come before it."""
+        has_facts = any(row[0].startswith(FACT) for row in self._rows(first, stop))
+        self._written = set() if has_facts else None
+        facts = None
+        named_sources = set()
+        for index, row in enumerate(self._rows(first, stop), first):
+            kind, value, status, reason, origin, role = row
+            if kind.startswith(FACT):
+                facts = facts or _facts()(self._rows(index, stop), self._written or set(), role)
+                self._settle_fact(index, facts.read(kind.removeprefix(FACT), value))
+            elif status is not None:
+                self._note(kind, value)
+            elif kind == "source" and value in named_sources:
+                # A call may name one file under several keys.
+                self._records.drop(index, index + 1)
+            else:
+                if kind == "source":
+                    named_sources.add(value)
+                self._settle_written(index, kind, value, reason, origin == "leftover")
+
+    def _note(self, kind: str, value: str | None) -> None:
+        if self._written is not None:
+            self._written.add(hash((kind, value)))
+
+    def _settle_written(
+        self, index: int, kind: str, value: str, reason: str | None, leftover: bool
+    ) -> None:
+        records = self._records
+        if kind == "image":
+            from richscan._policy.verdicts import image_source
+
+            records.set(index, "value", value := image_source(value))
+        if kind in ("image", "source"):
+            records.set(index, "kind", kind := "media")
+        verdict = Reason(reason) if reason else self._verdict(kind, value)
+        if leftover:
+            # Normalizing took the directives out. What reads like one now was only text then.
+            if not isinstance(verdict, Reason):
+                records.drop(index, index + 1)
+                return
+            records.set(index, "origin", "text")
+        if self._written is not None:
+            self._note(kind, value)
+            self._note(kind, self._stored_name(kind, value, verdict))
+        self._enter(index, verdict)
+
+    def _stored_name(self, kind: str, value: str, verdict: Verdict) -> str | None:
+        """What a gateway would have stored for it."""
+        if verdict is Reason.EMBED_SURFACE:
+            verdict = _judges()["embed"](value, self._policy._replace(embeds=True))
+        return getattr(verdict, "url" if kind == "embed" else "source", value)
+
+    def _settle_fact(self, index: int, fact: tuple[str, str | None, Verdict] | None) -> None:
+        if fact is None:
+            self._records.drop(index, index + 1)
+            return
+        kind, value, verdict = fact
+        for field, text in (("kind", kind), ("value", value), ("origin", "stored")):
+            self._records.set(index, field, text)
+        if isinstance(verdict, Canvas):
+            from richscan._policy.embeds import refuse_canvas
+
+            verdict = refuse_canvas(verdict.url, self._policy) or verdict
+        self._enter(index, verdict or self._verdict(kind, value or ""))
+
+    def _verdict(self, kind: str, value: str) -> Verdict:
+        return _judges()[kind](value, self._policy) if kind in _JUDGED else None
+
+    def _enter(self, index: int, verdict: Verdict) -> None:
+        if isinstance(verdict, Attachment | Canvas):
+            keys = set(map(hash, keys_of(verdict)))
+            if not keys.isdisjoint(self._ledger):
+                self._records.set(index, "status", "duplicate")
+                return
+            self._ledger |= keys
+        self._give(index, verdict)
+
+    def _give(self, index: int, verdict: Verdict) -> None:
+        status = "accepted"
+        if type(verdict) is Attachment:
+            status = status if verdict.checked else "unchecked"
+        elif type(verdict) is Canvas:
+            self._records.set(index, "canvas", _canvas_json(verdict))
+        elif isinstance(verdict, Reason):
+            status = "rejected"
+            self._records.set(index, "reason", verdict.value)
+        self._records.set(index, "status", status)
+
+
+def _canvas_json(canvas: Canvas) -> str:
+    """Its block, compact and in ASCII. Spelling out the usual one takes a fifth of the time."""
+    view_id, title, height = canvas.view_id, canvas.title, canvas.preferred_height
+    texts = f"{view_id}{canvas.url}{title}"
+    plain = texts.isascii() and texts.isprintable() and '"' not in texts and "\\" not in texts
+    if not (plain and view_id and height and canvas._stored is None):
+        from json import dumps
+
+        return dumps(canvas.to_dict(), separators=(",", ":"))
+    titled = "" if title is None else f',"title":"{title}"'
+    return (
+        '{"type":"canvas","preview":{"kind":"canvas","surface":"assistant_message","render":"url",'
+        f'"viewId":"{view_id}","url":"{canvas.url}"{titled},"preferredHeight":{height}}}}}'
+    )
+
+
+# Most archives have only tags, and never pay for loading the URL parser and the rest. An `import`
+# at each use would cost as much as a verdict.
+
+
+@cache
+def _judges() -> dict[str, Callable[[str, Policy], Verdict]]:
+    from richscan._policy.verdicts import judge_embed, judge_source
+
+    return {"media": judge_source, "embed": judge_embed}
+
+
+@cache
+def _facts() -> Any:
+    from richscan._archive.engine.facts import Facts
+
+    return Facts
+
+
+@cache
+def _utc() -> Callable[[str], str | None]:
+    from richscan._archive.engine.times import utc
+
+    return utc

@@ -1,0 +1,61 @@
+"""Entries that OpenClaw keeps compressed: in its database, or in hexadecimal in a git backup."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+
+import richscan._core.program as _program
+from richscan._archive.engine.job import Event
+from richscan._archive.inputs.compression import compression_of, decompressing, zstd, zstd_options
+from richscan._archive.inputs.jsonl import read_lines
+from richscan._archive.inputs.streams import ByteStream, Expansion, ReadInto
+from richscan._archive.inputs.window import Window, too_long
+from richscan._archive.problems import BadInput, problem_from
+from richscan._core.backend import core
+
+
+def read_hex(extractor: core.Extractor, event: Event, nested: bool) -> Iterator[BadInput | None]:
+    if nested:
+        yield BadInput("too_deep", "A compressed row holds another.", event.line)
+        return
+    try:
+        blob = bytes.fromhex(event.value or "")
+    except ValueError:
+        yield BadInput("unreadable", "The row's data is not hexadecimal.", event.line)
+        return
+    extractor.remember("session", event.session)
+    if event.kind == "packed entry":
+        yield read_packed_entry(extractor, blob, event.line)
+    else:
+        yield from read_packed_lines(extractor, io.BytesIO(blob).readinto, event.line)
+
+
+def read_packed_entry(extractor: core.Extractor, frame: bytes, row: int) -> BadInput | None:
+    decompressor = zstd().ZstdDecompressor(options=zstd_options())
+    try:
+        entry = decompressor.decompress(frame, _program.MAX_ENTRY + 1)
+    except zstd().ZstdError as error:
+        return BadInput("unreadable", f"{error}.", row)
+    if len(entry) > _program.MAX_ENTRY:
+        return too_long("The row", row)
+    if not decompressor.eof:
+        return BadInput("cut_off", "The row's compressed data stops before its end.", row)
+    extractor.value(entry, 0, len(entry), row, None)
+    return None
+
+
+def read_packed_lines(
+    extractor: core.Extractor, read: ReadInto, row: int
+) -> Iterator[BadInput | None]:
+    """A whole conversation as JSON Lines, compressed or not."""
+    stream, window = ByteStream(read), Window()
+    if compression := compression_of(stream.head()):
+        plain = decompressing(io.BufferedReader(stream), compression)
+        window.open(Expansion(stream).counting(plain.readinto1).readinto)
+    else:
+        window.open(stream.readinto)
+    yield from read_lines(window, extractor, row=row)
+    if window.failure is not None:
+        problem = problem_from(window.failure, "")
+        yield BadInput(problem.reason, problem.message, row)

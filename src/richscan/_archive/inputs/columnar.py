@@ -1,0 +1,73 @@
+"""Parquet and Arrow. Only the columns of messages are read, a few rows at a time."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+
+from richscan._archive.inputs.header import NoMessages, Row, fields_in
+from richscan._archive.inputs.open import Content
+from richscan._archive.inputs.spool import seekable
+from richscan._archive.inputs.streams import MIB
+from richscan._archive.problems import BadInput, missing_extra
+
+# A row may be a conversation of several megabytes.
+_ROWS = 256
+
+
+def read_rows(content: Content) -> Iterator[Row | BadInput]:
+    """A row's line is its position, from 1."""
+    try:
+        import pyarrow
+    except ImportError:
+        reason = "unsupported" if content.named else "not_read"
+        raise BadInput(reason, missing_extra("A Parquet or Arrow file", "parquet")) from None
+    line = 0
+    with ExitStack() as stack:
+        try:
+            fields, batches = _open(content, stack)
+            for batch in batches:
+                columns = [_cells(batch.column(name)) for name in fields.values()]
+                for cells in zip(*columns, strict=True):
+                    line += 1
+                    yield Row(line, dict(zip(fields, cells, strict=True)))
+        except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+            message = f"The table cannot be read: {str(error).strip().rstrip('.')}."
+            raise BadInput("unreadable", message, line + 1 if line else None) from None
+
+
+def _open(content: Content, stack: ExitStack) -> tuple[dict[str, str], Iterator[Any]]:
+    """The name of each field's column, and the batches."""
+    from pyarrow import ipc, parquet
+
+    if content.format == "parquet":
+        file = stack.enter_context(seekable(content.stream))
+        table = parquet.ParquetFile(file, buffer_size=MIB, pre_buffer=False)
+        fields = _fields(table.schema_arrow)
+        return fields, table.iter_batches(_ROWS, columns=[*fields.values()], use_threads=False)
+    if content.stream.first.startswith(b"ARROW"):
+        reader = ipc.open_file(stack.enter_context(seekable(content.stream)))
+        whole = map(reader.get_batch, range(reader.num_record_batches))
+    else:
+        whole = reader = ipc.open_stream(io.BufferedReader(content.stream))
+    slices = (batch.slice(at, _ROWS) for batch in whole for at in range(0, len(batch), _ROWS))
+    return _fields(reader.schema), slices
+
+
+def _fields(schema: Any) -> dict[str, str]:
+    if not (fields := fields_in(schema.names)):
+        raise NoMessages
+    return {field: schema.names[at] for field, at in fields.items()}
+
+
+def _cells(column: Any) -> list[Any]:
+    import pyarrow
+
+    column.validate(full=True)  # A damaged Arrow file could point anywhere in memory.
+    if pyarrow.types.is_timestamp(column.type):
+        # Python's own times have no nanoseconds, and its zones may need a package.
+        column = column.cast(pyarrow.timestamp("us"), safe=False)
+    cells: list[Any] = column.to_pylist()
+    return cells

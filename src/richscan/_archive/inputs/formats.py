@@ -1,0 +1,89 @@
+"""What a content is, by its first bytes and then by its name. Nothing else decides that."""
+
+from __future__ import annotations
+
+import re
+
+from richscan._archive.inputs.selection import COMPRESSED, JSON_DOCUMENT, names_lines
+from richscan._archive.problems import BadInput
+
+BOM = b"\xef\xbb\xbf"
+TABLES = ("csv", "parquet", "arrow")
+PACKS = ("tar", "zip")
+
+_BY_MAGIC = (
+    ("database", rb"SQLite format 3\0"),
+    ("zip", rb"PK(?:\x03\x04|\x05\x06)"),
+    ("tar", rb"(?s).{257}ustar(?:\0|  \0)"),
+    ("parquet", rb"PAR1\x15"),
+    ("arrow", rb"(?s)ARROW1\0\0|\xff\xff\xff\xff..\0\0"),
+)
+_WIDE_TEXT = rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|(?:[^\0]\0){4}|(?:\0[^\0]){4}|[^\0]\0\0\0[^\0]\0"
+_OTHER_PACKING = rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18"
+_CONTROLS = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x1b"))
+_LIST = rb"\s*\[\s*(?:\{|\]\s*\Z)"
+_INDENTED = rb"\s*\{[ \t\r]*\n"
+_OBJECT = rb'\s*\{\s*"'
+_OBJECT_A_LINE = _OBJECT + rb"(?:[^\n]*\Z|[^\n]*\}[ \t\r]*\n)"
+_MESSAGE_KEY = rb'"(?:role|messages|message|conversations|choices)"\s*:'
+
+
+def format_of(head: bytes, name: str, packed: bool = False) -> str:
+    """`lines`, `document`, `text`, `database`, or one of `TABLES` or `PACKS`."""
+    if name.startswith(("http://", "https://")) and not packed:
+        name = name.partition("?")[0]
+    if head.startswith(b'{"') and names_lines(name):
+        return "lines"
+    for format, magic in _BY_MAGIC:
+        if re.match(magic, head):
+            return format
+    if re.match(_WIDE_TEXT, head):
+        raise BadInput("not_utf8", "The file is UTF-16 or UTF-32. Save it as UTF-8.")
+    if re.match(_OTHER_PACKING, head):
+        raise BadInput("unsupported", "This is a 7z, RAR or LZ4 file. Unpack it first.")
+    if head and re.search(rf"(?i)\.(?:sqlite3?|db){COMPRESSED}", name):
+        raise BadInput("unsupported", "This is no SQLite database, or an encrypted one.")
+    format = _text_format(head.removeprefix(BOM), name)
+    if format in ("text", "csv") and _is_binary(head):
+        raise BadInput("unsupported", "This is a binary file of no known format.")
+    return format
+
+
+def shows_lines(head: bytes) -> bool:
+    """Whether a first line of JSON is whole, so that a pipe need not be waited on for more."""
+    return re.match(_OBJECT + rb"[^\n]*\}[ \t\r]*\n", head.removeprefix(BOM)) is not None
+
+
+def _text_format(head: bytes, name: str) -> str:
+    is_document = re.match(_LIST, head) or re.match(_INDENTED, head)
+    if re.search(rf"(?i)\.(?:txt|md|markdown){COMPRESSED}", name):
+        # A reply may well open with some JSON, so here it takes more to be a transcript.
+        if is_document and re.search(_MESSAGE_KEY, head):
+            return "document"
+        if _is_mostly_objects(head):
+            return "lines"
+    elif is_document or re.search(JSON_DOCUMENT, name):
+        return "document"
+    elif names_lines(name) or re.match(_OBJECT_A_LINE, head) or _is_mostly_objects(head):
+        return "lines"
+    elif re.match(_OBJECT, head):
+        return "document"
+    is_table = re.search(rf"(?i)\.[ct]sv{COMPRESSED}", name) or _has_message_columns(head)
+    return "csv" if is_table else "text"
+
+
+def _is_mostly_objects(head: bytes) -> bool:
+    lines = [line for line in head.replace(b"\0", b"").split(b"\n") if line.strip()]
+    return 2 * sum(re.match(rb'\s{0,1}\{\s*"', line) is not None for line in lines) > len(lines)
+
+
+def _has_message_columns(head: bytes) -> bool:
+    header = head.lstrip().partition(b"\n")[0].lower()
+    cells = {cell.strip(b'" \r') for cell in re.split(rb"[,;\t]", header)}
+    return cells >= {b"role", b"content"}
+
+
+def _is_binary(head: bytes) -> bool:
+    """Text may have a stray NUL. Of random bytes, a tenth are such controls."""
+    controls = len(head) - len(head.translate(None, _CONTROLS))
+    return b"\0\0\0" in head or head.startswith(b"%PDF-") or controls > 2 + len(head) // 32

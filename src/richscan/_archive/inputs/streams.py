@@ -1,0 +1,119 @@
+"""Bytes that are read once from start to end, and the limits on unpacking them."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+from richscan._archive.inputs.formats import shows_lines
+from richscan._archive.problems import BadInput
+
+MIB = 1 << 20
+# A zip file of `.tar.gz` files that hold `.zst` files has four. A zip file can hold itself.
+MAX_LAYERS = 6
+# gzip cannot exceed 1,032 to 1, and real transcripts shrink by less than 100 with any method.
+MAX_EXPANSION = 2000
+# Twice the longest line, so that a small file may always hold one.
+FREE_EXPANSION = 512 * MIB
+_HEAD = 4096
+
+ReadInto = Callable[[Any], int]
+
+
+class ByteStream(io.RawIOBase):
+    """A read gives what is there, without waiting to fill the buffer. Closing closes nothing."""
+
+    def __init__(self, read_into: ReadInto, file: Any = None) -> None:
+        self._read_into = read_into
+        # The same bytes as a file that can seek, if there is one.
+        self.file = file
+        # How far the source has been read, the head included.
+        self.count = 0
+        self.first = b""
+        self._head = memoryview(b"")
+        self._failure: Exception | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def head(self) -> bytes:
+        """The first bytes, which reads then give again. A failure after them waits its turn."""
+        buffer = memoryview(bytearray(_HEAD))
+        try:
+            while count := self._read_into(buffer[self.count :]):
+                self.count += count
+                if self.count == _HEAD or shows_lines(bytes(buffer[: self.count])):
+                    break
+        except Exception as error:  # Each decompressor and file system has errors of its own.
+            if not self.count:
+                raise
+            self._failure = error
+        self._head = buffer[: self.count]
+        self.first = bytes(self._head)
+        return self.first
+
+    def readinto(self, buffer: Any) -> int:
+        if self._head:
+            count = min(len(buffer), len(self._head))
+            buffer[:count], self._head = self._head[:count], self._head[count:]
+            return count
+        if self._failure:
+            raise self._failure
+        count = self._read_into(buffer)
+        self.count += count
+        return count
+
+    def move_to(self, offset: int) -> None:
+        self.file.seek(offset)
+        self.count, self._head, self._failure = offset, memoryview(b""), None
+
+    def copy_to(self, write: Callable[[memoryview], object]) -> None:
+        buffer = memoryview(bytearray(MIB))
+        while count := self.readinto(buffer):
+            write(buffer[:count])
+
+
+class Expansion:
+    """Counts all that is unpacked from one input, on every layer, against what was read of it."""
+
+    def __init__(self, outer: ByteStream) -> None:
+        self._outer = outer
+        self._unpacked = 0
+        self.exceeded = False
+
+    def counting(self, read_into: ReadInto) -> ByteStream:
+        def read(buffer: Any) -> int:
+            count = read_into(buffer)
+            self._unpacked += count
+            if self._unpacked > FREE_EXPANSION + MAX_EXPANSION * self._outer.count:
+                self.exceeded = True
+                message = f"It unpacks to over {MAX_EXPANSION:,} times its size. Unpack it first."
+                raise BadInput("too_long", message)
+            return count
+
+        return ByteStream(read)
+
+
+def reader_of(file: Any) -> ReadInto:
+    """For any open file, binary or not, from where it stands."""
+    if isinstance(file, io.TextIOWrapper):
+        if file.seekable():
+            file.seek(file.tell())  # Gives back what the wrapper has read ahead.
+        file = file.buffer
+    if isinstance(file, io.RawIOBase):
+        return lambda buffer: file.readinto(buffer) or 0
+    # `readinto1` may wait for more although it has bytes in hand. `read1` never does.
+    read = file.read1 if isinstance(file, io.BufferedReader) else file.read
+    rest = memoryview(b"")
+
+    def read_into(buffer: Any) -> int:
+        nonlocal rest
+        if not rest:
+            data = read(len(buffer))
+            rest = memoryview(data.encode(errors="surrogatepass") if type(data) is str else data)
+        count = min(len(buffer), len(rest))
+        buffer[:count], rest = rest[:count], rest[count:]
+        return count
+
+    return read_into

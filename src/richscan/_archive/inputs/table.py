@@ -1,0 +1,90 @@
+"""Tables with a message or a conversation in each row. A row goes on as one line of JSON."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from richscan._archive.inputs.cell_times import read_time
+from richscan._archive.inputs.header import NoMessages, Row
+from richscan._archive.inputs.open import Content
+from richscan._archive.inputs.selection import LeftOut
+from richscan._archive.problems import BadInput
+
+_NESTED = ("messages", "conversations", "tool_calls")
+_UNCLEAR_TIME = "Times such as {!r} are unclear, and are left out. Write them as 2026-03-01 10:00."
+_LIST_OF_PARTS = re.compile(r"""\s*\[\s*\{\s*["'](?:type|text)["']\s*:""")
+
+
+def table_rows(content: Content) -> Iterator[tuple[int, bytes] | BadInput | LeftOut]:
+    """Each row's line and its JSON. What stops the reading is raised."""
+    if content.format == "csv":
+        from richscan._archive.inputs.delimited import read_rows
+    else:
+        from richscan._archive.inputs.columnar import read_rows
+    warned = False
+    try:
+        for row in read_rows(content):
+            if isinstance(row, BadInput):
+                yield row
+                continue
+            if isinstance(time := row.cells.get("timestamp"), str) and (time := time.strip()):
+                row.cells["timestamp"] = read_time(time)
+                if row.cells["timestamp"] is None and not warned:
+                    warned = True
+                    yield BadInput("not_read", _UNCLEAR_TIME.format(time[:40]), row.line)
+            try:
+                yield row.line, _as_json(row)
+            except BadInput as error:
+                yield error
+    except NoMessages as error:
+        # A folder may hold any table, such as the result of an earlier scan.
+        yield error if content.named else LeftOut(content.name, "a table without messages")
+
+
+def _as_json(row: Row) -> bytes:
+    entry: dict[str, Any] = {}
+    for field, cell in row.cells.items():
+        if isinstance(cell, float) and cell.is_integer():
+            cell = int(cell)  # pandas makes floats of IDs as soon as one is missing.
+        if isinstance(cell, bytes):
+            cell = cell.decode(errors="replace")
+        if isinstance(cell, str) and field != "content":
+            cell = cell.strip() or None
+        if isinstance(cell, str):
+            cell = _from_text(field, cell, row.line)
+        if cell is not None or field == "content":
+            entry[field] = cell
+    written = json.dumps(entry, ensure_ascii=False, separators=(",", ":"), default=_plain)
+    return written.encode(errors="backslashreplace")
+
+
+def _from_text(field: str, cell: str, line: int) -> object:
+    if field in _NESTED:
+        if (value := _nested(cell)) is None:
+            raise BadInput("invalid_json", f"The row's {field} are no list in JSON.", line)
+        return value
+    if field == "content" and _LIST_OF_PARTS.match(cell):
+        return _nested(cell) or cell
+    return cell
+
+
+def _nested(cell: str) -> Sequence[object] | None:
+    """A list in JSON, or as Python prints it, which is how pandas writes one to CSV."""
+    from ast import literal_eval
+
+    # NumPy parts the items by line breaks, which a printed string never has.
+    for read, text in ((json.loads, cell), (literal_eval, cell.replace("}\n {", "}, {"))):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = read(text)
+            return value if isinstance(value, list) else None
+    return None
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)

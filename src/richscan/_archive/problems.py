@@ -1,0 +1,52 @@
+"""From whatever went wrong with an input to its `Problem`."""
+
+from richscan._core.program import MAX_ENTRY
+from richscan._model.records import Problem
+
+# For each of the extractor's notices, the problem's reason and message.
+NOTICES = {
+    "invalid_json": ("invalid_json", ""),
+    "cr_lines": ("invalid_json", "Lines end in a lone CR. Save with LF or CRLF."),
+    "unfinished_line": ("unfinished_line", "The last line is cut off."),
+    "too_deep": ("too_deep", "The JSON is nested too deeply."),
+    "too_long": ("too_long", f"The line is over the limit of {MAX_ENTRY >> 20} MiB."),
+    "out_of_memory": ("out_of_memory", "There was not enough memory to read this."),
+    "unknown_shape": (
+        "unknown_shape",
+        "This is in no known transcript shape: no message with a role and content.",
+    ),
+}
+
+
+class BadInput(Exception):
+    """A problem that does not know its file yet."""
+
+    def __init__(self, reason: str, message: str, line: int | None = None) -> None:
+        self.reason = reason
+        self.message = message
+        self.line = line
+
+
+def problem_from(error: Exception, file: str) -> Problem:
+    if isinstance(error, BadInput):
+        return Problem(file, error.line, error.reason, error.message)
+    if isinstance(error, FileNotFoundError):
+        return Problem(file, None, "not_found", "No such file or folder.")
+    if isinstance(error, MemoryError):
+        return Problem(file, None, *NOTICES["out_of_memory"])
+    if isinstance(error, EOFError):
+        return Problem(file, None, "cut_off", "The compressed data stops before its end.")
+    cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return Problem(file, None, "unreadable", f"{cause.rstrip('.')}.")
+
+
+def notice_problem(
+    kind: str, file: str, line: int | None, cause: str | None, character: int | None
+) -> Problem:
+    reason, message = NOTICES[kind]
+    where = f" at character {character}" if character else ""
+    return Problem(file, line, reason, message or f"{cause}{where}.")
+
+
+def missing_extra(what: str, extra: str) -> str:
+    return f"{what} needs an extra. In richscan's source folder, run: pip install '.[{extra}]'"

@@ -1,0 +1,1 @@
+"""From text to a reply: the draft, the ledger, and the extension or its twin."""

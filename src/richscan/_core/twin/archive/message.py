@@ -1,0 +1,97 @@
+"""The rows that one message makes.
+
+While an entry is read, a row's places count from the start of the JSON that it was found in, and
+`line` is the place that decides its line.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from richscan._core.program import JOINED, LEFTOVER, MUTED
+from richscan._core.twin.archive.columns import Fields
+from richscan._core.twin.archive.nodes import Node, Tracer, as_str
+from richscan._core.twin.scan.grammar import Grammar
+from richscan._core.twin.scan.hits import Found, Hit
+from richscan._core.twin.scan.scanner import find_directives
+
+_KINDS = {Found.MEDIA: "media", Found.IMAGE: "image", Found.EMBED: "embed"}
+
+
+class Message:
+    def __init__(
+        self, node: Node, about: Fields, grammar: Grammar, origin: str, quoting: int, first_row: int
+    ) -> None:
+        self.node = node
+        self.about = about
+        self.grammar = grammar
+        self.origin = origin
+        # How many times over its JSON is quoted.
+        self.quoting = quoting
+        self.first_row = first_row
+        self.glued = False
+        # Each string, with the flags of the step that took it.
+        self.parts: list[tuple[Node, int]] = []
+
+    def _joined(self) -> tuple[bytes, list[int], list[int]]:
+        """The text, and where each part starts and ends in it."""
+        text, starts, ends = bytearray(), [], []
+        for index, (node, flags) in enumerate(self.parts):
+            if index and not (self.glued or flags & self.parts[index - 1][1] & JOINED):
+                text += b"\n"
+            starts.append(len(text))
+            text += node.string()
+            ends.append(len(text))
+        return bytes(text), starts, ends
+
+    def directives(self) -> Iterator[Fields]:
+        text, starts, ends = self._joined()
+        traced = -1
+        for hit in find_directives(text, self.grammar):
+            index = bisect_right(starts, hit.start) - 1
+            node, flags = self.parts[index]
+            if hit.kind == Found.TAG and flags & MUTED:
+                continue
+            if index != traced:
+                traced, tracer = index, Tracer(node.written(), 1, node.end - node.start - 1)
+            row = hit_row(hit, text, self.grammar)
+            if flags & LEFTOVER:
+                row |= {"status": None, "origin": "leftover"}
+            places = hit_places(hit) if hit.end <= ends[index] else {"line": hit.start}
+            yield row | {
+                name: node.start + tracer(at - starts[index]) for name, at in places.items()
+            }
+
+    def shown(self) -> Iterator[Fields]:
+        text, starts, _ = self._joined()
+        yield {"kind": "message", "value": as_str(text)} | _span(self.node.start, self.node.end)
+        for (node, _), start in zip(self.parts, starts, strict=True):
+            if node.end - node.start > 2:
+                yield {"kind": "part", "value_start": start} | _span(node.start + 1, node.end - 1)
+
+
+def _span(start: int, end: int) -> Fields:
+    return {"line": start, "byte_start": start, "byte_end": end}
+
+
+def hit_places(hit: Hit) -> dict[str, int]:
+    """In rising order."""
+    value = {"value_start": hit.value_start, "value_end": hit.value_end}
+    has_value = hit.value_start < hit.value_end
+    return {
+        "line": hit.start,
+        "byte_start": hit.start,
+        **(value if has_value else {}),
+        "byte_end": hit.end,
+    }
+
+
+def hit_row(hit: Hit, text: bytes, grammar: Grammar) -> Fields:
+    """A tag is settled here. What the policy must judge has no status yet."""
+    value = as_str(text[hit.value_start : hit.value_end])
+    row: Fields = {"reason": "in_reasoning" if hit.in_reasoning else None}
+    if hit.kind != Found.TAG:
+        return row | {"kind": _KINDS[hit.kind], "value": value}
+    tag, status = grammar.tags[hit.tag], None if hit.in_reasoning else "accepted"
+    return row | {"kind": tag.kind.value, "value": tag.listed(value or None), "status": status}

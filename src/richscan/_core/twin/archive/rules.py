@@ -1,0 +1,208 @@
+"""Runs a plan's rules over one entry. `richscan._core.program` says what each verb means."""
+
+from __future__ import annotations
+
+from json import JSONDecodeError
+
+import richscan._core.program as program
+from richscan._core.program import LIST, NUMBER, OBJECT, STRING, Rule, Step, Test
+from richscan._core.twin.archive.columns import Columns, Fields
+from richscan._core.twin.archive.message import Message
+from richscan._core.twin.archive.nodes import Node, Tracer, as_str, skip_space, type_of
+from richscan._core.twin.archive.plan import Plan
+
+RECORD_PLACES = ("byte_start", "value_start", "value_end", "byte_end")
+# An event uses `value_start` and `value_end` for numbers of its own.
+EVENT_PLACES = ("byte_start", "byte_end")
+
+
+class Interpreter:
+    """`around` is what the objects around a node say of its messages, and their dialect."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.records = Columns()
+        self.events = Columns()
+        self.remembered: dict[str, str] = {}
+        self.stray = self.paused = False
+        self._message: Message | None = None
+        self._quoting = self._depth = 0
+
+    def take_entry(self, node: Node) -> bool:
+        """Raises `RecursionError`, or `JSONDecodeError` for JSON that is quoted in it."""
+        self._message, self._quoting, self._depth = None, 0, 0
+        root = Step("enter", group=next(iter(self.plan.groups)), flags=program.EXPECTED)
+        return self._visit(root, node, {"dialect": next(iter(self.plan.grammars))})
+
+    def about(self, around: Fields) -> Fields:
+        said = {name: value for name, value in around.items() if value is not None}
+        return {name: (self.remembered | said).get(name) for name in program.MESSAGE_FIELDS}
+
+    def _apply_group(self, name: str, node: Node, around: Fields) -> bool:
+        if self._depth == program.MAX_RULE_DEPTH:
+            raise RecursionError
+        self._depth += 1
+        fits, stray = False, self.stray
+        for rule in self.plan.groups[name]:
+            if all(_holds(test, node) for test in rule.tests):
+                if fits := self._apply_rule(rule, node, dict(around)):
+                    break
+                self.stray = stray
+        self._depth -= 1
+        return fits
+
+    def _apply_rule(self, rule: Rule, node: Node, around: Fields) -> bool:
+        required = []
+        for step in rule.steps:
+            target = node.follow(step.path)
+            if step.verb == "grammar":
+                around["dialect"] = step.label
+            elif step.verb == "label":
+                around[step.field] = step.label or None
+            elif step.verb in ("set", "default", "remember"):
+                self._learn(step, _value_for(target, step.field), around)
+            else:
+                fits = target is not None and self._take_step(step, node, target, around)
+                if step.flags & program.GUARD and not fits:
+                    return False
+                if step.flags & program.REQUIRED:
+                    required.append(fits)
+        return any(required) or not required
+
+    def _learn(self, step: Step, value: str | None, around: Fields) -> None:
+        if value is not None and step.verb == "remember":
+            self.remembered[step.field] = value
+        elif value is not None and (step.verb == "set" or around.get(step.field) is None):
+            around[step.field] = value
+
+    def _open_message(self) -> Message | None:
+        return self._message if self._message and self._message.quoting == self._quoting else None
+
+    def _take_step(self, step: Step, node: Node, target: Node, around: Fields) -> bool:
+        if step.verb == "enter":
+            return self._visit(step, target, around)
+        if step.verb == "decode":
+            return self._decode(step, target, around)
+        if step.verb == "open":
+            grammar = self.plan.grammars[around["dialect"]][bool(step.flags & program.TOOL)]
+            first_row = len(self.records)
+            self._message = Message(
+                node, dict(around), grammar, step.label, self._quoting, first_row
+            )
+        elif (message := self._open_message()) is None:
+            return False
+        elif step.verb == "glue":
+            message.glued = True
+        elif step.verb == "scan":
+            for row in message.directives():
+                self._add_record(message, row)
+        elif step.verb == "show":
+            self.events.add_message(self.about(message.about))
+            for row in message.shown():
+                self.events.add(row)
+        elif step.verb == "event":
+            self._tell(step, message, _value_for(target, "file"))
+        else:
+            return self._visit(step, target, around)
+        return True
+
+    def _add_record(self, message: Message, row: Fields) -> None:
+        if len(self.records) == message.first_row:
+            self.records.add_message(self.about(message.about))
+        self.records.add({"origin": message.origin} | row)
+
+    def _tell(self, step: Step, message: Message, value: str | None) -> None:
+        if step.flags & program.WITH_ROWS and len(self.records) == message.first_row:
+            return
+        rows = {"value_start": message.first_row, "value_end": len(self.records)}
+        self.events.add_message(self.about(message.about))
+        self.events.add({"kind": step.label, "value": value, "line": message.node.start} | rows)
+        self.paused |= bool(step.flags & program.PAUSE)
+
+    def _visit(self, step: Step, node: Node, around: Fields) -> bool:
+        """Take a value, or each item of a list. An empty list fits."""
+        if node.type != LIST:
+            return self._take_value(step, node, around, step.flags)
+        # Normalizing has never taken anything out of a bare string in a list.
+        flags = step.flags & ~program.LEFTOVER
+        fits = [self._take_value(step, item, around, flags) for item in node.children()]
+        return any(fits) or not fits
+
+    def _take_value(self, step: Step, node: Node, around: Fields, flags: int) -> bool:
+        message = self._open_message()
+        if message and step.verb == "fact":
+            row = {"kind": step.label, "value": as_str(node.written()), "line": message.node.start}
+            self._add_record(message, row)
+        elif message and node.type == STRING and step.verb == "text":
+            message.parts.append((node, flags))
+        elif message and node.type == STRING and step.verb == "source":
+            if source := as_str(node.string()):
+                places = dict.fromkeys(("line", "byte_start", "value_start"), node.start + 1)
+                places |= dict.fromkeys(("value_end", "byte_end"), node.end - 1)
+                self._add_record(message, {"kind": step.label, "value": source, **places})
+        elif not (
+            node.type == OBJECT and step.group and self._apply_group(step.group, node, around)
+        ):
+            if flags & program.EXPECTED and not self.stray:
+                self.stray = self.plan.holds_needle(node.written(), only_markers=True)
+            return False
+        return True
+
+    def _decode(self, step: Step, node: Node, around: Fields) -> bool:
+        if node.type != STRING or self._quoting == program.MAX_QUOTING:
+            return False
+        text = node.string().decode("latin-1")
+        try:
+            inner = Node(text, skip_space(text, 0))
+            if skip_space(text, inner.end) < len(text):
+                raise JSONDecodeError("Extra data", text, inner.end)
+        except (JSONDecodeError, RecursionError):
+            if step.flags & program.VALID:
+                raise
+            return False
+        first_record, first_event = len(self.records), len(self.events)
+        self._quoting += 1
+        fits = self._visit(step, inner, around)
+        if self._open_message():
+            self._message = None
+        self._quoting -= 1
+        _unquote_places(self.records.table[first_record:], RECORD_PLACES, node, step.flags)
+        _unquote_places(self.events.table[first_event:], EVENT_PLACES, node, 0)
+        return fits
+
+
+def _holds(test: Test, node: Node) -> bool:
+    tested = node.follow(test.path)
+    if not type_of(tested) & test.types:
+        return False
+    if not test.words:
+        return True
+    if tested is None or tested.type != STRING:
+        return False
+    if test.any_case:
+        return tested.string().lower() in [word.encode().lower() for word in test.words]
+    return as_str(tested.string()) in test.words
+
+
+def _value_for(node: Node | None, field: str) -> str | None:
+    """A string, or a whole number. A time may have a fraction, and a call's ID may be empty."""
+    if node is not None and node.type == STRING:
+        return as_str(node.string()) or ("" if field == "call" else None)
+    if node is not None and node.type == NUMBER:
+        written = node.written().decode()
+        if field == "timestamp":
+            return written
+        # A data frame writes a column of IDs with gaps as `2.0`.
+        whole = written.removesuffix(".0")
+        return whole if whole.removeprefix("-").isdigit() else None
+    return None
+
+
+def _unquote_places(rows: list[Fields], places: tuple[str, ...], string: Node, flags: int) -> None:
+    """Rows that were found in a string get places in the JSON around it, or none."""
+    tracer = Tracer(string.written(), 1, string.end - string.start - 1)
+    for row in rows:
+        row["line"] = string.start + 1
+        for name in places:
+            if row.get(name) is not None:
+                row[name] = string.start + tracer(row[name]) if flags & program.TRACED else None

@@ -1,0 +1,1 @@
+"""From what was found to directives and replies. It mirrors `ext/reply/`."""

@@ -1,0 +1,73 @@
+"""Whole texts: a message for `parse`, and the blocks of a turn."""
+
+import re
+
+from richscan._core.twin.reply.draft import Draft, new_reply
+from richscan._core.twin.reply.editor import Editor
+from richscan._core.twin.scan.grammar import Use, grammar_of
+from richscan._core.twin.scan.scanner import Scanner
+from richscan._core.twin.scan.silence import whole_silence
+from richscan._core.twin.scan.text import Text, decode, utf8_of
+from richscan._model.buffer import Buffer
+from richscan._model.results import Reply, Retraction, Segment
+from richscan._policy.policy import DEFAULT_POLICY, Policy
+
+_KEYWORD_END = re.compile(r":(?<=[iI][aA]:)")
+_FOR_PARSE = Use.PARSE
+
+
+def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
+    """Read one message: its visible text, attachments, canvases and reply target."""
+    grammar = grammar_of(policy, _FOR_PARSE)
+    # The common message has no marker, and need not be encoded.
+    if isinstance(text, str) and not (grammar.starts or "[" in text or _KEYWORD_END.search(text)):
+        return _text_reply(text)
+    data, scanner = utf8_of(text), Scanner(grammar)
+    whole = Text(data, len(data), True)
+    if not scanner.run(whole):
+        visible = text if isinstance(text, str) else decode(data, False)
+        if not grammar.tokens or whole_silence(grammar, visible, True) < 0:
+            return _text_reply(visible)
+    draft = Draft(policy)
+    segments = Editor(draft, isinstance(text, str)).edit_whole(scanner, whole, True)
+    return draft.reply(draft.release(segments, True, True))
+
+
+def _text_reply(text: str) -> Reply:
+    segments = (text,) if text else ()
+    return new_reply(text, segments, (), (), False, False, None, (), (), False, "", (), None)
+
+
+class BlockReader:
+    """Reads a message in whole texts, each in the state that the one before left."""
+
+    __slots__ = ("_draft", "_scanner", "_has_read")
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._scanner = Scanner(draft.grammar)
+        self._has_read = False
+
+    def read(self, text: str | Buffer, last: bool) -> list[Segment]:
+        """The segments for the draft to finish. After the `last` block no lone closer can come."""
+        data, scanner = utf8_of(text), self._scanner
+        whole = Text(data, len(data), True)
+        # A block that goes on in a fence is code, and so no silence.
+        self._draft.gated &= not scanner.context.blocks.fence
+        scanner.run(whole)
+        segments = Editor(self._draft, isinstance(text, str)).edit_whole(scanner, whole, last)
+        if self._has_read and scanner.retracts():
+            segments.insert(0, Retraction())
+        scanner.start_block(whole)
+        self._has_read = True
+        return segments
+
+    def adopt(self, earlier: "BlockReader", hidden: str) -> list[Segment]:
+        """What `earlier` blocks had to doubt, unless this whole text has it or hides it."""
+        segments: list[Segment] = []
+        doubted, earlier._draft.doubted = earlier._draft.doubted, ()
+        # With a lone closer of its own, the whole text alone says what was reasoning.
+        if not self._scanner.had_lone_closer:
+            left_out = self._draft.judge_again([e for e in doubted if e[1].text not in hidden])
+            self._draft.end_doubt(left_out, earlier._scanner.closed_alone, segments)
+        return segments

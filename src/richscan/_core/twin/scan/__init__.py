@@ -1,0 +1,1 @@
+"""Finds what the grammar names. It mirrors `ext/scan/`."""

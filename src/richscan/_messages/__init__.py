@@ -1,0 +1,1 @@
+"""What a gateway calls beside `parse`: streams, turns, and the tools for one message."""

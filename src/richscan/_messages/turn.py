@@ -1,0 +1,93 @@
+"""Delivery once per turn, across blocks, streams, tool results and the final reply."""
+
+from _thread import RLock
+from collections.abc import Iterable
+
+from richscan._core.backend import core
+from richscan._core.ledger import Ledger
+from richscan._messages.stream import Stream
+from richscan._model.arguments import strings
+from richscan._model.buffer import Buffer
+from richscan._model.canvas import Canvas
+from richscan._model.results import Attachment, Hidden, Reason, Reply, Segment
+from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
+
+
+class Turn:
+    """Hands out each attachment and canvas once. Use a new one for each turn."""
+
+    __module__ = "richscan"
+    __slots__ = ("_policy", "_ledger", "_marks", "_block_draft", "_blocks", "_in_blocks")
+
+    def __init__(self, policy: Policy = DEFAULT_POLICY) -> None:
+        self._policy = require_policy(policy)
+        self._ledger = Ledger()
+        self._marks = core.Marks()
+        self._block_draft = self._draft()
+        self._blocks = core.BlockReader(self._block_draft)
+        # A draft is for one thread at a time, and only that of the blocks outlives a call.
+        self._in_blocks = RLock()
+
+    def block(self, text: str | Buffer, *, media: Iterable[str] = ()) -> Reply:
+        """Read the next block of the message, and then the `media` that came with it.
+
+        A block ends a line. An open fence or element stays open.
+        """
+        sources, draft = strings("media", media), self._block_draft
+        with self._in_blocks:
+            return draft.finish(self._blocks.read(text, False) + draft.attach(sources))
+
+    def final(self, text: str | Buffer, *, media: Iterable[str] = ()) -> Reply:
+        """Read the whole reply afresh, and then its `media`, less what was already handed out."""
+        sources, draft = strings("media", media), self._draft()
+        reader = core.BlockReader(draft)
+        segments = reader.read(text, True) + draft.attach(sources)
+        hidden = "\n".join(item.text for item in segments if isinstance(item, Hidden))
+        with self._in_blocks:
+            segments += reader.adopt(self._blocks, hidden)
+        return draft.finish(segments)
+
+    def stream(self) -> Stream:
+        """A stream that shares this turn's ledger, voice flag and reply target."""
+        stream = Stream(self._policy)
+        core.draft_into(stream, self._draft())
+        stream._ledger = self._ledger
+        return stream
+
+    def tool_result(
+        self,
+        text: str | Buffer,
+        *,
+        tool: str,
+        media: Iterable[str] = (),
+        audio_as_voice: bool = False,
+    ) -> Reply:
+        """Read a tool's result: its `media`, then its text. An untrusted tool attaches nothing."""
+        if not isinstance(tool, str):
+            raise TypeError(f"tool must be a str, not {type(tool).__name__}")
+        sources = strings("media", media)
+        if not isinstance(text, str):
+            core.scan(text)  # A wrong type must raise before the ledger changes.
+        trusts_text = tool in self._policy.trusted_tools
+        trusts_fields = trusts_text or tool in self._policy.trusted_tool_fields
+        marks = core.Marks()
+        marks.take_over(self._marks)
+        marks.voice |= trusts_fields and bool(audio_as_voice)
+        draft = core.Draft(self._policy, self._ledger, marks, tool=True)
+        segments = draft.attach(sources, None if trusts_fields else Reason.UNTRUSTED_TOOL)
+        read = core.BlockReader(draft).read(text, True) if trusts_text else _inert(text)
+        return draft.finish(segments + read)
+
+    def failed(self, item: Attachment | Canvas) -> None:
+        """Take an item that could not be sent off the ledger, so that a repeat is delivered."""
+        if not isinstance(item, Attachment | Canvas):
+            raise TypeError(f"expected an Attachment or a Canvas, not {type(item).__name__}")
+        self._ledger.remove(item)
+
+    def _draft(self) -> core.Draft:
+        return core.Draft(self._policy, self._ledger, self._marks)
+
+
+def _inert(text: str | Buffer) -> list[Segment]:
+    string = text if isinstance(text, str) else str(text, "utf-8", "replace")
+    return [string] if string else []

@@ -1,0 +1,282 @@
+"""What `scan` and `parse` return. Both backends build these same classes."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+from richscan._model.canvas import Canvas
+from richscan._model.extensions import MediaType, type_by_name
+from richscan._model.frozen import Result
+from richscan._model.passwords import Masked
+
+_URL = r"(?i)(?!file:)[a-z][a-z0-9+.-]+:(?://[^/?#]*)?([^?#]*)"
+
+
+class Kind(StrEnum):
+    """What a directive asks for."""
+
+    __module__ = "richscan"
+
+    MEDIA = "media"
+    AUDIO_AS_VOICE = "audio_as_voice"
+    REPLY_TO_CURRENT = "reply_to_current"
+    REPLY_TO = "reply_to"
+    EMBED = "embed"
+    TAG = "tag"
+
+
+class Reason(StrEnum):
+    """Why a source or an embed was refused."""
+
+    __module__ = "richscan"
+
+    NOT_HTTPS = "not_https"
+    INVALID_URL = "invalid_url"
+    CREDENTIALS = "credentials"
+    PRIVATE_HOST = "private_host"
+    DENIED_HOST = "denied_host"
+    TRAVERSAL = "traversal"
+    UNSUPPORTED_PATH = "unsupported_path"
+    TOO_LONG = "too_long"
+    OUTSIDE_ROOTS = "outside_roots"
+    NOT_FOUND = "not_found"
+    NOT_A_FILE = "not_a_file"
+    UNREADABLE = "unreadable"
+    SENSITIVE_FILE = "sensitive_file"
+    TOO_LARGE = "too_large"
+    TYPE_NOT_ALLOWED = "type_not_allowed"
+    TYPE_MISMATCH = "type_mismatch"
+    NO_FILE_POLICY = "no_file_policy"
+    UNTRUSTED_TOOL = "untrusted_tool"
+    EMBED_NO_URL = "embed_no_url"
+    EMBED_TARGET = "embed_target"
+    EMBED_UNSAFE_URL = "embed_unsafe_url"
+    EMBED_SURFACE = "embed_surface"
+    IN_REASONING = "in_reasoning"
+    TOO_MANY_FILES = "too_many_files"
+
+
+class Directive(Masked):
+    """One directive. `start` and `end` index what was scanned; `byte_*` are UTF-8 offsets."""
+
+    __slots__ = ("kind", "value", "start", "end", "byte_start", "byte_end")
+    kind: Kind
+    value: str | None
+    start: int
+    end: int
+    byte_start: int
+    byte_end: int
+
+    def __init__(
+        self, kind: Kind, value: str | None, start: int, end: int, byte_start: int, byte_end: int
+    ) -> None:
+        self._fill(kind, value, start, end, byte_start, byte_end)
+
+
+class _Named(Masked):
+    """A result whose `filename` is worked out on demand, and is part of its `to_dict()`."""
+
+    __slots__ = ()
+
+    @classmethod
+    def _dict_names(cls) -> tuple[str, ...]:
+        return (*super()._dict_names(), "filename")
+
+
+class Attachment(_Named):
+    """A file or URL to send. A local one is `checked` only once a `FilePolicy` has passed it."""
+
+    __slots__ = (
+        "source", "remote", "media_type", "mime", "voice", "checked", "path", "size", "_identity",
+        "caption",
+    )  # fmt: skip
+    _DEFAULTS = {"caption": None}  # noqa: RUF012
+    source: str
+    remote: bool
+    media_type: MediaType | None
+    mime: str | None
+    voice: bool
+    checked: bool
+    path: Path | None
+    size: int | None
+    _identity: tuple[int, ...] | None
+    caption: str | None
+
+    def __init__(
+        self,
+        source: str,
+        remote: bool = False,
+        media_type: MediaType | None = None,
+        mime: str | None = None,
+        voice: bool = False,
+        checked: bool = False,
+        path: Path | None = None,
+        size: int | None = None,
+        _identity: tuple[int, ...] | None = None,
+        caption: str | None = None,
+    ) -> None:
+        self._fill(source, remote, media_type, mime, voice, checked, path, size, _identity, caption)
+
+    @property
+    def filename(self) -> str | None:
+        """The name to upload it under. A checked file goes by its own name, not by a link's."""
+        return _last_part(self.source if self.path is None else str(self.path))
+
+    def open(self) -> BinaryIO:
+        """Open the very file that was checked, or raise."""
+        if self.remote:
+            raise ValueError("a remote attachment has no file to open; richscan fetches nothing")
+        if not self.checked or self.path is None or self._identity is None:
+            raise ValueError("the attachment cannot be opened before a FilePolicy has checked it")
+        from richscan._model.opening import reopen
+
+        return reopen(self.path, self.size, self._identity)
+
+
+class Rejection(_Named):
+    """Something that was refused. `message` is safe to show in a chat; `source` may not be.
+
+    It is `repeated` if its turn has reported the same before.
+    """
+
+    __slots__ = ("reason", "source", "message", "start", "end", "repeated")
+    _DEFAULTS = {"repeated": False}  # noqa: RUF012
+    reason: Reason
+    source: str
+    message: str
+    start: int
+    end: int
+    repeated: bool
+
+    def __init__(
+        self,
+        reason: Reason,
+        source: str,
+        message: str,
+        start: int,
+        end: int,
+        repeated: bool = False,
+    ) -> None:
+        self._fill(reason, source, message, start, end, repeated)
+
+    @property
+    def filename(self) -> str | None:
+        """The last part of the source. A folder, a sensitive file and an embed have none."""
+        nameless = self.reason in (Reason.NOT_A_FILE, Reason.SENSITIVE_FILE)
+        return None if nameless or self.reason.startswith("embed_") else _last_part(self.source)
+
+
+class Hidden(Masked):
+    """What an element such as `<think>` held. A stream hands it out in pieces."""
+
+    __slots__ = ("name", "text", "is_reasoning")
+    name: str
+    text: str
+    is_reasoning: bool
+
+    def __init__(self, name: str, text: str, is_reasoning: bool = False) -> None:
+        self._fill(name, text, is_reasoning)
+
+
+class Retraction(Result):
+    """All that a stream, or a turn's blocks, handed out before this was reasoning."""
+
+    __slots__ = ()
+
+
+Segment = str | Attachment | Canvas | Hidden | Retraction
+
+
+class Reply(Masked):
+    """A message with its directives read: the text to show and what to send with it."""
+
+    __slots__ = (
+        "text", "segments", "media", "canvases", "audio_as_voice", "reply_to_current",
+        "reply_to_id", "rejected", "duplicates", "silent", "reasoning", "tags", "silence_token",
+    )  # fmt: skip
+    _DEFAULTS = {"silent": False, "reasoning": "", "tags": (), "silence_token": None}  # noqa: RUF012
+    text: str
+    segments: tuple[Segment, ...]
+    media: tuple[Attachment, ...]
+    canvases: tuple[Canvas, ...]
+    audio_as_voice: bool
+    reply_to_current: bool
+    reply_to_id: str | None
+    rejected: tuple[Rejection, ...]
+    duplicates: tuple[Attachment | Canvas, ...]
+    silent: bool
+    reasoning: str
+    tags: tuple[tuple[str, str | None], ...]
+    silence_token: str | None
+
+    def __init__(
+        self,
+        text: str,
+        segments: tuple[Segment, ...] = (),
+        media: tuple[Attachment, ...] = (),
+        canvases: tuple[Canvas, ...] = (),
+        audio_as_voice: bool = False,
+        reply_to_current: bool = False,
+        reply_to_id: str | None = None,
+        rejected: tuple[Rejection, ...] = (),
+        duplicates: tuple[Attachment | Canvas, ...] = (),
+        silent: bool = False,
+        reasoning: str = "",
+        tags: tuple[tuple[str, str | None], ...] = (),
+        silence_token: str | None = None,
+    ) -> None:
+        self._fill(
+            text, segments, media, canvases, audio_as_voice, reply_to_current, reply_to_id,
+            rejected, duplicates, silent, reasoning, tags, silence_token,
+        )  # fmt: skip
+
+    def to_dict(self) -> dict[str, Any]:
+        """The payload to send on, in OpenClaw's names. A checked file goes by its real path."""
+        return {
+            "text": self.text,
+            "mediaUrls": [str(item.path or item.source) for item in self.media],
+            "audioAsVoice": self.audio_as_voice,
+            "replyToId": self.reply_to_id,
+            "replyToCurrent": self.reply_to_current,
+            "canvases": [canvas.to_dict() for canvas in self.canvases],
+        }
+
+    @classmethod
+    def _dict_types(cls) -> dict[str, Any]:
+        return {
+            "text": str,
+            "mediaUrls": list[str],
+            "audioAsVoice": bool,
+            "replyToId": str | None,
+            "replyToCurrent": bool,
+            "canvases": list[Canvas],
+        }
+
+    @classmethod
+    def _from_dict(cls, fields: dict[str, Any]) -> Self:
+        """No policy has seen a payload's sources, so none is `checked`."""
+        text, voice, canvases = fields["text"], fields["audioAsVoice"], tuple(fields["canvases"])
+        media = tuple(_unchecked(source, voice) for source in fields["mediaUrls"])
+        segments = (*[text] * bool(text), *media, *canvases)
+        current, reply_to_id = fields["replyToCurrent"], fields["replyToId"]
+        return cls(text, segments, media, canvases, voice, current, reply_to_id)
+
+
+def _unchecked(source: str, voice: bool) -> Attachment:
+    url = re.match(_URL, source)
+    media_type, mime = type_by_name(url[1] if url else source)
+    return Attachment(source, bool(url), media_type, mime, voice and media_type in ("audio", None))
+
+
+def _last_part(source: str) -> str | None:
+    """A file's name, with no folder, query or control character."""
+    from urllib.parse import unquote
+
+    if url := re.match(_URL, source):
+        # What follows `data:` or `mailto:` is no path.
+        source = unquote(url[1]) if url[1].startswith("/") else ""
+    elif source[:5].lower() == "file:":
+        source = unquote(source[5:])
+    name = "".join(filter(str.isprintable, re.split(r"[/\\]", source)[-1]))
+    return name if name.strip(". ") else None

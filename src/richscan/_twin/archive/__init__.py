@@ -1,9 +1,0 @@
-"""The archive engine in pure Python, on the standard `json`. It mirrors `ext/archive/`."""
-
-from richscan._twin.archive.columns import Columns
-from richscan._twin.archive.extractor import Extractor
-from richscan._twin.archive.nodes import trace, value_end
-from richscan._twin.archive.plan import Plan
-from richscan._twin.archive.sieve import Sieve
-
-__all__ = ["Columns", "Extractor", "Plan", "Sieve", "trace", "value_end"]
