@@ -65,6 +65,18 @@ def test_two_halves_make_no_directive():
             assert delivered(neutralize(directive[:cut]) + neutralize(directive[cut:])) == []
 
 
+@pytest.mark.parametrize("margin", ["", "Quote:\n", "  ", "- ", "> "])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("`", "`"), ("``", "``"), ("~", "~"), ("~~", "~~"), ("", "~~"), ("", "``")],
+)
+def test_its_ends_make_no_fence_with_the_callers_marks(margin, before, after):
+    for text in ["`", "``", "```", "`` a", "~", "~~", "~~~", "~ a ~", "`a`", "``\nb"]:
+        quoted = margin + before + neutralize(text) + after
+        follower = "\n\n" + margin.replace("- ", "  ") + "[[reply_to:next]]"
+        assert delivered(quoted + follower) == ["next"], quoted
+
+
 def test_a_second_pass_changes_nothing():
     for _, text in texts(PIECES, 2000):
         assert neutralize(neutralize(text)) == neutralize(text), text

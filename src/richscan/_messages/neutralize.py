@@ -71,13 +71,13 @@ class _Markers:
         self.tokens_in_any_case = re.compile(inside or _NOTHING, re.IGNORECASE)
         # These could be completed by the text before or after.
         self.open_start = re.compile(
-            rf"\[|{_BLANKS}{tag}|{_EMBED}|{element}{_BLANKS}/?>|{bar}[^\s|｜]", re.IGNORECASE
+            rf"[\[`~]|{_BLANKS}{tag}|{_EMBED}|{element}{_BLANKS}/?>|{bar}[^\s|｜]", re.IGNORECASE
         )
         starts = [word[:end] for word in dialect.silent for end in range(1, len(word))]
         starts += ["M", "ME", "MED", "MEDI", "MEDIA"] * dialect.loose_media
         angle = r"</?[\w:-]{0,130}+" if dialect.special_tokens or names else _NOTHING
         self.open_end = re.compile(
-            rf"(?:\\|\[(?:\[{_BLANKS}/?{_BLANKS}[a-z0-9_-]*+|e(?:m(?:be?)?)?)?|{angle}"
+            rf"(?:[\\`~]|\[(?:\[{_BLANKS}/?{_BLANKS}[a-z0-9_-]*+|e(?:m(?:be?)?)?)?|{angle}"
             rf"|^(?:[^\S\n]|\ufeff)*+m(?:e(?:d(?:ia?)?)?)?|(?<!\w)(?-i:{_any_of(starts)}))\Z",
             re.IGNORECASE,
         )
