@@ -185,9 +185,51 @@ def test_a_private_key_under_an_ordinary_name(workspace, kind, encoding):
     assert verdict(workspace, "notes.txt", content) == "sensitive_file"
 
 
+BODY = "MC4CAQAw+/" * 6 + "abcd"
+LISTED_KEYS = {
+    "pkcs8": armoured("PRIVATE KEY", BODY),
+    "pgp": armoured("PGP PRIVATE KEY BLOCK", f"\n{BODY}"),
+    **{kind: KEYS[kind] for kind in ("encrypted", "putty", "age")},
+}
+LISTINGS = {
+    "cat -n": "{number:6}\t{line}\n",
+    "cat -A": "{line}^M$\n",
+    "diff": "-{line}\n",
+    "diff, added": "+{line}\n",
+    "old diff": "< {line}\n",
+    "side by side": "{line}   |   {line}\n",
+    "grep -rn": "deploy/" + "a-long-folder/" * 12 + "notes.txt:{number}:{line}\n",
+    "git blame": "^1a2b3c4 (root 2026-01-02 03:04:05 +0000 {number}) {line}\n",
+    "a log": "2026-01-02T03:04:{number:02}Z app[7] INFO {line}\n",
+    "a comment": "// {line}\n",
+    "source code": '    "{line}\\n" +\n',
+    "a table": "| {number} | {line} |\n",
+    "cat -n in JSON": "{number:6}\\t{line}\\n",
+}
+
+
+@pytest.mark.parametrize("listing", LISTINGS)
+def test_a_private_key_whose_lines_have_a_prefix(workspace, listing):
+    for kind, key in LISTED_KEYS.items():
+        lines = enumerate(["Found:", *key.splitlines()], 1)
+        text = "".join(LISTINGS[listing].format(number=n, line=line) for n, line in lines)
+        assert verdict(workspace, "notes.txt", text.encode()) == "sensitive_file", kind
+
+
+def test_a_private_key_that_grep_has_coloured(workspace):
+    text = "1:" + LISTED_KEYS["pkcs8"].replace("PRIVATE", "\x1b[01;31m\x1b[KPRIVATE\x1b[m\x1b[K")
+    assert verdict(workspace, "notes.txt", text.encode()) == "sensitive_file"
+
+
 @pytest.mark.parametrize(
     "text",
-    [armoured("PUBLIC KEY"), armoured("CERTIFICATE"), "It reads:\n" + armoured("PRIVATE KEY", "…")],
+    [
+        armoured("PUBLIC KEY"),
+        armoured("CERTIFICATE"),
+        "It reads:\n" + armoured("PRIVATE KEY", "…"),
+        "It reads:\n" + armoured("PRIVATE KEY", "…") + armoured("CERTIFICATE", BODY),
+        f"It opens with -----BEGIN PRIVATE KEY-----.\nIts SHA-256 is {'0a' * 32}.",
+    ],
 )
 def test_what_is_no_private_key(workspace, text):
     assert verdict(workspace, "notes.txt", text.encode()) == "text/plain"
