@@ -1,5 +1,5 @@
 import sys
 
-from richscan._cli import program
+from richscan._cli import main
 
-sys.exit(program())
+sys.exit(main())

@@ -1,7 +1,7 @@
 import pytest
 
 import richscan
-from richscan._cli import bench
+from richscan._cli.commands import bench
 from richscan._core import twin as _twin
 
 

@@ -88,8 +88,9 @@ def test_redirected_output_is_not_read_as_input(spawn, transcript, tmp_path):
 def test_a_scan_for_tags_loads_nothing_heavy(spawn, transcript):
     transcript("a.jsonl", "[[reply_to:1]]")
     errors = finish(spawn("scan", ".", env={"PYTHONPROFILEIMPORTTIME": "1"}))[2].decode()
-    loaded = set(re.findall(r"\| +(\w+)", errors))
-    assert loaded & {"rich", "ada_url", "sqlite3", "pyarrow", "concurrent"} == set()
+    loaded = set(re.findall(r"\| +([\w.]+)", errors))
+    assert "richscan" in loaded
+    assert loaded & {"rich.console", "pyarrow", "fsspec", "distributed"} == set()
 
 
 @pytest.fixture

@@ -2,17 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-from argparse import (
-    Action,
-    ArgumentParser,
-    ArgumentTypeError,
-    BooleanOptionalAction,
-    HelpFormatter,
-    Namespace,
-)
-from functools import partial
-from typing import Any
+import json
+from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 
 import richscan
 from richscan._core.backend import BACKEND, core
@@ -50,20 +41,8 @@ class _Version(Action):
         parser.exit()
 
 
-class _Parser(ArgumentParser):
-    """argparse asks for the terminal's width at each option, and loads `shutil` for that."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(formatter_class=partial(HelpFormatter, width=80), **options)
-
-    def format_help(self) -> str:
-        self.formatter_class = HelpFormatter
-        return super().format_help()
-
-
 def read_arguments(argv: list[str] | None) -> Namespace:
-    argv = sys.argv[1:] if argv is None else argv
-    parser = _Parser(
+    parser = ArgumentParser(
         prog="richscan",
         description=richscan.__doc__,
         epilog="Exit status: 0 done, 1 lint has findings, 2 wrong usage or unreadable input.",
@@ -73,11 +52,8 @@ def read_arguments(argv: list[str] | None) -> Namespace:
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
-        if argv and argv[0] in _COMMANDS and argv[0] != name:
-            continue
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if name in argv:  # Building the options of all would show in the start-up time.
-            _add_options(name, command)
+        _add_options(name, command)
     arguments, rest = parser.parse_known_args(argv)
     # argparse takes only the first run of paths.
     if rest and ("paths" not in arguments or any(r.startswith("-") and r != "-" for r in rest)):
@@ -202,8 +178,6 @@ def shapes_from(arguments: Namespace) -> tuple[richscan.Shape, ...]:
     """Each file has one object with the fields of a `Shape`, or a list of them."""
     shapes = []
     for path in arguments.shape or ():
-        import json
-
         try:
             with open(path, "rb") as file:
                 described = json.load(file)

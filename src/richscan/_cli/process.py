@@ -10,6 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, NoReturn
 
+if sys.platform == "linux":
+    import fcntl
+
 
 def prepare_streams() -> None:
     """A stream that the caller closed is `None`. `sys.__stdout__` goes on showing that."""
@@ -23,8 +26,6 @@ def prepare_streams() -> None:
 def widen_pipe(stream: IO[str]) -> None:
     """With room for a whole batch, the scan goes on while the next program reads."""
     if sys.platform == "linux":
-        import fcntl
-
         with suppress(OSError):  # It is no pipe, or the user's pipes have all that they may.
             fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
 

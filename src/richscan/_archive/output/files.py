@@ -6,10 +6,12 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from tempfile import mkstemp
 from typing import IO, Any
 
 from richscan._archive.inputs.compression import compressing
 from richscan._archive.inputs.discover import STDIN, InputFile, Inputs, is_fsspec_url
+from richscan._archive.inputs.remote import Remote
 from richscan._archive.problems import problem_from
 
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".xz": "xz", ".bz2": "bz2"}
@@ -175,8 +177,6 @@ def _as_open_as(source: str, folder: str) -> int:
 
 @contextmanager
 def _upload(url: str) -> Iterator[IO[bytes]]:
-    from tempfile import mkstemp
-
     remote = _remote(url)
     if remote.is_web:
         raise OSError(f"{url}: a web address cannot be written to")
@@ -201,13 +201,10 @@ def _local_path(path: str) -> str | None:
     if not is_fsspec_url(path):
         return path
     remote = _remote(path)
-    local: str | None = remote.local_path(remote.path)
-    return local
+    return remote.local_path(remote.path)
 
 
-def _remote(url: str) -> Any:
-    from richscan._archive.inputs.remote import Remote
-
+def _remote(url: str) -> Remote:
     with _naming(url):
         return Remote(url)
 

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from json import loads
 
+from ada_url import URL
+
 from richscan._archive.output.writers import Slice
 
 Group = tuple[str | None, ...]
@@ -15,8 +17,6 @@ def _host(kind: str, value: str, canvas: str | None) -> str | None:
     url = loads(canvas)["preview"]["url"] if canvas else value
     if kind not in ("media", "embed") or "://" not in url:
         return None
-    from ada_url import URL
-
     try:
         return URL(url).hostname or None
     except ValueError:

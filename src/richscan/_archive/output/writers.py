@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
@@ -57,8 +58,6 @@ def write_jsonl(parts: Iterable[Slice], file: IO[bytes]) -> None:
 
 
 def write_csv(parts: Iterable[Slice], file: IO[bytes]) -> None:
-    import csv
-
     file.write(",".join(FIELDS).encode() + b"\r\n")
     for part in parts:
         text = io.StringIO()

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
+from tempfile import NamedTemporaryFile
 
 from richscan._archive.engine import workers
 from richscan._archive.engine.job import Batch, Job
@@ -103,8 +104,6 @@ def _name_of(item: Problem | LeftOut) -> str:
 
 def _spooled(file: InputFile, stack: ExitStack) -> InputFile:
     """A pipe cannot be read twice, and a remote file might not be the same."""
-    from tempfile import NamedTemporaryFile
-
     with NamedTemporaryFile(prefix="richscan-", delete=False) as spool, ExitStack() as opened:
         stack.callback(os.unlink, spool.name)
         _raw_stream(file, opened).copy_to(spool.write)

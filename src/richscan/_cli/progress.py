@@ -15,7 +15,7 @@ from richscan._archive.output.writers import printable
 from richscan._cli.process import say
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.progress import Progress as Bar
 
 # A short run needs no bar, and saves loading the library that draws it.
 _SECONDS_BEFORE_BAR = 0.5
@@ -34,7 +34,7 @@ def _size(count: float) -> str:
     return f"{count:,.1f} GB"
 
 
-class Report:
+class Progress:
     def __init__(self, inputs: Inputs, arguments: Namespace, shares_terminal: bool) -> None:
         self.rows = 0
         self._inputs = inputs
@@ -47,7 +47,7 @@ class Report:
         self._started = time.monotonic()
         self._next_frame = self._started + _SECONDS_BEFORE_BAR
         self._wants_bar = not self._quiet and sys.stderr.isatty()
-        self._bar: Progress | None = None
+        self._bar: Bar | None = None
 
     def follow(self, results: Results) -> Iterator[Batch]:
         """Pass the rows on, and show the rest."""
@@ -120,7 +120,7 @@ class Report:
         self._next_frame = time.monotonic() + _SECONDS_A_FRAME
 
 
-def _make_bar() -> Progress:
+def _make_bar() -> Bar:
     from rich import progress
     from rich.console import Console
 

@@ -3,6 +3,7 @@
 import statistics
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
@@ -49,8 +50,9 @@ class _Job(NamedTuple):
     units: int
 
 
-def run(paths: list[str]) -> int:
+def run(arguments: Namespace) -> int:
     """Print the comparison. The status is 1 if the backends disagree, 2 for unreadable input."""
+    paths = arguments.paths
     texts, complete = _read(paths) if paths else (list(_EXAMPLES), True)
     if not texts:
         _warn("found no assistant messages to measure")

@@ -1,0 +1,27 @@
+"""`richscan parse`."""
+
+import json
+import sys
+from argparse import Namespace
+
+import richscan
+from richscan._archive.inputs.text import read_message
+from richscan._archive.output.writers import printable_json
+from richscan._cli.arguments import UsageError, policy_from
+
+
+def run(arguments: Namespace) -> int:
+
+    policy = policy_from(arguments)
+    message = read_message(arguments.file)
+    if isinstance(message, richscan.Problem):
+        raise UsageError(str(message))
+    reply = richscan.parse(message, policy)
+    rejected = [rejection.to_dict() for rejection in reply.rejected]
+    result = reply.to_dict() | {"rejected": rejected}
+    if policy.dialect != richscan.Dialect():
+        result |= {"silent": reply.silent, "silenceToken": reply.silence_token}
+        result |= {"reasoning": reply.reasoning, "tags": reply.tags}
+    written = json.dumps(result, indent=2, ensure_ascii=False)
+    sys.stdout.buffer.write(printable_json(written).encode() + b"\n")
+    return 0
