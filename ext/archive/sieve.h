@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "needles.h"
+
 #define RS_LONGEST_WORD 32
 #define RS_RUN_BITS 15
 
@@ -71,7 +73,7 @@ static inline int64_t rs_find_word(const rs_sieve *sieve, const uint8_t *data, i
     int64_t at = from + stride - 1;
     for (; at < last; at += stride) {
         const unsigned offsets = sieve->offsets[rs_run_hash(sieve, data + at, 4)];
-        if (__builtin_expect(!offsets, 1)) continue;
+        if (!rs_rarely(offsets)) continue;
         for (int64_t start = at - stride + 1; start <= at && start < to; start++)
             if (offsets >> (at - start) & 1 && rs_word_at(sieve, data + start, size - start)) return start;
     }

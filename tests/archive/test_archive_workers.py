@@ -99,6 +99,25 @@ def test_workers_wait_for_a_slow_consumer_and_stop_with_it():
     assert "richscan" not in [thread.name for thread in threading.enumerate()]
 
 
+def test_no_worker_waits_because_an_earlier_task_is_long():
+    others_are_done = threading.Event()
+
+    def work(task):
+        if task == 0:
+            assert others_are_done.wait(30)
+        yield from ((task, number) for number in range(20))
+        if task == 5:
+            others_are_done.set()
+
+    batches = workers.run_locally(lambda: work, range(6), 2, lambda _: 0)
+    assert list(batches) == [(task, number) for task in range(6) for number in range(20)]
+
+
+def test_later_tasks_that_take_all_the_room_do_not_block_the_first():
+    batches = workers.run_locally(lambda: range, [50, 0, 50, 50], 3, lambda _: 1 << 30)
+    assert list(batches) == [*range(50)] * 3
+
+
 def test_a_dask_cluster_that_loses_a_worker(archive, expected, monkeypatch, capfd):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(tasks, "TASK_BYTES", 256)

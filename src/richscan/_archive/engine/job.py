@@ -36,6 +36,8 @@ class Job:
         # In place of records, the events `message` and `part` give each reply's text.
         self.texts = texts
         self.selection = Selection()
+        # How many threads one input may keep busy.
+        self.threads = 1
         # The names of the input files that a database may hold a copy of.
         self.archive_names: frozenset[str] = frozenset()
 
@@ -133,6 +135,12 @@ class Batch:
         self.version: Version | None = None
         self.line_feeds = 0
         self.remembered: dict[str, str] = {}
+
+    def weight(self) -> int:
+        """About the bytes that it holds, by which workers know how far they may run ahead."""
+        items = (self.rows, self.problems, self.events, self.strays, self.left_out)
+        texts = sum(len(event.value or "") for event in self.events)
+        return self.records.size() + texts + 1024 * sum(map(len, items))
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain rows, since the two ends of a cluster may have different backends."""

@@ -33,15 +33,7 @@ def plan_for(job: Job, kernel: str | None = None) -> core.Plan:
         )
         for name, dialect in dialects.items()
     }
-    trusted = (
-        (frozenset[str](),) * 2 if job.texts else (policy.trusted_tools, policy.trusted_tool_fields)
-    )
-    groups = table(*trusted, job.tool_calls)
-    for number, shape in enumerate(job.shapes):
-        shape._add_to(groups, f"shape {number}")
-    groups = {
-        name: [_fitted(rule, groups, job) for rule in rules] for name, rules in groups.items()
-    }
+    groups = groups_for(job)
     initials = {tag.name[0] for reply, _ in grammars.values() for tag in reply.tags}
     loose = any(dialect.loose_media for dialect in dialects.values())
     markers = list(_markers("".join(sorted(initials)).encode(), images, loose))
@@ -49,6 +41,17 @@ def plan_for(job: Job, kernel: str | None = None) -> core.Plan:
     needles = [*markers, *cues.values()]
     needles[len(markers) : len(markers)] = _escapes(needles, loose)
     return core.Plan(groups, needles, grammars, not (job.strict or job.texts), kernel)
+
+
+def groups_for(job: Job) -> Groups:
+    policy = job.policy
+    trusted = (
+        (frozenset[str](),) * 2 if job.texts else (policy.trusted_tools, policy.trusted_tool_fields)
+    )
+    groups = table(*trusted, job.tool_calls)
+    for number, shape in enumerate(job.shapes):
+        shape._add_to(groups, f"shape {number}")
+    return {name: [_fitted(rule, groups, job) for rule in rules] for name, rules in groups.items()}
 
 
 def _fitted(rule: Rule, groups: Groups, job: Job) -> Rule:

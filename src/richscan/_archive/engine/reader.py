@@ -100,7 +100,7 @@ class TaskReader:
         file, position = piece.file, piece.start
         self._archived = Archived(self.job.archive_names)
         self.extractor.start_file(file.name, True)
-        for content in contents(file, self.job.selection, piece.start > 0):
+        for content in contents(file, self.job.selection, piece.start > 0, self.job.threads > 1):
             if isinstance(content, Content):
                 for _ in self._read_content(content, piece):
                     reached = min(content.consumed, piece.stop or content.consumed)
@@ -183,7 +183,7 @@ class TaskReader:
         if content.format == "database":
             from richscan._archive.inputs.sqlite import read_database
 
-            return read_database(content.name, content.path or "", self.extractor, self._archived)
+            return read_database(content, self.extractor, self._archived, self.job)
         return self._stream(content, piece)
 
     def _table(self, content: Content) -> Source:

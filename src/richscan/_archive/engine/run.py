@@ -73,7 +73,8 @@ def run(
     tasks = plan_tasks(inputs.files, for_other_processes=executor is not None)
     jobs, start = jobs or workers.default_jobs(), partial(_start_worker, reader, job)
     if executor is None:
-        read = workers.run_locally(start, tasks, jobs)
+        job.threads = jobs
+        read = workers.run_locally(start, tasks, jobs, Batch.weight)
     else:
         read = workers.run_on_executor(start, tasks, jobs, executor, reads_stream)
     with closing(read):

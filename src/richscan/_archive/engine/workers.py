@@ -7,11 +7,14 @@ far, so a slow consumer stops them. A task's output can be of any size.
 from __future__ import annotations
 
 import os
+import pickle
 import sys
-from collections import deque
+import zlib
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from threading import Condition, Thread
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -24,7 +27,9 @@ Start = Callable[[], Callable[[_Task], Iterator[_Batch]]]
 # Each local worker holds buffers and decompressors of its own, and beyond this many the disk or
 # the one consumer sets the pace.
 _MOST_WORKERS = 16
-_QUEUED_BATCHES = 4
+# Workers run ahead until the batches that wait weigh this much.
+_HELD_BYTES = 24 << 20
+_USUAL_WEIGHT, _LEAST_WEIGHT = 2 << 20, 8 << 10
 # An executor's task returns all at once, so it stops at this much compressed output.
 _RESULT_BYTES = 4 << 20
 
@@ -35,75 +40,100 @@ def default_jobs() -> int:
 
 
 def run_locally(
-    start: Start[_Task, _Batch], tasks: Sequence[_Task], jobs: int
+    start: Start[_Task, _Batch],
+    tasks: Sequence[_Task],
+    jobs: int,
+    weigh: Callable[[_Batch], int] = lambda _: _USUAL_WEIGHT,
 ) -> Generator[_Batch, None, None]:
+    """`weigh` tells about how many bytes a batch holds."""
     jobs = min(jobs, len(tasks))
     if jobs <= 1:
         work = start()
         for task in tasks:
             yield from work(task)
         return
-    threads: list[_Thread] = []
+    outbox: _Outbox[_Batch] = _Outbox(len(tasks))
+
+    def serve() -> None:
+        work = None
+        while (index := outbox.claim()) is not None:
+            try:
+                work = work or start()
+                for batch in work(tasks[index]):
+                    if not outbox.put(index, batch, weigh(batch) + _LEAST_WEIGHT):
+                        return
+            except BaseException as error:
+                outbox.finish(index, error)
+                return
+            outbox.finish(index, None)
+
+    threads = []
     try:
-        threads += (_Thread(_messages(start, tasks[number::jobs])) for number in range(jobs))
-        for index in range(len(tasks)):
-            is_last = False
-            while not is_last:
-                batch, is_last = threads[index % jobs].receive()
-                if isinstance(batch, BaseException):
-                    raise batch
-                if batch is not None:
-                    yield batch
+        for _ in range(jobs):
+            (thread := Thread(target=serve, name="richscan", daemon=True)).start()
+            threads.append(thread)
+        yield from outbox.in_order()
     finally:
+        outbox.close()
         for thread in threads:
-            thread.stop()
+            # It may be waiting on a pipe or a network, which nothing can interrupt.
+            thread.join(timeout=1)
 
 
-def _messages(start: Start[_Task, Any], tasks: Sequence[_Task]) -> Iterator[tuple[Any, bool]]:
-    """Each task's batches, and whether that is all of the task. An exception ends them."""
-    try:
-        work = start()
-        for task in tasks:
-            for batch in work(task):
-                yield batch, False
-            yield None, True
-    except Exception as error:
-        yield error, True
+class _Outbox(Generic[_Batch]):
+    """The batches that wait for their turn. Whichever worker is free takes the next task."""
 
+    def __init__(self, tasks: int) -> None:
+        self._tasks = range(tasks)
+        self._unclaimed = iter(self._tasks)
+        self._changed = Condition()
+        self._batches: defaultdict[int, deque[tuple[_Batch, int]]] = defaultdict(deque)
+        self._endings: dict[int, BaseException | None] = {}
+        self._held = 0
+        self._closed = False
 
-class _Thread:
-    def __init__(self, messages: Iterator[tuple[Any, bool]]) -> None:
-        from queue import SimpleQueue
-        from threading import Thread
+    def claim(self) -> int | None:
+        with self._changed:
+            return None if self._closed else next(self._unclaimed, None)
 
-        self._outlet: SimpleQueue[tuple[Any, bool]] = SimpleQueue()
-        # A ticket lets the thread send one batch.
-        self._tickets: SimpleQueue[None] = SimpleQueue()
-        self._stopping = False
-        for _ in range(_QUEUED_BATCHES):
-            self._tickets.put(None)
-        self._thread = Thread(target=self._run, args=(messages,), name="richscan", daemon=True)
-        self._thread.start()
+    def put(self, index: int, batch: _Batch, weight: int) -> bool:
+        """Wait until there is room for another, and say whether another is wanted."""
+        with self._changed:
+            (waiting := self._batches[index]).append((batch, weight))
+            self._held += weight
+            self._changed.notify_all()
+            # Later tasks may have taken all the room, which only this one's end can free.
+            self._changed.wait_for(lambda: self._closed or self._held < _HELD_BYTES or not waiting)
+            return not self._closed
 
-    def _run(self, messages: Iterator[tuple[Any, bool]]) -> None:
-        for message in messages:
-            self._outlet.put(message)
-            if message[0] is not None:
-                self._tickets.get()
-            if self._stopping:
-                break
+    def finish(self, index: int, error: BaseException | None) -> None:
+        with self._changed:
+            self._endings[index] = error
+            self._changed.notify_all()
 
-    def receive(self) -> tuple[Any, bool]:
-        message = self._outlet.get()
-        if message[0] is not None:
-            self._tickets.put(None)
-        return message
+    def in_order(self) -> Iterator[_Batch]:
+        for index in self._tasks:
+            while (batch := self._take(index)) is not None:
+                yield batch
 
-    def stop(self) -> None:
-        self._stopping = True
-        self._tickets.put(None)
-        # It may be waiting on a pipe or a network, which nothing can interrupt.
-        self._thread.join(timeout=1)
+    def _take(self, index: int) -> _Batch | None:
+        with self._changed:
+            waiting = self._batches[index]
+            self._changed.wait_for(lambda: waiting or index in self._endings)
+            if not waiting:
+                del self._batches[index]
+                if error := self._endings.pop(index):
+                    raise error
+                return None
+            batch, weight = waiting.popleft()
+            self._held -= weight
+            self._changed.notify_all()
+            return batch
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
 
 
 def run_on_executor(
@@ -114,9 +144,6 @@ def run_on_executor(
     stays_here: Callable[[_Task], bool],
 ) -> Generator[_Batch, None, None]:
     """What a worker has no room to return is read here, as a stream."""
-    import pickle
-    import zlib
-
     waiting = iter(tasks)
     running: deque[tuple[_Task, Future[tuple[list[bytes], bool]] | None]] = deque()
     try:
@@ -143,9 +170,6 @@ def run_on_executor(
 
 def _collect(start: Start[_Task, Any], task: _Task) -> tuple[list[bytes], bool]:
     """A task's first batches, and whether they are all."""
-    import pickle
-    import zlib
-
     batches: list[bytes] = []
     size = 0
     for batch in start()(task):

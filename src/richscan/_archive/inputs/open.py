@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from richscan._archive.inputs.compression import compression_of, decompressing
+from richscan._archive.inputs.connection import has_table
 from richscan._archive.inputs.discover import STDIN, InputFile, is_fsspec_url
 from richscan._archive.inputs.formats import PACKS, format_of
 from richscan._archive.inputs.selection import LeftOut, Selection
@@ -59,7 +60,10 @@ Contents = Generator[Content | Problem | LeftOut, None, None]
 
 
 def contents(
-    file: InputFile, selection: Selection | None = None, later_piece: bool = False
+    file: InputFile,
+    selection: Selection | None = None,
+    later_piece: bool = False,
+    threaded: bool = False,
 ) -> Contents:
     """What cannot be opened is a `Problem`. For a `later_piece`, only what can be split comes."""
     with ExitStack() as stack:
@@ -181,9 +185,7 @@ def _is_other_snapshot(content: Content) -> bool:
     """OpenClaw gives the snapshots of all its databases one name."""
     if content.format != "database" or not content.name.endswith("database.sqlite"):
         return False
-    from richscan._archive.inputs.sqlite import has_openclaw_events
-
-    return not has_openclaw_events(content.path or "")
+    return not has_table(content.path or "", "transcript_events")
 
 
 def _one_deeper(layers: int) -> int:

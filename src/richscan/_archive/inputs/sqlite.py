@@ -15,8 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import richscan._core.program as _program
+from richscan._archive.engine.job import Job
 from richscan._archive.inputs.archived import Archived
 from richscan._archive.inputs.blobs import read_packed_entry, read_packed_lines
+from richscan._archive.inputs.open import Content
 from richscan._archive.problems import BadInput
 from richscan._core.backend import core
 
@@ -29,9 +31,9 @@ _HERMES_PARTS = b"\0json:"
 
 
 def read_database(
-    name: str, location: str, extractor: core.Extractor, archived: Archived
+    content: Content, extractor: core.Extractor, archived: Archived, job: Job
 ) -> Pauses:
-    path = Path(location).resolve()
+    name, path = content.name, Path(content.path or "").resolve()
     with path.open("rb") as file:
         in_wal_mode = file.read(19)[18:] == b"\2"
     # Even a read-only connection would create the side files of a WAL database that is at rest.
@@ -54,12 +56,6 @@ def read_database(
             yield BadInput("unreadable", f"SQLite says: {error}.", row)
     if at_rest and path.stat().st_mtime_ns != modified:
         yield BadInput("changed", "The database was written to while it was read. Scan it again.")
-
-
-def has_openclaw_events(snapshot: str) -> bool:
-    uri = f"{Path(snapshot).resolve().as_uri()}?immutable=1"
-    with closing(sqlite3.connect(uri, uri=True)) as database:
-        return database.execute("PRAGMA table_info(transcript_events)").fetchone() is not None
 
 
 class _Store:
