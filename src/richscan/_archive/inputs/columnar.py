@@ -17,19 +17,20 @@ from richscan._archive.problems import BadInput, missing_extra
 _ROWS = 256
 
 
-def read_rows(content: Content) -> Iterator[Row | BadInput]:
+def columnar_rows(content: Content) -> Iterator[Row | BadInput]:
     """A row's line is its position, from 1."""
     try:
-        import pyarrow
+        import pyarrow.ipc
+        import pyarrow.parquet
     except ImportError:
         reason = "unsupported" if content.named else "not_read"
         raise BadInput(reason, missing_extra("A Parquet or Arrow file", "parquet")) from None
     line = 0
     with ExitStack() as stack:
         try:
-            fields, batches = _open(content, stack)
+            fields, batches = _open(pyarrow, content, stack)
             for batch in batches:
-                columns = [_cells(batch.column(name)) for name in fields.values()]
+                columns = [_cells(pyarrow, batch.column(name)) for name in fields.values()]
                 for cells in zip(*columns, strict=True):
                     line += 1
                     yield Row(line, dict(zip(fields, cells, strict=True)))
@@ -38,20 +39,18 @@ def read_rows(content: Content) -> Iterator[Row | BadInput]:
             raise BadInput("unreadable", message, line + 1 if line else None) from None
 
 
-def _open(content: Content, stack: ExitStack) -> tuple[dict[str, str], Iterator[Any]]:
+def _open(pyarrow: Any, content: Content, stack: ExitStack) -> tuple[dict[str, str], Iterator[Any]]:
     """The name of each field's column, and the batches."""
-    from pyarrow import ipc, parquet
-
     if content.format == "parquet":
         file = stack.enter_context(seekable(content.stream))
-        table = parquet.ParquetFile(file, buffer_size=MIB, pre_buffer=False)
+        table = pyarrow.parquet.ParquetFile(file, buffer_size=MIB, pre_buffer=False)
         fields = _fields(table.schema_arrow)
         return fields, table.iter_batches(_ROWS, columns=[*fields.values()], use_threads=False)
     if content.stream.first.startswith(b"ARROW"):
-        reader = ipc.open_file(stack.enter_context(seekable(content.stream)))
+        reader = pyarrow.ipc.open_file(stack.enter_context(seekable(content.stream)))
         whole = map(reader.get_batch, range(reader.num_record_batches))
     else:
-        whole = reader = ipc.open_stream(io.BufferedReader(content.stream))
+        whole = reader = pyarrow.ipc.open_stream(io.BufferedReader(content.stream))
     slices = (batch.slice(at, _ROWS) for batch in whole for at in range(0, len(batch), _ROWS))
     return _fields(reader.schema), slices
 
@@ -62,9 +61,7 @@ def _fields(schema: Any) -> dict[str, str]:
     return {field: schema.names[at] for field, at in fields.items()}
 
 
-def _cells(column: Any) -> list[Any]:
-    import pyarrow
-
+def _cells(pyarrow: Any, column: Any) -> list[Any]:
     column.validate(full=True)  # A damaged Arrow file could point anywhere in memory.
     if pyarrow.types.is_timestamp(column.type):
         # Python's own times have no nanoseconds, and its zones may need a package.

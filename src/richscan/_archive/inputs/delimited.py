@@ -29,7 +29,7 @@ class _Header(NamedTuple):
     fields: dict[str, int]
 
 
-def read_rows(content: Content) -> Iterator[Row | BadInput]:
+def delimited_rows(content: Content) -> Iterator[Row | BadInput]:
     """A row's line is the one that it starts on."""
     # The module has one limit for the whole process, and 128 KiB is less than a long message.
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))

@@ -9,8 +9,11 @@ import os
 import re
 import stat
 from collections.abc import Iterable
-from typing import IO, TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from glob import glob
+from typing import IO, Any
 
+from richscan._archive.inputs.remote import Remote, RemoteFile
 from richscan._archive.inputs.selection import (
     EXCLUDED,
     NOT_A_FILE,
@@ -23,9 +26,6 @@ from richscan._archive.inputs.selection import (
 from richscan._archive.problems import BadInput, problem_from
 from richscan._model.records import Problem
 
-if TYPE_CHECKING:
-    from richscan._archive.inputs.remote import RemoteFile
-
 Paths = str | os.PathLike[str] | IO[Any] | Iterable[str | os.PathLike[str] | IO[Any]]
 STDIN = "-"
 _READ_WHOLE = (
@@ -34,31 +34,27 @@ _READ_WHOLE = (
 )
 
 
+@dataclass(slots=True)
 class InputFile:
     """One file to read, as it was when it was listed."""
 
-    __slots__ = ("name", "location", "size", "root", "identity", "stream", "version")
+    # What records call it.
+    name: str
+    # 0 where it is not known, as for a pipe.
+    size: int = 0
+    # The folder that was walked for it, or `None` if it was named.
+    root: str | None = None
+    # The device and the inode, for a regular local file only.
+    identity: tuple[int, int] | None = None
+    # The caller's own open file.
+    stream: IO[Any] | None = None
+    # The path or URL to open, which is the name unless it is given.
+    location: str = ""
+    # An object store's tag for this content.
+    version: str | None = None
 
-    def __init__(
-        self,
-        name: str,
-        size: int = 0,
-        root: str | None = None,
-        identity: tuple[int, int] | None = None,
-        stream: IO[Any] | None = None,
-    ) -> None:
-        # What records call it, and the path or URL to open.
-        self.name = self.location = name
-        # 0 where it is not known, as for a pipe.
-        self.size = size
-        # The folder that was walked for it, or `None` if it was named.
-        self.root = root
-        # The device and the inode, for a regular local file only.
-        self.identity = identity
-        # The caller's own open file.
-        self.stream = stream
-        # An object store's tag for this content.
-        self.version: str | None = None
+    def __post_init__(self) -> None:
+        self.location = self.location or self.name
 
     @property
     def is_local_lines(self) -> bool:
@@ -72,10 +68,7 @@ class InputFile:
 
     def for_another_process(self) -> InputFile:
         """The same file, for a worker with a working folder of its own. It must have a size."""
-        moved = InputFile(self.name, self.size, self.root, self.identity)
-        moved.location = os.path.realpath(self.location) if self.identity else self.location
-        moved.version = self.version
-        return moved
+        return replace(self, location=os.path.realpath(self.location)) if self.identity else self
 
 
 class Inputs:
@@ -107,8 +100,6 @@ class Inputs:
         elif is_fsspec_url(path):
             self._add_url(path)
         elif wildcard := re.search(r"[*?[]", path := os.path.expanduser(path)):
-            from glob import glob
-
             fixed = path.rfind(os.sep, 0, wildcard.start()) + 1
             for match in _require_any(sorted(glob(path, recursive=True))):
                 try:
@@ -164,8 +155,6 @@ class Inputs:
         return found
 
     def _add_url(self, url: str) -> None:
-        from richscan._archive.inputs.remote import Remote
-
         remote = Remote(url)
         for match in _require_any(remote.matches()):
             if self._is_excluded(match.path, remote.fixed):
@@ -187,9 +176,7 @@ class Inputs:
 
     def _take_remote(self, found: RemoteFile, root: str | None, path: str | None) -> None:
         if path is None:
-            file = InputFile(found.url, found.size, root)
-            file.version = found.version
-            self._take(file, found.url)
+            self._take(InputFile(found.url, found.size, root, version=found.version), found.url)
         else:
             self._take_local(path, os.stat(path), root, found.url)
 
@@ -197,8 +184,7 @@ class Inputs:
         self, path: str, status: os.stat_result, root: str | None, url: str | None = None
     ) -> None:
         identity = status.st_dev, status.st_ino
-        file = InputFile(url or path, status.st_size, root, identity)
-        file.location = path
+        file = InputFile(url or path, status.st_size, root, identity, location=path)
         # Hard links are files in their own right, and some file systems have no inodes.
         only_name = status.st_nlink == 1 and status.st_ino
         self._take(file, identity if only_name else os.path.realpath(path))

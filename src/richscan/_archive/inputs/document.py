@@ -25,7 +25,7 @@ def count_characters(utf8: bytes | bytearray) -> int:
     return len(utf8.translate(None, _CONTINUATIONS))
 
 
-class _Cursor:
+class _Place:
     """A position in the window, with its line and the characters before it on that line."""
 
     def __init__(self, window: Window) -> None:
@@ -45,46 +45,46 @@ class _Cursor:
 
 
 def read_document(window: Window, extractor: core.Extractor) -> Iterator[BadInput | None]:
-    cursor, state = _Cursor(window), "top"
+    place, state = _Place(window), "top"
     # A value is measured from its start after each step, so the steps must grow with it.
     window.live = False
     while True:
         data, filled = window.data, window.filled
-        token = _TOKEN.search(data, cursor.position, filled)
-        cursor.move_to(start := token.start() if token else filled)
+        token = _TOKEN.search(data, place.position, filled)
+        place.move_to(start := token.start() if token else filled)
         if token:
             if following := _PUNCTUATION.get((state, data[start])):
                 state = following
-                cursor.move_to(start + 1)
+                place.move_to(start + 1)
                 continue
             if data[start] in b",:]}" or (state == "top" and data[start] != ord("{")):
                 found = "a trailing comma" if state == "next" and data[start] == ord("]") else ""
                 found = found or ascii(chr(data[start]))
-                message = f"Expected a JSON object at column {cursor.column + 1}, found {found}."
-                yield BadInput("invalid_json", message, cursor.line)
+                message = f"Expected a JSON object at column {place.column + 1}, found {found}."
+                yield BadInput("invalid_json", message, place.line)
                 # With the nesting in doubt, only an object can be trusted to start a value.
                 resume = data.find(b"{", start, filled)
                 if resume < 0 or state == "top":
                     return
                 state = "next"
-                cursor.move_to(resume)
+                place.move_to(resume)
                 continue
             end = core.value_end(data, start, filled)
             if (filled if end < 0 else end) - start > _program.MAX_ENTRY:
-                yield too_long("The JSON value", cursor.line)
+                yield too_long("The JSON value", place.line)
                 return
             if 0 <= end < filled or (end == filled and window.ended):
                 if state == "after":
-                    yield BadInput("invalid_json", "A comma is missing.", cursor.line)
-                extractor.value(data, start, end, cursor.line, window.offset)
+                    yield BadInput("invalid_json", "A comma is missing.", place.line)
+                extractor.value(data, start, end, place.line, window.offset)
                 yield None
                 state = "top" if state == "top" else "after"
-                cursor.move_to(end)
+                place.move_to(end)
                 continue
         if window.ended:
             if (token or state != "top") and window.failure is None:
-                yield BadInput("cut_off", "The JSON from here on is never closed.", cursor.line)
+                yield BadInput("cut_off", "The JSON from here on is never closed.", place.line)
             return
-        window.advance(cursor.position)
-        cursor.position, window.column = 0, cursor.column
+        window.advance(place.position)
+        place.position, window.column = 0, place.column
         yield None

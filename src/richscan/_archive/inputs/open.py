@@ -10,47 +10,53 @@ import os
 import sys
 from collections.abc import Callable, Generator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import Any
 
 from richscan._archive.inputs.compression import compression_of, decompressing
 from richscan._archive.inputs.connection import has_table
 from richscan._archive.inputs.discover import STDIN, InputFile, is_fsspec_url
 from richscan._archive.inputs.formats import PACKS, format_of
+from richscan._archive.inputs.remote import Remote, version_in
 from richscan._archive.inputs.selection import LeftOut, Selection
-from richscan._archive.inputs.streams import MAX_LAYERS, ByteStream, Expansion, reader_of
+from richscan._archive.inputs.spool import spooled_database
+from richscan._archive.inputs.streams import MAX_LAYERS, ByteStream, Expansion, ReadInto, reader_of
 from richscan._archive.problems import BadInput, problem_from
 from richscan._model.records import Problem
 
 
+@dataclass(slots=True)
 class Content:
     """Bytes in one format. It can be read until the next is asked for."""
 
-    __slots__ = (
-        "name", "format", "compression", "stream", "readinto", "path", "named", "packed",
-        "splittable", "replaced", "_outer",
-    )  # fmt: skip
+    name: str
+    format: str
+    stream: ByteStream
+    # The input file's own bytes, before any unpacking.
+    outer: ByteStream
+    compression: str | None
+    # Whether the caller asked for this very file, and whether it is in a tar or zip file.
+    named: bool
+    packed: bool
+    # Whether another file has taken the place of the one that was listed.
+    replaced: bool
+    # A database's local file, with its log beside it.
+    path: str = ""
 
-    def __init__(self, name: str, format: str, stream: ByteStream, outer: ByteStream) -> None:
-        self.name = name
-        self.format = format
-        self.compression: str | None = None
-        self.stream = stream
-        # Gives 0 only at the end. It may raise anything, which `problem_from` puts into words.
-        self.readinto = stream.readinto
-        # A local file with exactly these bytes. A database always has one, with its log beside it.
-        self.path: str | None = None
-        # Whether the caller asked for this very file, and whether it is in a tar or zip file.
-        self.named = self.packed = False
-        # Whether it is plain JSON Lines in which `seek` works.
-        self.splittable = False
-        # Whether another file has taken the place of the one that was listed.
-        self.replaced = False
-        self._outer = outer
+    @property
+    def readinto(self) -> ReadInto:
+        """Gives 0 only at the end. It may raise anything, which `problem_from` puts into words."""
+        return self.stream.readinto
+
+    @property
+    def splittable(self) -> bool:
+        """Whether it is plain JSON Lines in which `seek` works."""
+        return self.format == "lines" and self.stream is self.outer and self.outer.file is not None
 
     @property
     def consumed(self) -> int:
         """How far the input file itself has been read."""
-        return self._outer.count
+        return self.outer.count
 
     def seek(self, offset: int) -> None:
         self.stream.move_to(offset)
@@ -91,8 +97,6 @@ class _Opened:
             and is_fsspec_url(file.location)
             and not os.path.lexists(file.location)
         ):
-            from richscan._archive.inputs.remote import Remote, version_in
-
             remote = Remote(file.location)
             raw, can_seek = remote.open(file.size)
             self._outer = ByteStream(reader_of(stack.enter_context(raw)), raw if can_seek else None)
@@ -142,9 +146,9 @@ class _Opened:
                 if content.format in PACKS:
                     yield from self._members(content, _one_deeper(layers))
                     return
-                if content.format == "database" and content.path is None:
-                    from richscan._archive.inputs.spool import spooled_database
-
+                if format == "database" and stream is self._outer and self._file.identity:
+                    content.path = self._file.location
+                elif format == "database":
                     content.path = stack.enter_context(spooled_database(stream, open_log))
                 is_other = not content.named and _is_other_snapshot(content)
             except Exception as error:  # Each decompressor and file system has errors of its own.
@@ -171,21 +175,17 @@ class _Opened:
     def _content(
         self, name: str, format: str, stream: ByteStream, compression: str | None, packed: bool
     ) -> Content:
-        content = Content(name, format, stream, self._outer)
-        content.compression, content.packed = compression, packed
-        content.named = self._file.root is None and not packed
-        content.replaced = self._replaced
-        if stream is self._outer:
-            content.path = self._file.location if self._file.identity else None
-            content.splittable = format == "lines" and stream.file is not None
-        return content
+        named = self._file.root is None and not packed
+        return Content(
+            name, format, stream, self._outer, compression, named, packed, self._replaced
+        )
 
 
 def _is_other_snapshot(content: Content) -> bool:
     """OpenClaw gives the snapshots of all its databases one name."""
     if content.format != "database" or not content.name.endswith("database.sqlite"):
         return False
-    return not has_table(content.path or "", "transcript_events")
+    return not has_table(content.path, "transcript_events")
 
 
 def _one_deeper(layers: int) -> int:

@@ -13,6 +13,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from copy import copy
+from dataclasses import dataclass
 from functools import cache, partial
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
@@ -45,26 +46,24 @@ class Member(NamedTuple):
 Items = Iterator[Member | LeftOut | Problem]
 
 
+@dataclass
 class Pack:
     """A tar or zip file. A member can be read until the next is asked for."""
 
-    def __init__(
-        self, name: str, stream: ByteStream, selection: Selection, expansion: Expansion, named: bool
-    ) -> None:
-        self._name = name
-        self._stream = stream
-        self._selection = selection
-        self._expansion = expansion
-        self._named = named
-        self._found = False
+    name: str
+    stream: ByteStream
+    selection: Selection
+    expansion: Expansion
+    named: bool
+    _found: bool = False
 
     def of_zip(self) -> Items:
-        with seekable(self._stream) as file, _open_zip(file) as pack:
+        with seekable(self.stream) as file, _open_zip(file) as pack:
             members = [(_below(i.filename), i) for i in pack.infolist() if not i.is_dir()]
             by_name = dict(members)
-            listing = Listing(self._selection, self._name, by_name.__contains__)
+            listing = Listing(self.selection, self.name, by_name.__contains__)
             for below, info in sorted(members, key=lambda member: member[0].split("/")):
-                name = f"{self._name}/{below}"
+                name = f"{self.name}/{below}"
                 why = listing.why_not_read(below)
                 if below.endswith(_LOG) and self._is_database(below.removesuffix(_LOG), listing):
                     continue
@@ -78,10 +77,10 @@ class Pack:
                 except Exception as error:  # Each method of compression has errors of its own.
                     yield problem_from(error, name)
                     continue
-                if self._stream.file is not None:
+                if self.stream.file is not None:
                     # The count is for progress and for the limit, so it never passes the end.
                     end = min(info.header_offset + info.compress_size, pack.start_dir)
-                    self._stream.count = max(self._stream.count, end)
+                    self.stream.count = max(self.stream.count, end)
                 with member:
                     open_log = partial(self._zipped_log, pack, log) if log else None
                     yield Member(name, self._zip_stream(member, info), open_log)
@@ -103,13 +102,13 @@ class Pack:
         """
         seen: set[str] = set()
         all_names = cache(lambda: _tar_names(path) if path else seen)
-        listing = Listing(self._selection, self._name, lambda n: n in seen or n in all_names())
+        listing = Listing(self.selection, self.name, lambda n: n in seen or n in all_names())
         held: dict[str, IO[bytes]] = {}
         with ExitStack() as stack:
             try:
-                for below, member in _tar_members(self._stream):
+                for below, member in _tar_members(self.stream):
                     seen.add(below)
-                    name = f"{self._name}/{below}"
+                    name = f"{self.name}/{below}"
                     if member and self._is_database(below.removesuffix(_LOG), listing):
                         held[below] = spool = stack.enter_context(TemporaryFile())
                         self._counted(member).copy_to(spool.write)
@@ -120,7 +119,7 @@ class Pack:
                         self._found = True
                         yield Member(name, self._counted(member))
             except Exception as error:  # Each decompressor has errors of its own.
-                failure: Problem | None = problem_from(error, self._name)
+                failure: Problem | None = problem_from(error, self.name)
             else:
                 failure = None
             for below in held:
@@ -128,20 +127,20 @@ class Pack:
                     self._found = True
                     database: Any = held[below]
                     open_log = partial(held.get, below + _LOG)
-                    yield Member(f"{self._name}/{below}", ByteStream(database.readinto), open_log)
+                    yield Member(f"{self.name}/{below}", ByteStream(database.readinto), open_log)
         yield from [failure] if failure else self._nothing_found()
 
     def _counted(self, member: Any, most: int = MIB) -> ByteStream:
-        return self._expansion.counting(lambda buffer: member.readinto1(memoryview(buffer)[:most]))
+        return self.expansion.counting(lambda buffer: member.readinto1(memoryview(buffer)[:most]))
 
     @staticmethod
     def _is_database(below: str, listing: Listing) -> bool:
         return below.endswith(_DATABASE_ENDINGS) and not listing.why_not_read(below)
 
     def _nothing_found(self) -> Items:
-        if self._named and not self._found:
+        if self.named and not self._found:
             message = "Nothing in it is named like a transcript. Unpack it, and name the files."
-            yield Problem(self._name, None, "no_transcripts", message)
+            yield Problem(self.name, None, "no_transcripts", message)
 
 
 def _below(name: str) -> str:

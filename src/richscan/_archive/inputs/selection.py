@@ -8,6 +8,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 # Patterns that a plain folder of transcripts never needs are left for `re` to compile on use.
 COMPRESSED = r"(?:\.(?:gz|zstd?|xz|bz2))?\Z"
@@ -43,31 +45,28 @@ _UNLIKE = "not named like a transcript"
 _PRIVATE = "named like credentials or settings"
 
 
+@dataclass(frozen=True, slots=True)
 class LeftOut:
     """A file or a whole folder that was not read."""
 
-    __slots__ = ("name", "why")
-
-    def __init__(self, name: str, why: str) -> None:
-        self.name = name
-        self.why = why
+    name: str
+    why: str
 
 
+@dataclass(slots=True)
 class Selection:
     """The caller's part in the rules. `copies` also takes checkpoints and snapshots."""
 
-    __slots__ = ("exclude", "copies")
+    exclude: Iterable[str] = ()
+    copies: bool = False
 
-    def __init__(self, exclude: Iterable[str] = (), copies: bool = False) -> None:
-        self.exclude = tuple(glob.removeprefix("./").rstrip("/") for glob in exclude)
-        self.copies = copies
+    def __post_init__(self) -> None:
+        self.exclude = tuple(glob.removeprefix("./").rstrip("/") for glob in self.exclude)
 
     def excludes(self, path: str) -> bool:
         """A glob is held against the last name, or with a slash in it, against the path's end."""
         if not self.exclude:
             return False
-        from fnmatch import fnmatchcase
-
         path = "/" + path.replace(os.sep, "/").rstrip("/")
         return any(
             fnmatchcase(path, "*/" + glob.removeprefix("**/"))
@@ -77,42 +76,37 @@ class Selection:
         )
 
 
+@dataclass(slots=True)
 class Folder:
     """A folder on a walk. `holds` says whether it has a file of some name.
 
     That is asked only when it decides something, since a tar file must be read through to answer.
     """
 
-    __slots__ = ("_selection", "_name", "_holds", "_parent", "_trail")
+    selection: Selection
+    name: str
+    holds: Callable[[str], bool]
+    parent: Folder | None = None
 
-    def __init__(
-        self,
-        selection: Selection,
-        name: str,
-        holds: Callable[[str], bool],
-        parent: Folder | None = None,
-    ) -> None:
-        self._selection = selection
-        self._name = name
-        self._holds = holds
-        self._parent = parent
-        self._trail: tuple[str, ...] = (*parent._trail, name) if parent else (name,)
+    @property
+    def _trail(self) -> tuple[str, ...]:
+        return (*self.parent._trail, self.name) if self.parent else (self.name,)
 
     def why_not_enter(self, name: str, path: str) -> str | None:
-        if self._selection.excludes(path):
+        if self.selection.excludes(path):
             return EXCLUDED
         if name in _CLOSED_FOLDERS:
             return "a folder of credentials or of a tool's own files"
-        return _COPY if name == "state-snapshots" and not self._selection.copies else None
+        return _COPY if name == "state-snapshots" and not self.selection.copies else None
 
     def why_not_read(self, name: str, path: str) -> str | None:
-        if self._selection.exclude and self._selection.excludes(path):
+        if self.selection.excludes(path):
             return EXCLUDED
         stem, _, ending = name.partition(".")
         # Nearly all of a large archive is decided here, with no pattern.
-        if stem and self._name == "sessions" and (ending == "jsonl" or _is_retired(ending)):
+        if stem and self.name == "sessions" and (ending == "jsonl" or _is_retired(ending)):
             return None
-        if name in _DATABASES or (name == "database.sqlite" and self._holds("manifest.json")):
+        if name in _DATABASES or (name == "database.sqlite" and self.holds("manifest.json")):
             return None
         if not stem or name.startswith(_NO_TRANSCRIPTS) or re.search(_SIDE_FILE, name):
             return _UNLIKE
@@ -132,54 +126,55 @@ class Folder:
         return self._why_not_here()
 
     def _why_not_lines(self, name: str) -> str | None:
-        if self._name == "tables":
+        if self.name == "tables":
             if name in _TRANSCRIPT_TABLES:
                 return None
-            beside_schema = self._parent is not None and self._parent._holds("schema.sql")
-            if beside_schema or self._holds(_TRANSCRIPT_TABLES[0]):
+            beside_schema = self.parent is not None and self.parent.holds("schema.sql")
+            if beside_schema or self.holds(_TRANSCRIPT_TABLES[0]):
                 return "a backup's table without transcripts"
-        if self._name != "sessions" and re.search(_SECRET, name):
+        if self.name != "sessions" and re.search(_SECRET, name):
             return _PRIVATE
-        if re.search(_CHECKPOINT, name) and not self._selection.copies:
+        if re.search(_CHECKPOINT, name) and not self.selection.copies:
             return _COPY
         return self._why_not_here()
 
     def _why_not_pack(self, name: str) -> str | None:
         if re.search(_BACKUP, name):
-            return _COPY if not self._selection.copies and self._why_not_here() else None
+            return _COPY if not self.selection.copies and self._why_not_here() else None
         if re.search(_SECRET, name):
             return _PRIVATE
         return self._why_not_here() if re.search(_CHATS, name) else _UNLIKE
 
     def _why_not_here(self) -> str | None:
         folder: Folder | None = self
-        while folder is not None and folder._name != "sessions":
-            if folder._name in _HOMES or folder._holds("openclaw.json"):
+        while folder is not None and folder.name != "sessions":
+            if folder.name in _HOMES or folder.holds("openclaw.json"):
                 return "in an assistant's own folder, outside its transcripts"
-            folder = None if folder._name in _TRANSCRIPT_FOLDERS else folder._parent
+            folder = None if folder.name in _TRANSCRIPT_FOLDERS else folder.parent
         return None
 
 
+@dataclass(slots=True)
 class Listing:
     """The same rules for files that come as whole paths below one root, joined by slashes."""
 
-    def __init__(self, selection: Selection, root: str, has: Callable[[str], bool]) -> None:
-        self._selection = selection
-        self._root = root.rstrip("/")
-        self._has = has
+    selection: Selection
+    root: str
+    has: Callable[[str], bool]
 
     def why_not_read(self, below: str) -> str | None:
         *names, last = below.split("/")
-        folder, prefix = self._folder(self._root.rpartition("/")[2], "", None), ""
+        root = self.root.rstrip("/")
+        folder, prefix = self._folder(root.rpartition("/")[2], "", None), ""
         for name in names:
-            if why := folder.why_not_enter(name, f"{self._root}/{prefix}{name}"):
+            if why := folder.why_not_enter(name, f"{root}/{prefix}{name}"):
                 return why
             prefix += f"{name}/"
             folder = self._folder(name, prefix, folder)
-        return folder.why_not_read(last, f"{self._root}/{below}")
+        return folder.why_not_read(last, f"{root}/{below}")
 
     def _folder(self, name: str, prefix: str, parent: Folder | None) -> Folder:
-        return Folder(self._selection, name, lambda held: self._has(prefix + held), parent)
+        return Folder(self.selection, name, lambda held: self.has(prefix + held), parent)
 
 
 def _is_retired(ending: str) -> bool:

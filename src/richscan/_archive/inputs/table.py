@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from ast import literal_eval
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from richscan._archive.inputs.cell_times import read_time
+from richscan._archive.inputs.columnar import columnar_rows
+from richscan._archive.inputs.delimited import delimited_rows
 from richscan._archive.inputs.header import NoMessages, Row
 from richscan._archive.inputs.open import Content
 from richscan._archive.inputs.selection import LeftOut
@@ -21,10 +24,7 @@ _LIST_OF_PARTS = re.compile(r"""\s*\[\s*\{\s*["'](?:type|text)["']\s*:""")
 
 def table_rows(content: Content) -> Iterator[tuple[int, bytes] | BadInput | LeftOut]:
     """Each row's line and its JSON. What stops the reading is raised."""
-    if content.format == "csv":
-        from richscan._archive.inputs.delimited import read_rows
-    else:
-        from richscan._archive.inputs.columnar import read_rows
+    read_rows = delimited_rows if content.format == "csv" else columnar_rows
     warned = False
     try:
         for row in read_rows(content):
@@ -74,8 +74,6 @@ def _from_text(field: str, cell: str, line: int) -> object:
 
 def _nested(cell: str) -> Sequence[object] | None:
     """A list in JSON, or as Python prints it, which is how pandas writes one to CSV."""
-    from ast import literal_eval
-
     # NumPy parts the items by line breaks, which a printed string never has.
     for read, text in ((json.loads, cell), (literal_eval, cell.replace("}\n {", "}, {"))):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

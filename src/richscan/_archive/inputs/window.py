@@ -26,8 +26,6 @@ class Window:
     A read that fails ends the content and is kept in `failure`, so what came before still counts.
     """
 
-    __slots__ = ("data", "filled", "offset", "column", "ended", "failure", "live", "_read")
-
     def __init__(self) -> None:
         self.data = bytearray()
         self.filled = self.offset = 0
