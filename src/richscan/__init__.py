@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     from richscan._archive.column import scan_column
     from richscan._archive.scan import scan_archive
     from richscan._archive.shapes.custom import Shape
-    from richscan._archive.tools.rewrite.api import rewrite_archive
+    from richscan._archive.tools.normalize import normalize_archive
     from richscan._archive.tools.rewrite.change import Change
+    from richscan._archive.tools.rewrite.rules import RewriteRules
+    from richscan._archive.tools.rewrite.run import rewrite_archive
     from richscan._messages.lint import Finding, lint
     from richscan._messages.neutralize import neutralize
     from richscan._messages.normalize import normalize_message
@@ -45,7 +47,9 @@ _LAZY = {
     "Problem": "richscan._model.records",
     "Record": "richscan._model.records",
     "Shape": "richscan._archive.shapes.custom",
-    "rewrite_archive": "richscan._archive.tools.rewrite.api",
+    "RewriteRules": "richscan._archive.tools.rewrite.rules",
+    "normalize_archive": "richscan._archive.tools.normalize",
+    "rewrite_archive": "richscan._archive.tools.rewrite.run",
     "scan_archive": "richscan._archive.scan",
     "scan_column": "richscan._archive.column",
     "Finding": "richscan._messages.lint",
@@ -76,6 +80,7 @@ __all__ = [
     "Rejection",
     "Reply",
     "Retraction",
+    "RewriteRules",
     "Segment",
     "Shape",
     "Stream",
@@ -84,6 +89,7 @@ __all__ = [
     "is_public_address",
     "lint",
     "neutralize",
+    "normalize_archive",
     "normalize_message",
     "parse",
     "rewrite_archive",

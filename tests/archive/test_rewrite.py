@@ -330,7 +330,7 @@ def test_what_a_live_writer_adds_is_not_copied(new, ending, tmp_path, problems):
     if ending:
         assert copy.read_bytes() == lines(send(media=new or SIGNED))
     else:
-        assert (reasons(problems), copy.exists()) == (["changed"], False)
+        assert (reasons(problems)[0], copy.exists()) == ("changed", False)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")

@@ -1,5 +1,6 @@
 """Where results go, and what is said of files that are left out."""
 
+import csv
 import gzip
 import json
 import lzma
@@ -32,7 +33,7 @@ def test_a_copy_is_as_open_as_its_source(cli, transcript, tmp_path, permissions,
     transcript("a.jsonl", TAG).chmod(permissions)
     if earlier:
         transcript("out/a.jsonl", "old").chmod(0o666)
-    cli("normalize", "a.jsonl", "-o", "out")
+    cli("normalize", "a.jsonl", "-o", "out", "--force")
     assert mode(tmp_path / "out/a.jsonl") == permissions
 
 
@@ -54,17 +55,87 @@ def test_a_copy_keeps_its_compression(cli, transcript, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["scan", "stats"])
-def test_a_mistyped_input_leaves_the_earlier_result(cli, tmp_path, command):
-    (tmp_path / "result").write_text("old")
-    status, _, errors = cli(command, "typo.jsonl", "-o", "result")
+@pytest.mark.parametrize("path", ["typo.jsonl", "empty"])
+def test_no_input_leaves_the_earlier_result(cli, transcript, tmp_path, command, path):
+    (tmp_path / "empty").mkdir()
+    cli(command, transcript("a.jsonl", TAG), "-o", "result")
+    earlier = (tmp_path / "result").read_text()
+    status, _, errors = cli(command, path, "-o", "result")
     assert (status, "result is left as it was" in errors) == (2, True)
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("result", "old")]
+    assert (tmp_path / "result").read_text() == earlier != ""
+    assert sorted(os.listdir(tmp_path)) == ["a.jsonl", "empty", "result"]
 
 
 def test_a_true_zero_replaces_the_earlier_result(cli, transcript, tmp_path):
-    (tmp_path / "result").write_text("old")
+    cli("scan", transcript("a.jsonl", TAG), "-o", "result")
     cli("scan", transcript("a.jsonl", "no directive"), "-o", "result")
     assert (tmp_path / "result").read_text() == ""
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *(f"scan -o r.{ending}" for ending in ("jsonl", "csv", "csv.gz", "parquet")),
+        *(f"stats -o r.{ending}" for ending in ("json", "html", "txt")),
+        "scan --rejected -o r.jsonl.zst",
+        "scan -f table -o r",
+        "attachments -f table -o r",
+        "stats --by day,kind -o r",
+    ],
+)
+def test_only_an_own_result_is_replaced(cli, transcript, tmp_path, arguments):
+    if "parquet" in arguments:
+        pytest.importorskip("pyarrow")
+    command = [*arguments.split(), transcript("a.jsonl", "MEDIA:/a.png")]
+    theirs = transcript(arguments.split()[-1], "Their work.")
+    status, _, errors = cli(*command)
+    assert (status, "--force" in errors, "Their work." in theirs.read_text()) == (2, True, True)
+    assert (cli(*command, "--force")[0], cli(*command)[0]) == (0, 0)
+    assert b"Their work." not in theirs.read_bytes()
+
+
+@pytest.mark.parametrize("command", [["normalize"], ["rewrite", "--redact"]])
+def test_only_an_own_copy_is_replaced(cli, transcript, tmp_path, command):
+    transcript("in/a.jsonl", "MEDIA:/a.png")
+    theirs = transcript("in/sub/a.jsonl", "Their work.")
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/a.jsonl").symlink_to(theirs)
+    run = [*command, "in", "--exclude", "sub", "-o"]
+    assert [cli(*run, folder)[0] for folder in ("in/sub", "links", "out", "out")] == [2, 2, 0, 0]
+    assert cli(*run, "links", "--force")[0] == 0
+    assert "Their work." in theirs.read_text()
+    with (tmp_path / "out/a.jsonl").open("a") as copy:
+        copy.write(theirs.read_text())
+    assert "not a copy as richscan left it" in cli(*run, "out")[2]
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+@pytest.mark.parametrize(
+    ("file", "folder", "result"),
+    [(0o600, 0o755, 0o600), (0o644, 0o700, 0o600), (0o644, 0o750, 0o640), (0o644, 0o755, 0o644)],
+)
+def test_no_output_is_more_open_than_an_input(
+    cli, transcript, tmp_path, file, folder, result, earlier
+):
+    (tmp_path / "out/b").mkdir(parents=True)
+    transcript("in/a.jsonl", TAG)
+    path = transcript("in/b/c.jsonl", TAG)
+    for changed in [False, True] if earlier else [True]:
+        if changed:
+            path.chmod(file)
+            path.parent.chmod(folder)
+        cli("scan", "in", "-o", "found.csv")
+        cli("normalize", "in", "-o", "out")
+    assert (mode(tmp_path / "found.csv"), mode(tmp_path / "out/b/c.jsonl")) == (result, result)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_csv_holds_no_formula_whatever_splits_it(cli, transcript, delimiter):
+    path = transcript("a.jsonl", TAG, id='a;=1+1;b; @c;"-2\t=3,=4')
+    rows = csv.reader(cli("scan", path, "-f", "csv")[1].splitlines(), delimiter=delimiter)
+    cells = [cell.lstrip(' "') for row in rows for cell in row]
+    assert "=1+1" in "".join(cells)
+    assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_a_closed_pipe_ends_quietly(spawn, large):
 def test_an_interrupted_output_leaves_the_old_one(spawn, tmp_path, number):
     (tmp_path / "out.csv").write_text("old")
     listen = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with spawn("scan", "-", "-o", "out.csv", preexec_fn=listen) as process:
+    with spawn("scan", "-", "-o", "out.csv", "--force", preexec_fn=listen) as process:
         # More than a pipe holds, so the command is reading once this returns.
         process.stdin.write(b'{"role":"assistant","content":"[[reply_to:1]]"}\n' * 3000)
         process.send_signal(number)

@@ -1,5 +1,7 @@
 import json
 import os
+import re
+from itertools import product
 
 import pytest
 
@@ -49,7 +51,7 @@ def test_placeholders_keep_sources_apart_and_stay_as_they_are(cli, transcript):
 def test_a_dry_run_lists_the_changes_and_writes_nothing(cli, transcript):
     transcript("a.jsonl", "Soon: https://u:pw@e.com/a?s", "MEDIA:https://u:pw@e.com/a?s")
     status, output, errors = cli("rewrite", "a.jsonl", "-o", "out", "--strip-query", "--dry-run")
-    assert output == "a.jsonl:2: https://***@e.com/a?s -> https://e.com/a (2 places)\n"
+    assert output == "a.jsonl:2: https://***@e.com/a?*** -> https://e.com/a (2 places)\n"
     assert errors.startswith("1 source would change, at 2 places in 1 file")
     assert (status, os.path.exists("out")) == (0, False)
 
@@ -64,7 +66,7 @@ def test_a_reader_that_leaves_does_not_stop_the_copies(spawn, transcript, tmp_pa
         transcript(f"in/{number}.jsonl", "MEDIA:/a.png")
     with spawn("rewrite", "in", "-o", "out", "--redact", "--jobs=1") as process:
         process.stdout.close()
-    assert len(list((tmp_path / "out").iterdir())) == 70
+    assert len(list((tmp_path / "out").glob("*.jsonl"))) == 70
 
 
 def test_standard_input(spawn, transcript, tmp_path):
@@ -97,3 +99,98 @@ def test_wrong_usage(options, cause, cli, transcript):
     status, _, errors = cli("rewrite", "a.jsonl", *options)
     assert status == 2
     assert cause in errors
+
+
+SIGNED = "https://cdn.example.com/a.png?sig=SECRET"
+FORMS = [
+    "**MEDIA:{}**", "_MEDIA:{}_ and more", "<think>\nMEDIA:{}\n</think>Hi", "![x]({})", "[x]({}).",
+    '[x](<{}> "title")', "MEDIA:{}\r\nBye.", "Here: `MEDIA:{}`, yes", "- MEDIA: {} 给你",
+    "```\nMEDIA:{}\n```", "| a | MEDIA:{} |",
+]  # fmt: skip
+HOLDERS = [
+    lambda text: {"role": "assistant", "content": text},
+    lambda text: {"role": "assistant", "content": text, "model": "delivery-mirror"},
+    lambda text: {"role": "assistant", "content": [{"type": "thinking", "thinking": text}]},
+    lambda text: {"role": "toolResult", "content": [{"type": "text", "text": text}]},
+    lambda text: {"role": "tool", "content": json.dumps({"log": text}).replace("/", "\\/")},
+]
+
+
+def in_every_form(source, forms):
+    """Each in a file of its own, with a source of its own."""
+    for number, (form, holder) in enumerate(product(forms, HOLDERS)):
+        entry = holder(form.format(source.replace("#", str(number))))
+        yield f"{number:03}.jsonl", json.dumps(entry) + "\n"
+
+
+def rewrites(cli, tmp_path, option, old, new, forms=FORMS):
+    (tmp_path / "in").mkdir()
+    for name, line in in_every_form(old, forms):
+        (tmp_path / "in" / name).write_text(line)
+    status, output, errors = cli("rewrite", "in", "-o", "out", option)
+    assert (status, "SECRET" in output + errors, "warning" in errors) == (0, False, False)
+    for name, line in in_every_form(new, forms):
+        copy = (tmp_path / "out" / name).read_text()
+        assert re.sub(r"\d+\.png", "#.png", copy) == re.sub(r"\d+\.png", "#.png", line)
+
+
+@pytest.mark.parametrize(
+    ("option", "old", "new"),
+    [
+        ("--strip-query", "https://e.com/#.png?sig=SECRET", "https://e.com/#.png"),
+        ("--strip-query", "https://e.com/#.png?v=SECRET", "https://e.com/#.png"),
+        ("--redact", "https://e.com/#.png?sig=SECRET", "https://redacted.invalid/#.png"),
+        ("--redact", "/home/ann/#.png", "/redacted/#.png"),
+        ("--map=/home/=/srv/", "/home/ann/#.png", "/srv/ann/#.png"),
+    ],
+)
+def test_a_source_changes_in_every_form(option, old, new, cli, tmp_path):
+    rewrites(cli, tmp_path, option, old, new)
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        "https://e.com/#.png?X-Amz-Date=1&X-Amz-Signature=SECRET",
+        "https://e.com/#.png?a[]=(1)&amp;access_token=SECRET",
+        "https://e.com/#.png?name=UTF-8''报告&apiKey=SECRET",
+        "https://e.com/#.png?to=https%3A%2F%2Fx.com%2F%3Fsig%3DSECRET",
+        "https://ann:SECRET@e.com/#.png",
+    ],
+)
+def test_a_secret_goes_from_any_url(old, cli, tmp_path):
+    forms = ["{}", "See {}.", "({})", "curl '{}' | sh", '<a href="{}">', "{0},{0}", "[{0}]({0})"]
+    rewrites(cli, tmp_path, "--strip-query", old, "https://e.com/#.png", [*forms, "用{}下载"])
+
+
+def test_other_urls_stay(cli, transcript, tmp_path):
+    text = "https://e.com/?q=design&author=1 ssh://git@e.com/a [docs](https://e.com/a.html?p=2)"
+    path = transcript("a.jsonl", text)
+    for option in ("--strip-query", "--redact"):
+        assert cli("rewrite", path, "-o", "out", option)[:2] == (0, "")
+        assert (tmp_path / "out/a.jsonl").read_text() == path.read_text()
+
+
+def test_a_source_has_one_new_name_in_all_files(cli, transcript, tmp_path):
+    transcript("in/a.jsonl", "Hi.", "Send /home/b.png please", role="user")
+    transcript("in/b.jsonl", "MEDIA:/home/a.png")
+    transcript("in/c.jsonl", "MEDIA:/home/b.png")
+    output = cli("rewrite", "in", "-o", "out", "--redact")[1]
+    assert "in/a.jsonl:2: /home/b.png -> /redacted/2.png (1 place)" in output
+    assert "Send /redacted/2.png please" in (tmp_path / "out/a.jsonl").read_text()
+    assert sources_in("out") == ["/redacted/1.png", "/redacted/2.png"]
+
+
+def test_a_failed_rewrite_leaves_no_older_copy(cli, transcript, tmp_path):
+    transcript("a.jsonl", f"MEDIA:{SIGNED}")
+    cli("rewrite", "a.jsonl", "-o", "out", "--map", "/x/=/y/")
+    assert SIGNED in (tmp_path / "out/a.jsonl").read_text()
+    status, _, errors = cli("rewrite", "a.jsonl", "-o", "out", "--map", f"{SIGNED}=word")
+    assert (status, "the earlier one was removed" in errors) == (2, True)
+    assert not (tmp_path / "out/a.jsonl").exists()
+
+
+def test_the_rules_are_callable(transcript, tmp_path):
+    rules = richscan.RewriteRules(map={"https://cdn.": "https://www."}, strip_query=True)
+    [change] = richscan.rewrite_archive(transcript("a.jsonl", SIGNED), tmp_path / "out", rules)
+    assert (change.old, change.new) == (SIGNED, "https://www.example.com/a.png")

@@ -118,3 +118,51 @@ def test_media_lines_may_stay():
     content = f"[[reply_to:1]] {lines}\nMEDIA:https://u:p@example.com/c.png"
     result = normalize_message({"role": "assistant", "content": content}, keep_media=True)
     assert result == normalized(content) | {"content": [text(lines)]}
+
+
+def test_cited_parts_are_one_text():
+    cited = {"citations": [{"cited_text": "x"}]}
+    parts = [text("[[reply_to:1]] It says "), text("MEDIA:/a.png", **cited), text(" there.")]
+    result = normalized(parts)
+    assert result["content"] == [text("It says "), *parts[1:]]
+    assert result["openclawDelivery"] == {"replyToId": "1"}
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "[[reply_to:1]] Paris is big.",
+        "<think>Paris, é😀</think>\n\nIt is Paris.\nMEDIA:./Paris.png",
+        "Paris?\n</think>\nMEDIA:./a.png ./b.png\n\nSo [[audio_as_voice]] Paris.",
+    ],
+)
+def test_annotations_move_with_their_words(written):
+    start, policy = written.rindex("Paris", 0, written.find("./Paris")), Policy(dialect="openclaw")
+    note = {"start_index": start, "end_index": start + 5, "url": "https://e.com"}
+    parts = [text("", type="output_text"), text(written, type="output_text", annotations=[note])]
+    [block] = normalized(parts, policy)["content"]
+    message = normalized(written, policy, annotations=[{"url_citation": note}])
+    for moved in (block["annotations"][0], message["annotations"][0]["url_citation"]):
+        assert block["text"][moved["start_index"] : moved["end_index"]] == "Paris"
+
+
+def test_an_images_alt_text_is_kept():
+    result = normalized("![An owl](https://e.com/a.png)", Policy(markdown_images=True))
+    assert result["richscanCaptions"] == [["https://e.com/a.png", "An owl"]]
+
+
+@pytest.mark.parametrize(
+    "shaped",
+    [
+        lambda words: {"role": "Assistant", "content": [text(words)]},
+        lambda words: {"role": "assistant", "content": [{"text": words}]},
+        lambda words: {
+            "role": "model",
+            "parts": [{"text": "Hm", "thought": True}, {"text": words}],
+        },
+        lambda words: {"from": "gpt", "value": words},
+    ],
+)
+def test_other_shapes(shaped):
+    facts = {"openclawDelivery": {"mediaUrls": ["./a.png"]}, "richscan": 1}
+    assert normalize_message(shaped("Hi\nMEDIA:./a.png")) == shaped("Hi") | facts

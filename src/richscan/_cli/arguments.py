@@ -97,12 +97,14 @@ def _add_options(name: str, command: ArgumentParser) -> None:
         add("--until", metavar="TIME", help="up to and including this day or time")
     if name == "normalize":
         add("-o", "--output", required=True, metavar="DIR", help="the folder for the copies")
-        add("--keep-media", action="store_true", help="also leave MEDIA: lines in the text, for a "
-            "store that goes back to OpenClaw")  # fmt: skip
+        add("--keep-media", action=BooleanOptionalAction, help="also leave the attachments' lines "
+            "in the text; default: in OpenClaw's transcripts")  # fmt: skip
     elif name == "rewrite":
         _add_rewrite_options(command)
     else:
         add("--scheduler", metavar="ADDRESS", help="read on this Dask cluster")
+    if name != "lint":
+        add("--force", action="store_true", help="also replace files that richscan did not write")
     if name != "normalize":
         add("--shape", action="append", metavar="FILE", help="a JSON file that describes a shape "
             "of your own; repeatable")  # fmt: skip

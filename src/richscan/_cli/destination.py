@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
 
-from richscan._archive.inputs.discover import Inputs
+from richscan._archive.inputs.discover import InputFile, Inputs
 from richscan._archive.output import files
+from richscan._archive.output.earlier import require_replaceable
 from richscan._cli.arguments import UsageError
 from richscan._cli.process import widen_pipe
 
@@ -21,7 +22,9 @@ _SYNONYMS = {"htm": "html", "ndjson": "jsonl"}
 
 
 class Destination:
-    def __init__(self, output: str | None) -> None:
+    def __init__(self, output: str | None, force: bool = False) -> None:
+        self._force = force
+        self._sources: list[InputFile] = []
         is_standard = output in (None, "-") or files.descriptor_of(output or "") == 1
         self._path = None if is_standard else output
         if is_standard and sys.__stdout__ is None:
@@ -41,19 +44,22 @@ class Destination:
         return default
 
     def keep_apart_from(self, inputs: Inputs) -> None:
+        self._sources = inputs.files
         if self._path is None:
             files.leave_out_own_output(sys.stdout, inputs)
         else:
             files.refuse_inputs([self._path], inputs)
+            if not self._force:
+                require_replaceable(self._path)
 
     @contextmanager
     def open(self, failed: Callable[[], bool]) -> Iterator[IO[bytes]]:
-        """A run that has `failed` by its end does not replace an earlier result."""
+        """An earlier result stays if the run had nothing to read, or has `failed` by its end."""
         if self._path is None:
             widen_pipe(sys.stdout)
             yield sys.stdout.buffer
             return
-        with files.whole_file(self._path, self._compression) as file:
+        with files.whole_file(self._path, self._sources, self._compression) as file:
             yield file
-            if failed() and files.has_content(self._path):
-                raise UsageError(f"{self._path} is left as it was, since the run gave only errors")
+            if (failed() or not self._sources) and files.size_of(self._path):
+                raise UsageError(f"{self._path} is left as it was, since nothing could be read")

@@ -9,4 +9,6 @@ CAPTIONS = "richscanCaptions"
 HIDDEN = "richscanHidden"
 MARKUP = "richscanMarkup"
 SILENCE = "richscanSilence"
+ASSISTANT_ROLES = ("assistant", "model")
+SHAREGPT_ROLES = ("gpt", "chatgpt", "assistant", "model", "bard", "bing")
 TEXT_PARTS = ("text", "input_text", "output_text")

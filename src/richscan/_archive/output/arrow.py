@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
+from richscan._archive.output.earlier import MAKER
 from richscan._archive.output.writers import Slice
 from richscan._archive.problems import missing_extra
 from richscan._core.program import NUMBER_FIELDS
@@ -46,7 +47,8 @@ def write_parquet(parts: Iterable[Slice], file: IO[bytes]) -> None:
     from pyarrow import Table
     from pyarrow.parquet import ParquetWriter
 
-    with ParquetWriter(file, stream.schema, compression="zstd") as writer:
+    schema = stream.schema.with_metadata({"made as": MAKER})
+    with ParquetWriter(file, schema, compression="zstd") as writer:
         for group in _row_groups(stream):
             writer.write_table(Table.from_batches(group))
 

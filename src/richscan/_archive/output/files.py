@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
 from tempfile import mkstemp
 from typing import IO, Any
 
 from richscan._archive.inputs.compression import compressing
 from richscan._archive.inputs.discover import STDIN, InputFile, Inputs, is_fsspec_url
 from richscan._archive.inputs.remote import Remote
+from richscan._archive.output.permissions import mode_for
 from richscan._archive.problems import problem_from
 
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".xz": "xz", ".bz2": "bz2"}
@@ -75,34 +77,42 @@ def descriptor_of(path: str) -> int | None:
     return None
 
 
-def has_content(path: str) -> bool:
-    """Whether writing to `path` would replace something."""
-    if not is_fsspec_url(path):
-        return descriptor_of(path) is None and os.path.isfile(path) and os.path.getsize(path) > 0
+def size_of(path: str) -> int | None:
+    """The size of the file that writing to `path` would replace, if there is one."""
+    if (local := local_path(path)) is not None:
+        replaces = descriptor_of(local) is None and os.path.isfile(local)
+        return os.path.getsize(local) if replaces else None
     remote = _remote(path)
     with _naming(path):
-        return bool(remote.system.isfile(remote.path))
+        return remote.system.size(remote.path) if remote.system.isfile(remote.path) else None
+
+
+def read_whole(path: str) -> bytes:
+    if (local := local_path(path)) is not None:
+        return Path(local).read_bytes()
+    remote = _remote(path)
+    with _naming(path):
+        return bytes(remote.system.cat_file(remote.path))
+
+
+def delete(path: str) -> None:
+    if (local := local_path(path)) is None:
+        remote = _remote(path)
+        with _naming(path):
+            remote.system.rm_file(remote.path)
+    else:
+        os.unlink(local)
 
 
 @contextmanager
 def whole_file(
-    path: str, compression: str | None = None, like: InputFile | None = None
+    path: str, sources: Sequence[InputFile], compression: str | None = None, is_copy: bool = False
 ) -> Iterator[IO[bytes]]:
     """A path or a URL, which takes what was written only if all went well."""
-    with _destination(path, like) as file:
+    with _destination(path, sources, is_copy) as file:
         packer: Any = compressing(file, compression) if compression else nullcontext(file)
         with packer as packed:
             yield packed
-
-
-def copy_of(
-    source: InputFile, target: str, compression: str | None
-) -> AbstractContextManager[IO[bytes]]:
-    """A file for a changed copy. Neither it nor a new folder is more open than the source's."""
-    if (path := _local_path(target)) is not None:
-        model = os.path.dirname(os.path.abspath(source.location)) if source.identity else None
-        _make_folder(os.path.dirname(os.path.abspath(path)), model)
-    return whole_file(target, compression, source)
 
 
 def remove_drafts() -> None:
@@ -110,69 +120,47 @@ def remove_drafts() -> None:
         _remove(draft)
 
 
-def _destination(path: str, like: InputFile | None) -> AbstractContextManager[IO[bytes]]:
-    if (local := _local_path(path)) is None:
+def _destination(
+    path: str, sources: Sequence[InputFile], is_copy: bool
+) -> AbstractContextManager[IO[bytes]]:
+    if (local := local_path(path)) is None:
         return _upload(path)
+    if is_copy:
+        return _replacing(local, sources, is_copy)
     # Opening it afresh would empty a file that the shell has opened to append to.
     if (descriptor := descriptor_of(local)) is not None:
         return open(descriptor, "wb", closefd=False)
     if os.path.exists(local) and not os.path.isfile(local):
         return open(local, "wb")  # A device or a pipe has no place to take.
-    return _replacing(local, like)
+    return _replacing(os.path.realpath(local) if os.path.islink(local) else local, sources, is_copy)
 
 
 @contextmanager
-def _replacing(path: str, like: InputFile | None) -> Iterator[IO[bytes]]:
-    target = os.path.realpath(path) if os.path.islink(path) else path
-    draft = os.path.join(os.path.dirname(target), f".richscan-{os.urandom(6).hex()}.tmp")
+def _replacing(path: str, sources: Sequence[InputFile], is_copy: bool) -> Iterator[IO[bytes]]:
+    """The new file is no more open than its sources, nor than the one that it replaces."""
+    folder = os.path.dirname(path) or os.curdir
+    draft = os.path.join(folder, f".richscan-{os.urandom(6).hex()}.tmp")
     _drafts.add(draft)
     try:
-        with _create(draft, target, like) as file:
+        earlier = os.stat(path) if os.path.exists(path) else None
+        mode = mode_for(sources, folder) | (0 if is_copy else 0o600)
+        mode &= earlier.st_mode if earlier else 0o666
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if earlier:
+                with suppress(OSError):  # Past the umask. Some file systems have no modes.
+                    os.chmod(draft, mode)
             yield file
-            # A crash must not take an earlier file with it. A new copy still has its source.
-            if like is None or os.path.exists(target):
+            # A crash must not take an earlier result with it. A copy still has its source.
+            if not is_copy:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(draft, target)
+        os.replace(draft, path)
     except OSError as error:
-        if error.errno and error.filename in (None, draft):
+        if error.errno and error.filename in (None, draft, folder):
             error.filename = path
         raise
     finally:
         _remove(draft)
-
-
-def _create(draft: str, target: str, like: InputFile | None) -> IO[bytes]:
-    """With the permissions of the file that it replaces, cut down to those of its source."""
-    earlier = os.stat(target) if os.path.exists(target) else None
-    mode = stat.S_IMODE(earlier.st_mode) if earlier else 0o666
-    if like is not None:
-        folder = os.path.dirname(target) or os.curdir
-        # Nothing says who may read a pipe or a remote file.
-        mode &= _as_open_as(like.location, folder) if like.identity else 0o600
-    file = open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
-    if earlier:
-        with suppress(OSError):  # The umask had its say already. Some file systems have no modes.
-            os.chmod(draft, mode)
-    return file
-
-
-def _make_folder(folder: str, model: str | None) -> None:
-    if not os.path.isdir(folder):
-        parent = os.path.dirname(folder)
-        _make_folder(parent, model and os.path.dirname(model))
-        with suppress(FileExistsError):  # Another worker was quicker.
-            os.mkdir(folder, 0o700 | (_as_open_as(model, parent) if model else 0o777))
-
-
-def _as_open_as(source: str, folder: str) -> int:
-    """For something new in `folder`. A group other than the source's counts as anyone."""
-    model, parent = os.stat(source), os.stat(folder)
-    mode = model.st_mode & 0o777
-    inherits = parent.st_mode & stat.S_ISGID or not hasattr(os, "getegid")
-    if model.st_gid != (parent.st_gid if inherits else os.getegid()):
-        mode &= 0o707 | (mode & 0o007) << 3
-    return mode
 
 
 @contextmanager
@@ -197,7 +185,8 @@ def _remove(draft: str) -> None:
     _drafts.discard(draft)
 
 
-def _local_path(path: str) -> str | None:
+def local_path(path: str) -> str | None:
+    """`None` for a URL of another file system."""
     if not is_fsspec_url(path):
         return path
     remote = _remote(path)

@@ -15,6 +15,7 @@ _OPENING = """<!doctype html>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="generator" content="richscan result">
 <title>richscan stats</title>
 <style>
 :root { color-scheme: light dark; --faint: #8883; --bar: #2b8cbe; }

@@ -13,7 +13,8 @@ from richscan._core.backend import core
 from richscan._model.records import FIELDS
 
 _CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-_FORMULA = r"\s*[=+\-@＝＋－＠]"
+# Where a cell starts, also for a spreadsheet that splits on semicolons and so heeds no quotes.
+_FORMULA = re.compile(r'(?:\A|(?<=;))(?=[\s"]*+[=+\-@＝＋－＠])')
 # One message may have any number of records, so no more than this is formatted at once.
 _SLICE_BYTES = 1 << 20
 
@@ -69,5 +70,5 @@ def write_csv(parts: Iterable[Slice], file: IO[bytes]) -> None:
 def _cell(value: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
     if isinstance(value, str):
-        return ("'" if re.match(_FORMULA, value) else "") + printable(value)
+        return _FORMULA.sub("'", printable(value))
     return value

@@ -1,105 +1,134 @@
 """Copies of JSON Lines transcripts in which only the assistant's messages have changed."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from functools import partial
 from typing import NamedTuple
 
 from richscan._archive.engine import workers
 from richscan._archive.engine.job import Batch, Event, Job
 from richscan._archive.engine.plan import plan_for
 from richscan._archive.engine.run import Results
-from richscan._archive.inputs.discover import InputFile, Inputs
+from richscan._archive.inputs.discover import InputFile, Inputs, Paths
 from richscan._archive.inputs.jsonl import Block, blocks
-from richscan._archive.inputs.open import Content, contents
+from richscan._archive.inputs.selection import Selection
 from richscan._archive.inputs.window import Window, too_long
-from richscan._archive.output.files import copy_of
 from richscan._archive.problems import NOTICES, BadInput, notice_problem, problem_from
+from richscan._archive.scan import raising_problems, require_workers
+from richscan._archive.tools.copyable import in_tasks, open_copyable
+from richscan._archive.tools.folder import CopyFolder
 from richscan._archive.tools.numbers import Numbers
-from richscan._archive.tools.targets import not_written, targets_in
 from richscan._core.backend import core
 from richscan._messages.normalize import normalize_message
+from richscan._model.arguments import strings, switch
 from richscan._model.records import Problem
-from richscan._policy.policy import Policy
+from richscan._model.stored import MARK
+from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
-Write = Callable[[bytes | bytearray], object]
+Write = Callable[[bytes | bytearray | memoryview], object]
 
 _BLOCKS_A_BATCH = 32
 
 
 class Copy(NamedTuple):
-    file: InputFile
-    target: str
+    """A transcript, its normalized copy, and how many messages differ between them."""
 
-
-class Copied(NamedTuple):
     file: str
-    target: str
-    changed_messages: int
+    copy: str | None
+    changed: int
+
+
+def normalize_archive(
+    paths: Paths,
+    output: str | os.PathLike[str],
+    *,
+    policy: Policy = DEFAULT_POLICY,
+    keep_media: bool | None = None,
+    force: bool = False,
+    jobs: int | None = None,
+    on_problem: Callable[[Problem], object] | None = None,
+    exclude: Iterable[str] = (),
+) -> list[Copy]:
+    """Copy JSON Lines transcripts into the folder `output`, with directives moved out of the text.
+
+    Unless `keep_media` says, OpenClaw's transcripts keep their attachments' lines, since its chat
+    view shows no stored ones. Problems are handled as by `scan_archive`.
+    """
+    if not output:
+        raise ValueError("output must name a folder")
+    require_policy(policy)
+    require_workers(jobs, on_problem)
+    if keep_media is not None:
+        switch("keep_media", keep_media)
+    inputs = Inputs(paths, Selection(strings("exclude", exclude)))
+    folder = CopyFolder(os.fsdecode(output), inputs, switch("force", force))
+    results = normalize_files(inputs, folder, policy, keep_media, jobs)
+    with closing(raising_problems(results, on_problem)) as batches:
+        return [copy for batch in batches for copy in batch.rows]
 
 
 def normalize_files(
-    inputs: Inputs, folder: str, policy: Policy, keep_media: bool, jobs: int | None
+    inputs: Inputs, folder: CopyFolder, policy: Policy, keep_media: bool | None, jobs: int | None
 ) -> Results:
-    copies, opening = list(map(Copy, inputs.files, targets_in(folder, inputs))), Batch()
+    """Batches with a `Copy` for each file."""
+    opening, job = Batch(), Job(policy, texts=True)
     opening.problems = inputs.problems
     yield opening
-    start = partial(_start_worker, policy, keep_media)
-    with closing(workers.run_locally(start, copies, jobs or workers.default_jobs())) as done:
-        yield from done
-
-
-def _start_worker(policy: Policy, keep_media: bool) -> Callable[[Copy], Iterator[Batch]]:
-    return _Normalizer(policy, keep_media).copy
+    with closing(folder):
+        yield from workers.run_locally(
+            lambda: _Normalizer(job, keep_media, folder).copy_all,
+            in_tasks(inputs.files),
+            jobs or workers.default_jobs(),
+        )
 
 
 class _Normalizer:
-    def __init__(self, policy: Policy, keep_media: bool) -> None:
-        self._normalize = partial(normalize_message, policy=policy, keep_media=keep_media)
-        self._extractor = core.Extractor(plan_for(Job(policy, texts=True)))
+    """One worker."""
+
+    def __init__(self, job: Job, keep_media: bool | None, folder: CopyFolder) -> None:
+        self._job, self._keep_media, self._folder = job, keep_media, folder
+        self._extractor = core.Extractor(plan_for(job))
         self._window = Window()
         self._batch = Batch()
         self._name = ""
-        self._changed = self._reported = 0
-        self._nested = False
+        self._changed = 0
+        # The lines of the file's messages that hold something and cannot be changed.
+        self._left: list[int] = []
 
-    def copy(self, copy: Copy) -> Iterator[Batch]:
-        file, target = copy
-        self._name, self._changed, self._reported, self._nested = file.name, 0, 0, False
-        try:
-            yield from self._copy_file(file, target)
-            self._batch.rows.append(Copied(file.name, target, self._changed))
-        except (BadInput, MemoryError) as error:
-            self._note(error)
-        except OSError as error:
-            self._batch.problems.append(not_written(error, file, target))
-        yield self._flush(file.size)
+    def copy_all(self, files: list[InputFile]) -> Iterator[Batch]:
+        for file in files:
+            self._name, self._changed, self._left, reported = file.name, 0, [], 0
+            try:
+                for consumed in self._copy_file(file):
+                    self._batch.size += consumed - reported
+                    reported = consumed
+                    yield self._flush()
+                self._batch.rows.append(
+                    Copy(file.name, self._folder.target_of(file), self._changed)
+                )
+            except (BadInput, MemoryError, OSError) as error:
+                self._batch.problems.append(self._folder.give_up(file, error))
+            self._batch.size += max(file.size - reported, 0)
+        yield self._flush()
 
-    def _flush(self, consumed: int) -> Batch:
+    def _flush(self) -> Batch:
         batch, self._batch = self._batch, Batch()
-        batch.size, self._reported = max(consumed - self._reported, 0), consumed
         return batch
 
-    def _copy_file(self, file: InputFile, target: str) -> Iterator[Batch]:
-        with closing(contents(file)) as opened:
-            content = next(opened, None)
-            if isinstance(content, Problem) and not content.warning:
-                raise BadInput(content.reason, content.message)
-            if not isinstance(content, Content) or content.packed or content.format != "lines":
-                reason = "not_copied" if file.root else "unsupported"
-                raise BadInput(reason, "Only JSON Lines transcripts are normalized.")
+    def _copy_file(self, file: InputFile) -> Iterator[int]:
+        """With pauses that say how far it has read."""
+        with (
+            open_copyable(file, ("lines",)) as content,
+            self._folder.open(file, content.compression) as output,
+        ):
             self._window.open(content.readinto)
-            with copy_of(file, target, content.compression) as output:
-                for _ in self._copy_lines(output.write):
-                    yield self._flush(content.consumed)
-                if self._window.failure is not None:
-                    cause = problem_from(self._window.failure, file.name)
-                    raise BadInput(cause.reason, f"{cause.message} No copy was made.")
-                if content.consumed < file.size:
-                    message = "The file shrank while it was read. No copy was made."
-                    raise BadInput("changed", message)
+            for _ in self._copy_lines(output.write):
+                yield content.consumed
+            if self._window.failure is not None:
+                cause = problem_from(self._window.failure, file.name)
+                raise BadInput(cause.reason, cause.message)
+            if content.consumed < file.size:
+                raise BadInput("changed", "The file shrank while it was read.")
 
     def _copy_lines(self, write: Write) -> Iterator[None]:
         """Write the copy, with a pause now and then. What cannot be read is copied as it is."""
@@ -114,42 +143,53 @@ class _Normalizer:
             if count % _BLOCKS_A_BATCH == 0:
                 yield
         extractor.end_file()
-        self._take_messages()
-        if self._nested:
-            self._note(BadInput("not_copied", "A cold archive's entries are left as they are."))
+        list(self._take_messages())
+        if self._left:
+            message = f"Messages in this shape stay as they are: {len(self._left):,} from here on."
+            self._note(BadInput("left_in", message, self._left[0]))
 
     def _copy_block(self, block: Block, write: Write) -> None:
         data, position, copied = self._window.data, block.start, block.start
-        while position < block.end:
-            position = self._extractor.lines(data, position, block.end, 0, False, block.is_last)
-            for message in sorted(self._take_messages(), key=lambda event: event.byte_start):
-                written = data[message.byte_start : message.byte_end]
-                if message.byte_start >= copied and (
-                    new := self._normalized(written, message.line)
-                ):
-                    write(data[copied : message.byte_start])
-                    write(new)
-                    copied = message.byte_end
-        write(data[copied : block.end])
+        with memoryview(data) as view:
+            while position < block.end:
+                position = self._extractor.lines(data, position, block.end, 0, False, block.is_last)
+                for message in sorted(self._take_messages(), key=lambda event: event.byte_start):
+                    if message.byte_start >= copied and (new := self._normalized(message)):
+                        write(view[copied : message.byte_start])
+                        write(new)
+                        copied = message.byte_end
+            write(view[copied : block.end])
 
-    def _take_messages(self) -> list[Event]:
-        events, messages = self._extractor.take_events(), []
+    def _take_messages(self) -> Iterator[Event]:
+        """Those that have something to move out of their text."""
+        events = self._extractor.take_events()
         for event in map(Event, events.rows(Event.__slots__, 0, len(events))):
             if event.kind in NOTICES:
                 self._batch.problems.append(
                     notice_problem(event.kind, event.file, event.line, event.value, event.number)
                 )
-            elif event.kind == "message" and event.byte_start is not None:
-                messages.append(event)
-            elif event.kind == "message" or event.kind.startswith("packed "):
-                self._nested = True
-        return messages
+            elif event.kind.startswith("packed "):
+                self._left.append(event.line)
+            elif event.kind == "message" and event.value:
+                reply = core.parse(event.value, self._job.policy)
+                if reply.text == event.value and not reply.rejected:
+                    continue
+                if event.byte_start is None:
+                    self._left.append(event.line)
+                else:
+                    yield event
 
-    def _normalized(self, written: bytearray, line: int) -> bytes | None:
-        numbers = Numbers()
+    def _normalized(self, message: Event) -> bytes | None:
+        numbers, line = Numbers(), message.line
+        written = self._window.data[message.byte_start : message.byte_end]
+        keep_media = bool(self._keep_media)
         try:
             before = numbers.loads(written.decode(errors="surrogateescape"))
-            if (after := self._normalize(before)) == before:
+            if before.get(MARK) is not None:
+                return None
+            after = normalize_message(before, self._job.policy, keep_media=keep_media)
+            if after | {MARK: None} == before | {MARK: None}:
+                self._left.append(line)
                 return None
             new = numbers.dumps(after)
         except RecursionError:

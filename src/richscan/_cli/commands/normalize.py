@@ -3,6 +3,7 @@
 from argparse import Namespace
 from contextlib import closing
 
+from richscan._archive.tools.folder import CopyFolder
 from richscan._archive.tools.normalize import normalize_files
 from richscan._cli.arguments import policy_from
 from richscan._cli.progress import Progress, counted
@@ -11,11 +12,8 @@ from richscan._cli.reading import inputs_from
 
 def run(arguments: Namespace) -> int:
     policy, inputs = policy_from(arguments), inputs_from(arguments)
-    results = normalize_files(
-        inputs, arguments.output, policy, arguments.keep_media, arguments.jobs
-    )
+    folder = CopyFolder(arguments.output, inputs, arguments.force)
+    results = normalize_files(inputs, folder, policy, arguments.keep_media, arguments.jobs)
     with closing(results), closing(Progress(inputs, arguments, False)) as progress:
-        changed = sum(
-            row.changed_messages for batch in progress.follow(results) for row in batch.rows
-        )
+        changed = sum(row.changed for batch in progress.follow(results) for row in batch.rows)
         return progress.summarize(f"{counted(changed, 'message')} rewritten")

@@ -1,44 +1,53 @@
 """`richscan rewrite`."""
 
+import re
 import sys
 from argparse import Namespace
 from contextlib import closing
 
 from richscan._archive.engine.job import Job
 from richscan._archive.output.writers import printable
+from richscan._archive.tools.folder import CopyFolder
 from richscan._archive.tools.rewrite.change import Change
-from richscan._archive.tools.rewrite.rules import Rules
+from richscan._archive.tools.rewrite.rules import RewriteRules
 from richscan._archive.tools.rewrite.run import rewrite_files
+from richscan._archive.tools.rewrite.secrets import masked
 from richscan._cli.arguments import UsageError, policy_from, shapes_from
 from richscan._cli.process import drop
 from richscan._cli.progress import Progress, counted
 from richscan._cli.reading import inputs_from
-from richscan._model.passwords import without_passwords
 
 
 def run(arguments: Namespace) -> int:
 
-    if not (arguments.map or arguments.strip_query or arguments.redact):
-        raise UsageError("say what to change: --map, --strip-query or --redact")
-    if arguments.redact and (arguments.map or arguments.strip_query):
-        raise UsageError("--redact replaces the whole source; leave out --map and --strip-query")
+    try:
+        rules = RewriteRules(
+            map=dict(arguments.map or ()),
+            strip_query=arguments.strip_query,
+            redact=arguments.redact,
+            rejected=arguments.rejected,
+        )
+    except ValueError as error:
+        raise UsageError(
+            re.sub(r"\b(?=map|strip_|redact)", "--", str(error)).replace("_", "-")
+        ) from None
     if not (arguments.output or arguments.dry_run):
         raise UsageError("add --output DIR for the copies, or --dry-run")
-    rules = Rules(arguments.map or (), arguments.strip_query, arguments.redact, arguments.rejected)
     job = Job(
         policy_from(arguments),
         shapes=shapes_from(arguments),
         tool_calls=True,
         own_dialects=arguments.dialect in (None, "auto"),
     )
-    inputs, folder = inputs_from(arguments, True), None if arguments.dry_run else arguments.output
+    inputs = inputs_from(arguments, True)
+    folder = CopyFolder(None if arguments.dry_run else arguments.output, inputs, arguments.force)
     results = rewrite_files(inputs, folder, rules, job, arguments.jobs)
     listed, places = arguments.dry_run or not arguments.quiet, 0
     with closing(results), closing(Progress(inputs, arguments, sys.stdout.isatty())) as progress:
         for batch in progress.follow(results):
             places += sum(change.count for change in batch.rows)
             if listed:
-                _list_changes(batch.rows, must_go_on=folder is not None)
+                _list_changes(batch.rows, must_go_on=not arguments.dry_run)
         done = "would change" if arguments.dry_run else "changed"
         return progress.summarize(
             f"{counted(progress.rows, 'source')} {done}, at {counted(places, 'place')}"
@@ -47,8 +56,7 @@ def run(arguments: Namespace) -> int:
 
 def _list_changes(changes: list[Change], must_go_on: bool) -> None:
     lines = (
-        f"{c.file}:{c.line}: {without_passwords(c.old)} -> {without_passwords(c.new)} "
-        f"({counted(c.count, 'place')})"
+        f"{c.file}:{c.line}: {masked(c.old)} -> {masked(c.new)} ({counted(c.count, 'place')})"
         for c in changes
     )
     try:

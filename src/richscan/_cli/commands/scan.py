@@ -13,7 +13,7 @@ from richscan._cli.views import write_sends, write_table
 
 def run(arguments: Namespace) -> int:
     sends = arguments.command == "attachments"
-    output = Destination(arguments.output)
+    output = Destination(arguments.output, arguments.force)
     format = output.format(arguments.format, FORMATS, "table" if output.is_terminal else "jsonl")
     if format == "parquet" and output.is_terminal:
         raise UsageError("Parquet is not for a terminal; add --output FILE")

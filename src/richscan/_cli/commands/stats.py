@@ -16,7 +16,7 @@ _DEFAULT_GROUPINGS: list[tuple[str, ...]] = [("kind",), ("reason",), ("host",), 
 
 def run(arguments: Namespace) -> int:
     groupings: list[tuple[str, ...]] = arguments.by or _DEFAULT_GROUPINGS
-    output = Destination(arguments.output)
+    output = Destination(arguments.output, arguments.force)
     with records(arguments, output) as (progress, parts):
         format = output.format(arguments.format, STATS_FORMATS, "table")
         with output.open(progress.gave_only_errors) as file:

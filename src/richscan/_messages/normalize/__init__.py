@@ -1,14 +1,22 @@
 """A stored assistant message, with its directives moved out of the text."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from richscan._core.backend import core
-from richscan._messages.normalize.content import read_parts, text_of
+from richscan._messages.normalize.content import Content
 from richscan._messages.normalize.facts import record
+from richscan._messages.normalize.keeping import keeping_media
+from richscan._messages.normalize.parts import Joints, body_key
+from richscan._messages.normalize.places import Places
 from richscan._model.arguments import switch
-from richscan._model.results import Hidden, Kind, Reason
-from richscan._model.stored import MARK, VERSION
+from richscan._model.canvas import Canvas
+from richscan._model.results import Hidden, Kind, Reason, Reply
+from richscan._model.stored import CANVASES, MARK, VERSION
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
+from richscan._policy.verdicts import judge_embed
+
+Removed = list[tuple[str, int, int]]
 
 
 def normalize_message(
@@ -24,33 +32,73 @@ def normalize_message(
     switch("keep_media", keep_media)
     if not isinstance(message, dict):
         raise TypeError(f"a message is a dict, not {type(message).__name__}")
-    result = dict(message)
-    if message.get("role") != "assistant" or message.get(MARK) is not None:
-        return result
-    content = message.get("content")
-    if content is not None and content != "":
-        parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        if not isinstance(parts, list):
-            raise ValueError(f'"content" must be a string or a list, not {type(content).__name__}')
-        text = "\n".join(text for part in parts if (text := text_of(part)) is not None)
-        reply, data = core.parse(text, policy), text.encode("utf-8", "surrogatepass")
-        removed = core.removed(data, policy) if reply.text != text else []
-        if reply.text == text:
-            result["content"] = list(parts)
-        else:
-            closes_alone = any(role == "lone_closer" for role, _, _ in removed)
-            thought = {item.start for item in reply.rejected if item.reason is Reason.IN_REASONING}
-            blocks = read_parts(parts, policy, closes_alone, keep_media, thought)
-            result["content"] = _sealed(blocks, policy)
-        markup = [
-            data[start:end].decode("utf-8", "surrogatepass")
-            for role, start, end in removed
-            if role != "content"
-        ]
-        hidden = [item for item in reply.segments if isinstance(item, Hidden)]
-        record(result, reply, hidden, markup, _overruled(text, reply.reply_to_id, policy))
-    result[MARK] = VERSION
+    result, key = dict(message), body_key(message)
+    if key is not None and message.get(MARK) is None:
+        if message.get(key) not in (None, ""):
+            _move_out(result, key, policy, keep_media)
+        result[MARK] = VERSION
     return result
+
+
+def _move_out(message: dict[str, Any], key: str, policy: Policy, keep_media: bool) -> None:
+    body = message[key]
+    parts = [{"type": "text", "text": body}] if isinstance(body, str) else body
+    if not isinstance(parts, list):
+        raise ValueError(f'"{key}" must be a string or a list, not {type(body).__name__}')
+    joints = Joints.of(key, parts)
+    text, starts = joints.join(parts)
+    reply, data = core.parse(text, policy), text.encode("utf-8", "surrogatepass")
+    blocks, removed, shown = list(parts), Removed(), reply
+    if reply.text != text:
+        removed = core.removed(data, policy)
+        if keep_media and (reply.media or reply.rejected or reply.duplicates):
+            thought = {item.start for item in reply.rejected if item.reason is Reason.IN_REASONING}
+            shown = core.parse(text, keeping_media(policy, thought))
+        places = Places(text, shown.text, _spans(text, data, removed, policy))
+        # Only `content` can have canvas blocks.
+        canvases = _placed_canvases(text, shown, policy) if key == "content" else []
+        blocks = Content(shown.text, places, joints).blocks(parts, starts, canvases)
+        blocks = _sealed(blocks, joints, policy)
+        if isinstance(notes := message.get("annotations"), list):
+            message["annotations"] = [places.moved(note, 0, 0, len(text)) for note in notes]
+    message[key] = shown.text if key == "value" and isinstance(body, str) else blocks
+    if key != "content" and reply.canvases:
+        message[CANVASES] = [canvas.to_dict() for canvas in reply.canvases]
+    markup = [
+        data[start:end].decode("utf-8", "surrogatepass")
+        for role, start, end in removed
+        if role != "content"
+    ]
+    hidden = [item for item in reply.segments if isinstance(item, Hidden)]
+    record(message, reply, hidden, markup, _overruled(text, reply.reply_to_id, policy))
+
+
+def _spans(text: str, data: bytes, removed: Removed, policy: Policy) -> Iterator[tuple[int, int]]:
+    """Of what may have gone from the text, in characters."""
+    for found in core.candidates(text, policy, policy.markdown_images, False):
+        yield found.start, found.end
+    indices, passed = {0: 0}, 0
+    for offset in sorted({offset for _, *span in removed for offset in span}):
+        gap = data[passed:offset].decode("utf-8", "surrogatepass")
+        indices[offset], passed = indices[passed] + len(gap), offset
+    for role, start, end in removed:
+        if start < end:
+            yield 0 if role == "lone_closer" else indices[start], indices[end]
+
+
+def _placed_canvases(text: str, reply: Reply, policy: Policy) -> list[tuple[int, int, Canvas]]:
+    """Each with its place in the text, and in the visible text."""
+    written: dict[object, int] = {}
+    for found in core.scan(text, policy) if reply.canvases else ():
+        if found.kind is Kind.EMBED:
+            written.setdefault(judge_embed(found.value or "", policy), found.start)
+    placed, reached = [], 0
+    for segment in reply.segments:
+        if isinstance(segment, str):
+            reached += len(segment)
+        elif isinstance(segment, Canvas):
+            placed.append((written.get(segment, 0), reached, segment))
+    return placed
 
 
 def _overruled(text: str, winner: str | None, policy: Policy) -> list[str]:
@@ -60,13 +108,12 @@ def _overruled(text: str, winner: str | None, policy: Policy) -> list[str]:
     return [value for value in ids if value and value != winner]
 
 
-def _sealed(blocks: list[Any], policy: Policy) -> list[Any]:
+def _sealed(blocks: list[Any], joints: Joints, policy: Policy) -> list[Any]:
     """Format 1 also covers bare strings that were never read, so a scan still reads those.
 
     What looks like a directive in one that was read must be in a text block, where it is inert.
     """
-    if any(isinstance(block, str) for block in blocks):
-        text = "\n".join(text for block in blocks if (text := text_of(block)) is not None)
-        if core.candidates(text, policy, policy.markdown_images, False):
-            return [{"type": "text", "text": b} if isinstance(b, str) else b for b in blocks]
+    bare = any(isinstance(block, str) for block in blocks)
+    if bare and core.candidates(joints.join(blocks)[0], policy, policy.markdown_images, False):
+        return [{"type": "text", "text": b} if isinstance(b, str) else b for b in blocks]
     return blocks

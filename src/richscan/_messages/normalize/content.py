@@ -1,159 +1,102 @@
 """A message's parts, less what its directives took."""
 
+from collections import deque
+from dataclasses import dataclass
 from typing import Any
 
-from richscan._messages.stream import Stream
+from richscan._messages.normalize.parts import Joints
+from richscan._messages.normalize.places import Places
 from richscan._model.canvas import Canvas
-from richscan._model.results import Reason, Rejection, Retraction, Segment
-from richscan._model.stored import TEXT_PARTS
-from richscan._model.verdicts import Refusal, Verdicts
-from richscan._policy.policy import Policy
-from richscan._policy.urls import has_credentials
+
+_BARE = {"type", "text"}
 
 
-def text_of(part: Any) -> str | None:
-    if isinstance(part, dict) and part.get("type") in TEXT_PARTS:
-        part = part.get("text")
-    return part if isinstance(part, str) else None
-
-
-def read_parts(
-    parts: list[Any], policy: Policy, closes_alone: bool, keep_media: bool, thought: set[int]
-) -> list[Any]:
-    """A stream reads the parts as one message, and still tells which text came from which.
-
-    `thought` has the places of the directives in reasoning, which no gateway is to find again.
-    """
-    # A canvas would wait for a lone closer that is known not to come, and so lose its place.
-    if policy.dialect.lone_closers and not closes_alone:
-        policy = policy._replace(dialect=policy.dialect._replace(lone_closers=False))
-    stream = Stream(_KeepingMedia.like(policy, thought) if keep_media else policy)
-    remaining = sum(text_of(part) is not None for part in parts)
-    content = _Content(parts)
-    for part in parts:
-        if (text := text_of(part)) is None:
-            content.add_other(part)
-            continue
-        remaining -= 1
-        segments = stream.feed(text + "\n") if remaining else stream.feed(text) + stream.close()
-        content.add(part, text, segments)
-    return content.blocks()
-
-
-class _KeepingMedia(Policy):
-    """It refuses every source in such a way that the line stays, unless that shows a password."""
-
-    __slots__ = ("_thought",)
-    _thought: set[int]
-
-    @classmethod
-    def like(cls, policy: Policy, thought: set[int]) -> Policy:
-        keeping = object.__new__(cls)
-        keeping.__setstate__(policy.__getstate__() | {"_thought": thought})
-        return keeping
-
-    def _verdicts(self) -> Verdicts:
-        def refuse(*_: object) -> Reason:
-            return Reason.UNSUPPORTED_PATH
-
-        def keep(reason: Reason, source: str, policy: Policy, start: int, end: int) -> Refusal:
-            stays = not (has_credentials(source) or start in self._thought)
-            return Rejection(reason, source, "", start, end), stays
-
-        usual = super()._verdicts()
-        return Verdicts(refuse, refuse, usual.embed, keep, keep, usual.refuse_embed)
-
-
+@dataclass(slots=True)
 class _Text:
-    """A text block in the making. A later part may still add whitespace to it."""
+    """A text block in the making. A later part may still add to it."""
 
-    def __init__(self, part: dict[str, Any] | str, *pieces: str) -> None:
-        self.part = part
-        self.pieces = list(pieces)
+    part: Any
+    pieces: list[str]
+    # Where its part starts in the old text, and where it starts in the visible one.
+    old_start: int
+    new_start: int
 
-    def blocks(self) -> list[Any]:
+    def blocks(self, places: Places) -> list[Any]:
         text = "".join(self.pieces)
         if isinstance(self.part, str):
             return [text] if text else []
+        block = self.part | {"text": text}
+        if isinstance(notes := block.get("annotations"), list):
+            where = self.old_start, self.new_start, len(text)
+            block["annotations"] = [places.moved(note, *where) for note in notes]
         # An empty part may have more to keep, such as a signature.
-        return [self.part | {"text": text}] if text or self.part.keys() - {"type", "text"} else []
+        return [block] if text or block.keys() - _BARE else []
 
 
-class _Content:
-    """The new blocks. Their texts, joined by line breaks, are the message's visible text."""
+class Content:
+    """The new blocks. Their texts, joined as the parts were, are the message's visible text."""
 
-    def __init__(self, parts: list[Any]) -> None:
-        self._blocks: list[Any] = []
-        self._stored = {_canvas(part) for part in parts if _has_preview(part)}
-        self._shown: list[_Text] = []
+    def __init__(self, visible: str, places: Places, joints: Joints) -> None:
+        self._visible, self._places, self._joints = visible, places, joints
+        self._items: list[Any] = []
+        self._shown: _Text | None = None
         self._follows_canvas = False
-        # How many line breaks the part before ended in. A stream gives them out late.
-        self._late_breaks = 0
 
-    def blocks(self) -> list[Any]:
+    def blocks(
+        self, parts: list[Any], starts: dict[int, int], canvases: list[tuple[int, int, Canvas]]
+    ) -> list[Any]:
+        """Each canvas comes with its place in the old text and in the visible one."""
+        stored = set(map(_canvas, parts))
+        waiting = deque(item for item in canvases if item[2] not in stored)
+        ends = dict(zip(starts, [*starts.values(), 1 << 62][1:], strict=False))
+        for index, part in enumerate(parts):
+            if index not in starts:
+                self._add_other(part)
+                continue
+            start, end = self._places(starts[index]), self._places(ends[index])
+            blank = part if isinstance(part, str) else {k: part[k] for k in part if k in _BARE}
+            while waiting and waiting[0][0] < ends[index]:
+                _, place, canvas = waiting.popleft()
+                if start < place and self._add_text(part, starts[index], start, min(place, end)):
+                    part = blank
+                start = min(max(start, place), end)
+                self._add_other(canvas.to_dict())
+            if not self._add_text(part, starts[index], start, end):
+                emptied = _Text(part, [], starts[index], end)
+                if emptied.blocks(self._places):
+                    self._items.append(emptied)
         return [
             block
-            for item in self._blocks
-            for block in (item.blocks() if isinstance(item, _Text) else [item])
+            for item in self._items
+            for block in (item.blocks(self._places) if isinstance(item, _Text) else [item])
         ]
 
-    def add_other(self, part: Any) -> None:
-        self._blocks.append(part)
-        self._follows_canvas = _has_preview(part) and _canvas(part) is not None
+    def _add_other(self, part: Any) -> None:
+        self._items.append(part)
+        self._follows_canvas = _canvas(part) is not None
 
-    def add(self, part: dict[str, Any] | str, written: str, segments: list[Segment]) -> None:
-        unused: dict[str, Any] | str | None = part
-        for run in _runs(self._after_retractions(segments), self._stored):
-            if isinstance(run, Canvas):
-                self.add_other(run.to_dict())
-                self._late_breaks = 0
-            elif text := self._give_back_joint(run):
-                further = part if isinstance(part, str) else {"type": part["type"]}
-                self._shown.append(_Text(further if unused is None else unused, text))
-                self.add_other(self._shown[-1])
-                unused = None
-        if unused is not None and _Text(unused).blocks():
-            self.add_other(_Text(unused))
-        self._late_breaks = written[len(written.rstrip()) :].count("\n")
-
-    def _after_retractions(self, segments: list[Segment]) -> list[Segment]:
-        ends = [index + 1 for index, item in enumerate(segments) if isinstance(item, Retraction)]
-        while ends and self._shown:
-            self._shown.pop().pieces.clear()
-        return segments[max(ends, default=0) :]
-
-    def _give_back_joint(self, text: str) -> str:
-        """Drop the line break between two blocks; what precedes it is the earlier block's."""
-        breaks = text[: len(text) - len(text.lstrip())].count("\n")
-        if not self._shown or (self._follows_canvas and not breaks):
-            return text
-        *earlier, own = text.split("\n", max(min(self._late_breaks + 1, breaks), 1))
-        if not earlier or not own.strip():
-            self._shown[-1].pieces.append(text)
-            return ""
-        self._shown[-1].pieces.append("\n".join(earlier))
-        return own
-
-
-def _runs(segments: list[Segment], stored: set[Canvas | None]) -> list[str | Canvas]:
-    """The canvases that are not stored yet, and the whole texts between them."""
-    runs: list[str | Canvas] = []
-    pieces: list[str] = []
-    for segment in segments:
-        if isinstance(segment, str):
-            pieces.append(segment)
-        elif isinstance(segment, Canvas) and segment not in stored:
-            runs += ("".join(pieces), segment)
-            pieces.clear()
-    return [run for run in (*runs, "".join(pieces)) if run]
-
-
-def _has_preview(part: Any) -> bool:
-    return isinstance(part, dict) and "preview" in part
+    def _add_text(self, part: Any, old_start: int, start: int, end: int) -> bool:
+        """Whether it became a block. Between two blocks, a reader supplies the line break."""
+        text, shown = self._visible[start:end], self._shown
+        if not text:
+            return False
+        last = self._items[-1] if shown else None
+        if shown and self._joints.between(last.part if isinstance(last, _Text) else last, part):
+            if shown.pieces[-1].endswith("\n") and shown.pieces != ["\n"] and text.strip():
+                shown.pieces[-1] = shown.pieces[-1][:-1]
+            elif text.strip() and (blanks := text[: len(text) - len(text.lstrip())]).count("\n"):
+                shown.pieces.append(blanks.partition("\n")[0])
+                start += blanks.index("\n") + 1
+            elif not (self._follows_canvas and text.strip()):
+                shown.pieces.append(text)
+                return False
+        self._shown = _Text(part, [self._visible[start:end]], old_start, start)
+        self._add_other(self._shown)
+        return True
 
 
 def _canvas(block: Any) -> Canvas | None:
     try:
-        return Canvas.from_dict(block)
+        return Canvas.from_dict(block) if isinstance(block, dict) and "preview" in block else None
     except (TypeError, ValueError):
         return None

@@ -5,7 +5,7 @@ from typing import Any
 from richscan._grammar.tags import TAGS
 from richscan._model.passwords import without_passwords
 from richscan._model.results import Hidden, Kind, Reply
-from richscan._model.stored import DELIVERY, HIDDEN, MARKUP, OWN_TAGS, REJECTED, SILENCE
+from richscan._model.stored import CAPTIONS, DELIVERY, HIDDEN, MARKUP, OWN_TAGS, REJECTED, SILENCE
 
 
 def record(
@@ -30,6 +30,7 @@ def record(
         OWN_TAGS: [list(tag) for tag in reply.tags],
         HIDDEN: [item.to_dict() for item in hidden],
         MARKUP: markup,
+        CAPTIONS: [[item.source, item.caption] for item in reply.media if item.caption],
     }
     for key, items in lists.items():
         if items:

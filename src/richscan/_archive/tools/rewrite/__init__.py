@@ -1,9 +1,10 @@
 """Copies of transcripts in which sources have changed, and nothing else.
 
-A source may be repeated before the directive that names it, so each file is read twice:
+A source may be repeated before the directive that names it, or in another file. So all files are
+surveyed before any is copied:
 
-    `survey`: scan -> records -> the caller's function -> the file's `sources`, old and new
-    `splice`: blocks of bytes -> the core's sieve -> the strings that may hold one -> `replace`
+    `survey`: records, then `mentions` -> the caller's function -> the `sources`, old and new
+    `splice`: the `strings` that may hold one -> `replace` -> the copy
 
 `replace` decodes a string, and the JSON inside it, through `escapes`. It asks `sources` what stands
 there, and `directives` how to write the new source so that it still reads as one.

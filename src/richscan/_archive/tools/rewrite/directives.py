@@ -17,7 +17,8 @@ from richscan._policy.verdicts import image_source
 
 _WRAPPERS = (('"', '"'), ("'", "'"), ("`", "`"), ("<", ">"), ("“", "”"), ("**", "**"))
 _LINKS = ("](", "](<")
-_KEYWORD = re.compile("media[:\uff1a]")
+KEYWORD = "MEDIA:"
+KEYWORDS = re.compile(f"(?i){KEYWORD[:-1]}[*_`]*+[:\uff1a]")
 _EMBED_URL = re.compile(r"""(?i)\burl=(["'])\Z""")
 
 
@@ -42,7 +43,7 @@ class Directives:
     def fit(self, before: str, old: str, after: str, spelling: Spelling) -> Fit | None:
         """`None` if `old`, between these parts of its line, is in no directive's source."""
         before, new = before.lstrip(" \t"), spelling.new or ""
-        has_keyword = _KEYWORD.search(before.lower()) is not None
+        has_keyword = KEYWORDS.search(before) is not None
         expected: dict[Policy, tuple[int, list[str | None]]] = {}
         is_image = False
         for policy in self._policies if has_keyword or "![" in before else ():
@@ -84,7 +85,7 @@ def _ways(before: str, after: str, new: str, image: str | None) -> Iterator[Fit]
         return
     margins = [len(a) for a, b in _WRAPPERS if before.endswith(a) and after.startswith(b)] + [0]
     # A path without an extension runs on into an unrooted source, unless the keyword parts them.
-    for keyword, margin, (opener, closer) in product(("", "MEDIA:"), margins, _WRAPPERS):
+    for keyword, margin, (opener, closer) in product(("", KEYWORD), margins, _WRAPPERS):
         yield Fit(keyword + opener + new + closer, margin)
 
 

@@ -10,6 +10,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+# How many times over a text may be escaped. A cold archive's tool result that quotes JSON has four.
+DEEPEST = 6
 # Each of these stands for one character. Any other backslash stands for itself.
 _ESCAPE = re.compile(
     r'\\(?:["\\/bfnrt]|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u\w{4})'.replace(r"\w", "[0-9a-fA-F]")
@@ -57,6 +59,14 @@ def unescape(written: str) -> str:
         text: str = json.loads(f'"{written}"')
         return text
     return _ESCAPE.sub(lambda escape: _character(escape[0]), written)
+
+
+def readings(written: str) -> list[str]:
+    """The text, and what it says each further time that its escapes are undone."""
+    texts = [written]
+    while len(texts) <= DEEPEST and (plainer := unescape(texts[-1])) != texts[-1]:
+        texts.append(plainer)
+    return texts
 
 
 @lru_cache(maxsize=4096)

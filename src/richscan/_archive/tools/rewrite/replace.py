@@ -7,11 +7,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from richscan._archive.tools.rewrite.directives import Directives, Fit
-from richscan._archive.tools.rewrite.escapes import Edit, as_written, has_escapes, unescape
+from richscan._archive.tools.rewrite.escapes import DEEPEST, Edit, as_written, has_escapes, unescape
+from richscan._archive.tools.rewrite.secrets import is_secret
 from richscan._archive.tools.rewrite.sources import Match, Sources
 
-# How many times over a text may be escaped. A cold archive's tool result that quotes JSON has four.
-_DEEPEST = 6
 # The grammar reads no further than this along a line.
 _REACH = 16 * 1024
 # A string in what is JSON by its punctuation, whole or cut off. A `MEDIA:` line has its own quotes.
@@ -37,7 +36,7 @@ class Replacer:
     def in_text(self, text: str, depth: int = 0) -> list[Edit]:
         """In rising order, and apart from each other."""
         matches = list(self._sources.find(text))
-        if depth == _DEEPEST or not ("\\" in text or (matches and '"' in text)):
+        if depth == DEEPEST or not ("\\" in text or (matches and '"' in text)):
             return list(self._as_it_stands(text, matches))
         strings = [found.span(1) for found in _JSON_STRING.finditer(text) if found[1]]
         starts = [match.start for match in matches]
@@ -70,8 +69,9 @@ class Replacer:
                 continue
             before = (edited + text[max(reached, start - _REACH) : start])[-_REACH:]
             before, after = before.rpartition("\n")[2], text[end : end + _REACH].partition("\n")[0]
+            after = after.removesuffix("\r")
             fit = self._directives.fit(before, old, after, spelling)
-            if fit is None:
+            if fit is None or (fit.text is None and is_secret(old)):
                 fit = Fit(spelling.new if stands_alone and end > kept else None)
             if fit.text is not None:
                 margin = fit.margin

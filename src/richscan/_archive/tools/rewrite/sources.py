@@ -1,4 +1,4 @@
-"""The sources of one file: what each becomes, its other spellings, and where a text repeats it."""
+"""The sources of a run: what each becomes, its other spellings, and where a text repeats it."""
 
 from __future__ import annotations
 
@@ -55,15 +55,15 @@ class Sources:
     """`unchanged` ones are looked for too, since one may start with a source that changes."""
 
     def __init__(
-        self, changes: dict[str, str], unchanged: set[str], images: dict[str, str]
+        self, changes: dict[str, str], unchanged: set[str], written: dict[str, str]
     ) -> None:
-        """`images` has the source for each Markdown destination that is written otherwise."""
+        """`written` has the source for each spelling with Markdown's or HTML's escapes."""
         spellings = {old: Spelling(old, None) for old in unchanged if is_distinctive(old)}
+        for spelled, old in written.items():
+            if old in changes:
+                spellings[spelled] = Spelling(old, as_destination(changes[old]), changes[old])
         for old, new in changes.items():
             spellings |= _other_spellings(old, new)
-        for written, old in images.items():
-            if old in changes:
-                spellings[written] = Spelling(old, as_destination(changes[old]), changes[old])
         self._spellings = spellings | {old: Spelling(old, new, new) for old, new in changes.items()}
         self._head = min(_HEAD, *map(len, self._spellings))
         lengths: dict[str, set[int]] = {}

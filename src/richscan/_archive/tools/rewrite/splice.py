@@ -1,133 +1,90 @@
-"""The second reading: a file's bytes, with the strings that hold a changed source edited."""
-
-from __future__ import annotations
+"""A file's bytes, with the strings that hold a changed source edited."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-import richscan._core.program as _program
-from richscan._archive.inputs.window import STEP, Window, too_long
 from richscan._archive.problems import BadInput
 from richscan._archive.tools.rewrite.directives import Directives
-from richscan._archive.tools.rewrite.escapes import Breaks, Edit, applied
+from richscan._archive.tools.rewrite.escapes import Breaks, Edit, applied, readings
 from richscan._archive.tools.rewrite.replace import Replacer
+from richscan._archive.tools.rewrite.secrets import is_secret, masked, secret_urls
 from richscan._archive.tools.rewrite.sources import Sources
-from richscan._archive.tools.rewrite.survey import Survey
+from richscan._archive.tools.rewrite.strings import Strings
+from richscan._archive.tools.rewrite.survey import FileSurvey, Survey
 from richscan._core.backend import core
-from richscan._model.passwords import without_passwords
+from richscan._policy.policy import Policy
 
-Write = Callable[[bytes | memoryview], object]
-
-# A git backup of OpenClaw's has compressed rows under these keys.
-_PACKED_KEYS = {b'event_zstd"', b'archive_blob"'}
-_PACKED_ROW = re.compile(rb'(?:%b)\s*:\s*\{\s*"\$hex"' % b"|".join(_PACKED_KEYS))
-_REST_OF_STRING = re.compile(rb'(?:[^"\\\n]++|\\.?)*+')
 # The sieve's words have no such characters, so these escapes hide none.
-_ESCAPED_PUNCTUATION = re.compile(rb"(?i)\\u00(?:2[0-9a-cf]|3[a-f]|40|5[bde]|60|7[b-f])")
-_BACKSLASH = ord("\\")
+_WORTH = re.compile(rb"(?i)(?!\\u00(?:2[0-9a-cf]|3[a-f]|40|5[bde]|60|7[b-f]))")
+
+
+class Plan:
+    """What all the files of a run are edited by."""
+
+    def __init__(self, survey: Survey, policy: Policy) -> None:
+        sources = Sources(survey.changes, survey.unchanged, survey.written)
+        self.changes = survey.changes
+        self.replacer = Replacer(sources, Directives(policy))
+        self.sieve = core.Sieve(sources.words())
+        self.secrets = set(filter(is_secret, survey.changes)) - set(survey.changes.values())
 
 
 class Splicer:
-    """For one file. In JSON its unit is the inside of a string, and in plain text a line."""
+    """For one file."""
 
-    def __init__(self, survey: Survey, directives: Directives, is_json: bool) -> None:
-        sources = Sources(survey.changes, survey.unchanged, survey.images)
-        self._replacer = Replacer(sources, directives)
-        self._sieve = core.Sieve(sources.words() | _PACKED_KEYS)
-        self._survey = survey
-        self._is_json = is_json
-        self._unplaced = {place for place in survey.unplaced if place[1] in survey.changes}
-        self._line, self._counted = 1, 0
+    def __init__(self, plan: Plan, survey: FileSurvey) -> None:
+        self._plan = plan
+        self._unplaced = {place for place in survey.unplaced if place[1] in plan.changes}
+        # For each changed source: the line of its first record, or else of its first place.
+        self.lines = {old: line for old, line in survey.lines.items() if old in plan.changes}
         self.replaced: Counter[str] = Counter()
         # The sources that are also a part of something longer, or may no longer read somewhere.
         self.inside_others: set[str] = set()
         self.doubtful: set[str] = set()
 
-    def copy(self, window: Window, write: Write) -> Iterator[None]:
+    def copy(
+        self, strings: Strings, write: Callable[[bytes | memoryview], object]
+    ) -> Iterator[None]:
         """With a pause after each block."""
-        while True:
-            end = window.filled if window.ended else self._last_cut(window.data, window.filled)
-            self._copy_block(window.data, end, write)
-            if window.ended:
-                return
-            if window.filled - end > _program.MAX_ENTRY:
-                raise too_long("A string" if self._is_json else "A line")
-            window.advance(end)
+        replacer = self._plan.replacer
+        edit = replacer.in_string if strings.is_json else replacer.in_text
+        for data, end in strings.blocks():
+            with memoryview(data) as view:
+                copied = 0
+                for start, stop, _ in strings.holding(self._plan.sieve, _WORTH, end):
+                    written = str(view[start:stop], "utf-8", "surrogateescape")
+                    if edits := edit(written):
+                        written = applied(written, edits)
+                        self._note(edits, strings.line_at(start))
+                        write(view[copied:start])
+                        write(written.encode(errors="surrogateescape"))
+                        copied = stop
+                    if self._plan.secrets:
+                        self._require_no_secret(written, strings.line_at(start))
+                write(view[copied:end])
             yield
-
-    def check(self) -> None:
-        """Raise if a source that the scan found was not found again."""
-        lines = self._survey.lines
-        missed = [(lines[old], old) for old in lines if not self.replaced[old]]
-        if missed := missed + list(self._unplaced):
-            line, source = min(missed)
-            message = f"The source {without_passwords(source)!r} is not written in one piece."
+        missed = [(line, old) for old, line in self.lines.items() if not self.replaced[old]]
+        for line, source in sorted([*missed, *self._unplaced]):
+            message = f"The source {masked(source)!r} is not written in one piece."
             raise BadInput("not_rewritten", message, line)
 
-    def _last_cut(self, data: bytearray, end: int) -> int:
-        cut = data.rfind(b"\n", 0, end) + 1
-        return cut or (self._unit_start(data, 0, end) if self._is_json else 0)
+    def _require_no_secret(self, written: str, line: int) -> None:
+        for url in self._plan.secrets.intersection(secret_urls(readings(written)[-1])):
+            raise BadInput("not_rewritten", f"{masked(url)!r} could not be changed here.", line)
 
-    def _unit_start(self, data: bytearray, first: int, place: int) -> int:
-        while self._is_json and (quote := data.rfind(b'"', first, place)) >= 0:
-            if newline := data.rfind(b"\n", quote, place) + 1:
-                return newline
-            place = quote
-            while place > first and data[place - 1] == _BACKSLASH:
-                place -= 1
-            if (quote - place) % 2 == 0:
-                return quote + 1
-        return max(data.rfind(b"\n", first, place) + 1, first)
-
-    def _units(self, data: bytearray, end: int) -> Iterator[tuple[int, int]]:
-        searched = reached = 0
-        while (searched := max(searched, reached)) < end:
-            stop = min(searched + STEP, end)
-            for place in self._sieve.places(data, searched, stop):
-                if place < reached or _ESCAPED_PUNCTUATION.match(data, place):
-                    continue
-                if self._is_json and _PACKED_ROW.match(data, place):
-                    message = "Its compressed rows may repeat a source, and cannot be edited."
-                    raise BadInput("not_rewritten", message)
-                start = self._unit_start(data, reached, place)
-                if self._is_json and (rest := _REST_OF_STRING.match(data, start, end)):
-                    reached = rest.end()
-                else:
-                    reached = data.find(b"\n", place, end) + 1 or end
-                yield start, reached
-            searched = stop
-
-    def _copy_block(self, data: bytearray, end: int, write: Write) -> None:
-        copied = self._counted = 0
-        edit = self._replacer.in_string if self._is_json else self._replacer.in_text
-        with memoryview(data) as view:
-            for start, stop in self._units(data, end):
-                written = str(view[start:stop], "utf-8", "surrogateescape")
-                if edits := edit(written):
-                    self._count_lines(data, start)
-                    self._note(edits)
-                    write(view[copied:start])
-                    write(applied(written, edits).encode(errors="surrogateescape"))
-                    copied = stop
-            write(view[copied:end])
-        self._count_lines(data, end)
-
-    def _count_lines(self, data: bytearray, place: int) -> None:
-        if self._unplaced:
-            self._line += data.count(b"\n", self._counted, place)
-            self._counted = place
-
-    def _note(self, edits: list[Edit]) -> None:
+    def _note(self, edits: list[Edit], line: int) -> None:
         for _, _, text, source, breaks in edits:
             if text is None:
                 self.inside_others.add(source)
                 continue
             if breaks is Breaks.SURELY:
-                new = without_passwords(self._survey.changes[source])
-                message = f"No directive can have the source {new!r}."
-                raise BadInput("not_rewritten", message, self._survey.lines[source])
+                message = (
+                    f"No directive can have the source {masked(self._plan.changes[source])!r}."
+                )
+                raise BadInput("not_rewritten", message, line)
             if breaks is Breaks.PERHAPS:
                 self.doubtful.add(source)
+            self.lines.setdefault(source, line)
             self.replaced[source] += 1
-            self._unplaced.discard((self._line, source))
+            self._unplaced.discard((line, source))
