@@ -14,7 +14,7 @@ _AFTER_SCHEME = re.compile(
 )
 _SCHEME = re.compile(r"(?i)[a-z][a-z0-9+]*?(?=https?\Z)(https?)\Z|([a-z][a-z0-9+]+)\Z")
 _PUNCTUATION = ".,;:!?*'"
-_EMPHASIS = re.compile(r"(?:\A|\s)([_~]+)(?:\w+:)?\Z")
+_EMPHASIS = re.compile(r"(?<!\w)([_~]+)(?:\w+:)?\Z")
 _FOREIGN_WORDS = re.compile(r"(?<=[!-<>-~])[^\x00-\x7f]++\Z")
 _USER = re.compile(r"\A([^:/?#]+:[/\\]*+)[^/\\?#]*@")
 # A name alone, as in `ssh://git@`, is no secret, but a long one is a token.
