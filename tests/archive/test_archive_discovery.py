@@ -184,3 +184,22 @@ def test_an_open_file_is_read_from_where_it_stands(tmp_path):
         file.readline()
         records, problems = scan([file])
     assert ([(r.file, r.value) for r in records], problems) == ([(file.name, "1")], [])
+
+
+@pytest.mark.parametrize(
+    ("taken", "others"),
+    [
+        (".hermes/sessions/20260301_1a.jsonl", [".hermes/sessions/sessions.json"]),
+        (".hermes/sessions/session_20260301_1a.json", [".hermes/sessions/request_dump_1.json"]),
+        ("export/conversations.json", ["export/user.json", "export/shared_conversations.json"]),
+        ("a/conversations-000.json", ["a/message_feedback.json", "a/chat.html"]),
+        ("claude-export/conversations.json", ["claude-export/users.json"]),
+        ("chat-export-1772359205000.json", ["config-1772359205000.json"]),
+        (".gemini/tmp/auth/chats/session-1.json", [".gemini/tmp/chat-app/logs.json"]),
+        (".gemini/tmp/app/chats/1/2.jsonl", [".gemini/oauth_creds.json"]),
+    ],
+)
+def test_a_program_s_folder_gives_only_its_conversations(taken, others, tmp_path):
+    for name in (taken, *others):
+        write(tmp_path / name, b"{}")
+    assert [file.name for file in Inputs(tmp_path).files] == [str(tmp_path / taken)]

@@ -20,6 +20,14 @@ _TABLE = rf"(?i)\.(?:csv|tsv|parquet|arrows?|feather){COMPRESSED}"
 _SIDE_FILE = r"\.(?:(?:trajectory|acp-stream)\b|(?:lock|tmp)\Z)"
 _CHECKPOINT = r"\.checkpoint\b"
 _NO_TRANSCRIPTS = ("sessions.json", "sessions-index.json", "request_dump_", "openclaw.json")
+_BESIDE_CONVERSATIONS = (
+    "manifest.json",
+    # ChatGPT's export
+    "user.json", "message_feedback.json", "shared_conversations.json", "model_comparisons.json",
+    "export_manifest.json", "sora.json",
+    # Claude.ai's export
+    "users.json", "projects.json", "memories.json",
+)  # fmt: skip
 _SECRET = r"(?i)(?<![a-z])(?:credentials?|creds|secrets?|tokens?|o?auth|(?:api)?keys?)(?![a-z])"
 _SETTINGS = r"(?i)config|settings|cookie|password|account|profile|state|storage"
 _CHATS = r"(?i)chat|conversation|transcript|session|message|export|batch|response|completion"
@@ -29,7 +37,7 @@ _CLOSED_FOLDERS = frozenset(
     (".git", ".ssh", ".gnupg", ".aws", ".venv", "node_modules", "credentials", "secrets")
 )
 # Beside its transcripts, an assistant's own folder has logs and state with the same endings.
-_HOMES = (".openclaw", ".hermes", ".claude", ".codex", "codex-home")
+_HOMES = (".openclaw", ".hermes", ".claude", ".codex", "codex-home", ".gemini")
 _TRANSCRIPT_FOLDERS = ("sessions", "archived_sessions", "projects")
 # OpenClaw's git backup has one file for each table of its databases, credentials included.
 _TRANSCRIPT_TABLES = (
@@ -106,6 +114,9 @@ class Folder:
         # Nearly all of a large archive is decided here, with no pattern.
         if stem and self.name == "sessions" and (ending == "jsonl" or _is_retired(ending)):
             return None
+        # Gemini CLI names the folder above its chats after the user's project.
+        if stem.startswith("session-") and ending in ("json", "jsonl") and self.name == "chats":
+            return None
         if name in _DATABASES or (name == "database.sqlite" and self.holds("manifest.json")):
             return None
         if not stem or name.startswith(_NO_TRANSCRIPTS) or re.search(_SIDE_FILE, name):
@@ -121,8 +132,8 @@ class Folder:
             return _PRIVATE
         if not re.search(_CHATS, "/".join((*self._trail, name))):
             return _UNLIKE
-        if name == "manifest.json":
-            return "a backup's list of contents"
+        if name in _BESIDE_CONVERSATIONS:
+            return "a part of a backup or an export that holds no conversations"
         return self._why_not_here()
 
     def _why_not_lines(self, name: str) -> str | None:
@@ -146,12 +157,17 @@ class Folder:
         return self._why_not_here() if re.search(_CHATS, name) else _UNLIKE
 
     def _why_not_here(self) -> str | None:
+        above: list[Folder] = []
         folder: Folder | None = self
-        while folder is not None and folder.name != "sessions":
-            if folder.name in _HOMES or folder.holds("openclaw.json"):
-                return "in an assistant's own folder, outside its transcripts"
+        while folder is not None and folder.name != "sessions" and not folder._is_gemini_chats():
+            above.append(folder)
             folder = None if folder.name in _TRANSCRIPT_FOLDERS else folder.parent
+        if any(f.name in _HOMES for f in above) or any(f.holds("openclaw.json") for f in above):
+            return "in an assistant's own folder, outside its transcripts"
         return None
+
+    def _is_gemini_chats(self) -> bool:
+        return self.name == "chats" and ".gemini" in self._trail
 
 
 @dataclass(slots=True)
