@@ -21,7 +21,7 @@ from archive_samples import (
 )
 
 import richscan
-from richscan._archive.inputs import sqlite
+from richscan._archive.inputs import connection
 from richscan._archive.inputs.compression import zstd
 from richscan._core import program as _program
 
@@ -177,7 +177,7 @@ def test_files_that_vanish_or_shrink_during_the_scan(tmp_path):
 
 
 def test_a_locked_or_foreign_database(tmp_path, monkeypatch):
-    monkeypatch.setattr(sqlite, "_LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(connection, "_LOCK_WAIT_SECONDS", 0)
     hermes_database(path := tmp_path / "state.db", [said("[[reply_to:1]]")])
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")

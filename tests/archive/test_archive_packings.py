@@ -8,6 +8,7 @@ import lzma
 import os
 import random
 import tarfile
+import threading
 import zipfile
 from contextlib import closing
 
@@ -58,6 +59,8 @@ COMPRESSIONS = {
     "long zstd": long_window,
     "skippable frame": lambda data: b"\x5e\x2a\x4d\x18\2\0\0\0ab" + zstd().compress(data),
     "joined": lambda data: lzma.compress(data[:9]) + lzma.compress(data[9:]),
+    "padded xz": lambda data: b"".join(lzma.compress(p) + bytes(8) for p in (data[:9], data[9:])),
+    "padded gzip": lambda data: gzip.compress(data[:9]) + bytes(70_000) + gzip.compress(data[9:]),
     "twice": lambda data: gzip.compress(bz2.compress(data)),
 }
 PACKS = {
@@ -80,6 +83,39 @@ def test_compression_changes_no_record(compression, tmp_path):
     data = jsonl(OPENCLAW)
     records, problems = scan(write(tmp_path / "a", COMPRESSIONS[compression](data)))
     assert (places(records), problems) == (places(scan(write(tmp_path / "b", data))[0]), [])
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, lzma.compress, bz2.compress, zstd().compress])
+@pytest.mark.parametrize("at", [0, 11], ids=["magic", "inside"])
+def test_a_damaged_second_stream_says_so(compress, at):
+    second = bytearray(compress(GOOD))
+    second[at : at + 4] = b"\xff" * 4
+    second[-2] ^= 0xFF
+    records, problems = scan(io.BytesIO(compress(GOOD) + second))
+    assert records[0].value == "1"
+    assert problems
+
+
+@pytest.mark.parametrize("cut", [None, -5000], ids=["whole", "cut off"])
+@pytest.mark.parametrize("pack", [b"".join, lambda parts: tar(dict(zip(HOME, parts, strict=True)))])
+def test_decompressing_beside_the_scan_changes_nothing(pack, cut, tmp_path, monkeypatch):
+    monkeypatch.setattr("richscan._archive.inputs.open._WORTH_A_THREAD", 0)
+    monkeypatch.setattr("richscan._archive.inputs.compression._HANDED_CHUNK", 1000)
+    lines = jsonl(said(f"[[reply_to:{n * 7919 % 10007}]]") for n in range(500))
+    path = write(tmp_path / "a", gzip.compress(pack([lines] * len(HOME)), 0)[:cut])
+    alone = scan(path, jobs=1)
+    assert (len(alone[0]) >= 1000, bool(alone[1])) == (True, bool(cut))
+    assert scan(path, jobs=2) == alone
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("richscan")]
+
+
+def test_a_sparse_member_is_read_with_its_holes():
+    info = tarfile.TarInfo("a.jsonl")
+    info.size = 2 * len(GOOD)
+    holes = f"0,{len(GOOD)},512,{len(GOOD)}"
+    info.pax_headers = {"GNU.sparse.map": holes, "GNU.sparse.size": str(512 + len(GOOD))}
+    records, _ = scan(io.BytesIO(info.tobuf() + (GOOD * 2).ljust(2048, b"\0")))
+    assert [record.byte_start - GOOD.index(b"[[") for record in records] == [0, 512]
 
 
 @pytest.mark.parametrize("pack", PACKS)

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import random
 import sys
 from datetime import UTC, datetime
 
@@ -100,9 +101,85 @@ def test_an_ambiguous_time_is_not_guessed(tmp_path):
     assert ([record.timestamp for record in records], problems) == ([None] * 2, [(2, "not_read")])
 
 
+@pytest.mark.parametrize(
+    ("dates", "days", "problems"),
+    [
+        (["01/03/2026", "14/03/2026"], ["03-01", "03-14"], []),
+        (["3/14/26", "01/03/2026", "2026-03-02"], ["03-14", "01-03", "03-02"], []),
+        (["01/03/2026", "14/03/2026", "03/14/2026"], [None, "03-14", "03-14"], [(2, "not_read")]),
+        (["01/03/2026"] * 999 + ["14/03/2026"], ["03-01"] * 999 + ["03-14"], []),
+        (["01/03/2026"] * 1000 + ["14/03/2026"], [None] * 1000 + ["03-14"], [(2, "not_read")]),
+        (["14/03/2026"] * 1000 + ["01/03/2026"], ["03-14"] * 1000 + ["03-01"], []),
+    ],
+    ids=["day first", "month first", "both", "row 1,000", "row 1,001", "decided"],
+)
+def test_the_first_rows_decide_between_day_and_month(dates, days, problems):
+    rows = [[date, "assistant", "[[reply_to:1]]"] for date in dates]
+    records, found = scan(io.BytesIO(delimited(["time", "role", "content"], rows)))
+    assert ([r.timestamp and r.timestamp[5:10] for r in records], found) == (days, problems)
+
+
+def test_rows_that_wait_for_the_order_count_when_the_file_breaks_off():
+    data = gzip.compress(b"time,role,content\n01/03/2026,assistant,[[reply_to:1]]\n")[:-4]
+    records, problems = scan(io.BytesIO(data))
+    assert (len(records), problems[-1]) == (1, (None, "cut_off"))
+
+
+class Trickle(io.BytesIO):
+    """A pipe that gives a few bytes at a time."""
+
+    def read(self, size):
+        return super().read(min(size, 61))
+
+
+def random_table(rng):
+    messages = rng.choices(MESSAGES, k=rng.randrange(1, 5)) + MESSAGES[1:2]
+    if rng.random() < 0.5:
+        name, spell = rng.choice(["messages", "Conversation"]), rng.choice([json.dumps, repr])
+        columns = {name: [spell([message]) for message in messages]}
+    else:
+        as_parts = rng.choice([str, lambda text: json.dumps(parts(text), indent=0)])
+        columns = {
+            rng.choice(["role", " Role"]): [message["role"] for message in messages],
+            "content": [as_parts(message["content"] or "") for message in messages],
+        }
+    for name in rng.sample(["id", "Session ID", "note", "", "x" * 5000], rng.randrange(4)):
+        columns[name] = [rng.choice(["7", LOOK_ALIKE]) for _ in messages]
+    names, ending = rng.sample(list(columns), len(columns)), rng.choice(["\n", "\r\n", "\r"])
+    above = rng.choice(["", "\ufeff"]) + rng.choice(["", "A title\n\n", ("note " * 99 + "\n") * 15])
+    return above.encode() + delimited(
+        names,
+        zip(*map(columns.get, names), strict=True),
+        delimiter=rng.choice(",;\t|"),
+        lineterminator=ending,
+        quoting=rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]) if "\n" in ending else csv.QUOTE_ALL,
+    )
+
+
+def test_a_pipe_equals_the_file(tmp_path):
+    def found(source):
+        records, problems = scan(source)
+        return [record.to_dict() | {"file": None} for record in records], problems
+
+    for seed in range(100):
+        data = random_table(random.Random(seed))
+        named = found(write(tmp_path / "a.csv", data))
+        assert named[0], seed
+        assert found(Trickle(data)) == named, seed
+
+
+@pytest.mark.parametrize(
+    "text", ["| role | content |\n|---|---|\n| a | b |", "```\nrole,content\n```", "Messages\nHi"]
+)
+def test_a_reply_that_shows_a_table_is_text(text):
+    records, problems = scan(io.BytesIO(f"{text}\n\n[[reply_to:1]]".encode()))
+    assert ([record.value for record in records], problems) == (["1"], [])
+
+
 def test_a_cell_may_be_long(tmp_path):
     data = delimited(["role", "content"], [["assistant", "x" * 200_000 + " [[reply_to:1]]"]])
     assert values(write(tmp_path / "a.csv", data)) == ([(2, "1")], [])
+    assert csv.field_size_limit() == 128 << 10
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from richscan._archive.inputs.discover import InputFile
 TASK_BYTES = 8 << 20
 # Opening a file costs about as much as reading this many bytes.
 _FILE_COST = 32 << 10
+# A file that cannot be split is mostly compressed, and this many times the work.
+_EXPANSION = 4
 
 
 def plan_tasks(files: list[InputFile], for_other_processes: bool) -> list[Task]:
@@ -29,7 +31,7 @@ def plan_tasks(files: list[InputFile], for_other_processes: bool) -> list[Task]:
             tasks.append([])
             room = TASK_BYTES
         tasks[-1].append(Piece(file))
-        room -= size + _FILE_COST
+        room -= size * (1 if file.may_split else _EXPANSION) + _FILE_COST
     return tasks
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import richscan._core.program as _program
 from richscan._archive.engine.job import Event
-from richscan._archive.inputs.compression import compression_of, decompressing, zstd, zstd_options
+from richscan._archive.inputs.compression import compression_of, decompressor_of, zstd
 from richscan._archive.inputs.jsonl import read_lines
-from richscan._archive.inputs.streams import ByteStream, Expansion, ReadInto
+from richscan._archive.inputs.streams import ByteStream, Expansion
 from richscan._archive.inputs.window import Window, too_long
 from richscan._archive.problems import BadInput, problem_from
 from richscan._core.backend import core
@@ -28,11 +28,11 @@ def read_hex(extractor: core.Extractor, event: Event, nested: bool) -> Iterator[
     if event.kind == "packed entry":
         yield read_packed_entry(extractor, blob, event.line)
     else:
-        yield from read_packed_lines(extractor, io.BytesIO(blob).readinto, event.line)
+        yield from read_packed_lines(extractor, blob, event.line)
 
 
 def read_packed_entry(extractor: core.Extractor, frame: bytes, row: int) -> BadInput | None:
-    decompressor = zstd().ZstdDecompressor(options=zstd_options())
+    decompressor = decompressor_of("zstd")()
     try:
         entry = decompressor.decompress(frame, _program.MAX_ENTRY + 1)
     except zstd().ZstdError as error:
@@ -46,15 +46,13 @@ def read_packed_entry(extractor: core.Extractor, frame: bytes, row: int) -> BadI
 
 
 def read_packed_lines(
-    extractor: core.Extractor, read: ReadInto, row: int
+    extractor: core.Extractor, blob: bytes, row: int
 ) -> Iterator[BadInput | None]:
     """A whole conversation as JSON Lines, compressed or not."""
-    stream, window = ByteStream(read), Window()
-    if compression := compression_of(stream.head()):
-        plain = decompressing(io.BufferedReader(stream), compression)
-        window.open(Expansion(stream).counting(plain.readinto1).readinto)
-    else:
-        window.open(stream.readinto)
+    stream, window = ByteStream(io.BytesIO(blob).readinto), Window()
+    if compression := compression_of(blob):
+        stream = Expansion(stream).decompressing(stream, compression)
+    window.open(stream.readinto)
     yield from read_lines(window, extractor, row=row)
     if window.failure is not None:
         problem = problem_from(window.failure, "")

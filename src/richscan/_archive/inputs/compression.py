@@ -1,26 +1,46 @@
-"""gzip, zstd, xz and bzip2, told by their first bytes. Each library loads on use."""
+"""gzip, zstd, xz and bzip2, told by their first bytes."""
 
 from __future__ import annotations
 
+import bz2
 import io
+import lzma
 import re
 import sys
+from collections.abc import Callable, Generator, Iterator
+from functools import cache, partial
+from gzip import GzipFile
+from importlib import import_module
+from itertools import repeat
 from typing import IO, Any
+
+from isal.igzip_lib import DECOMP_GZIP, IgzipDecompressor
+
+from richscan._archive.inputs.ahead import made_ahead
 
 # As much as `zstd --long=31` asks for. The library's own limit is 27.
 _WINDOW_LOG = 31
+# A chunk stays in the processor's cache. One from another thread must also be worth handing over.
+_CHUNK, _HANDED_CHUNK = 256 << 10, 2 << 20
+_GZIP_TRAILER = 8
 
 
+@cache
 def zstd() -> Any:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
-def zstd_options() -> dict[int, int]:
-    return {zstd().DecompressionParameter.window_log_max: _WINDOW_LOG}
+@cache
+def decompressor_of(compression: str) -> Callable[[], Any]:
+    """What makes a decompressor for one stream or frame. All four have the same methods."""
+    if compression == "zstd":
+        options = {zstd().DecompressionParameter.window_log_max: _WINDOW_LOG}
+        return partial(zstd().ZstdDecompressor, options=options)
+    if compression == "gzip":
+        return partial(IgzipDecompressor, DECOMP_GZIP)
+    if compression == "xz":
+        return partial(lzma.LZMADecompressor, lzma.FORMAT_XZ)
+    return bz2.BZ2Decompressor
 
 
 def compression_of(head: bytes) -> str | None:
@@ -36,30 +56,50 @@ def compression_of(head: bytes) -> str | None:
     return None
 
 
-def decompressing(file: IO[bytes], compression: str) -> io.BufferedIOBase:
-    return _open(file, compression, "rb")
+def decompressed(
+    read_into: Callable[[Any], int], compression: str, threaded: bool = False
+) -> Generator[bytes, None, None]:
+    """The content in chunks, up to an empty one. `threaded` decompresses beside the caller."""
+    if not threaded:
+        return _chunks(read_into, compression, _CHUNK)
+    chunks = _chunks(read_into, compression, _HANDED_CHUNK)
+    return made_ahead(repeat(partial(next, chunks, b"")), 1)
+
+
+def _chunks(
+    read_into: Callable[[Any], int], compression: str, size: int
+) -> Generator[bytes, None, None]:
+    """`LZMAFile` and `BZ2File` would take padding or a damaged later stream for the end."""
+    new, decompressor = decompressor_of(compression), None
+    for data in _blocks(read_into, size // 4):
+        while data or (decompressor and not decompressor.needs_input):
+            if decompressor is None:
+                if not data[0] and not (data := memoryview(bytes(data).lstrip(b"\0"))):
+                    break
+                decompressor = new()
+            if chunk := decompressor.decompress(data, size):
+                yield chunk
+            data = data[:0]
+            if decompressor.eof:
+                data, decompressor = memoryview(decompressor.unused_data), None
+    if decompressor:
+        raise EOFError
+
+
+def _blocks(read_into: Callable[[Any], int], size: int) -> Iterator[memoryview]:
+    """A wrong checksum costs the output of its call, so the last bytes come by themselves."""
+    buffer = memoryview(bytearray(size))
+    while count := read_into(buffer):
+        body = max(count - _GZIP_TRAILER, 0)
+        yield buffer[:body]
+        yield buffer[body:count]
 
 
 def compressing(file: IO[bytes], compression: str) -> io.BufferedIOBase:
     """Closing it finishes the compressed data, and leaves `file` open."""
-    return _open(file, compression, "wb")
-
-
-def _open(file: IO[bytes], compression: str, mode: Any) -> io.BufferedIOBase:
     if compression == "gzip":
-        from gzip import GzipFile
-
         # Without a name and a time, equal content gives equal bytes.
-        return GzipFile(filename="", mode=mode, compresslevel=6, fileobj=file, mtime=0)
+        return GzipFile(filename="", mode="wb", compresslevel=6, fileobj=file, mtime=0)
     if compression == "xz":
-        from lzma import LZMAFile
-
-        return LZMAFile(file, mode)
-    if compression == "bz2":
-        from bz2 import BZ2File
-
-        return BZ2File(file, mode)
-    opened: io.BufferedIOBase = zstd().ZstdFile(
-        file, mode, options=zstd_options() if mode == "rb" else None
-    )
-    return opened
+        return lzma.LZMAFile(file, "wb")
+    return bz2.BZ2File(file, "wb") if compression == "bz2" else zstd().ZstdFile(file, "wb")

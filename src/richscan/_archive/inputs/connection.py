@@ -23,7 +23,9 @@ _LOCK_WAIT_SECONDS = 2
 
 def is_database(path: str, size: int) -> bool:
     """A database is made of whole pages, so SQLite is asked about few other files."""
-    if size % _SMALLEST_PAGE or not size:
+    if not size:  # Its first transaction may be under way.
+        return path.endswith((".db", ".sqlite", ".sqlite3"))
+    if size % _SMALLEST_PAGE:
         return False
     try:
         has_table(path, "any")

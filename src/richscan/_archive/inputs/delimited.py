@@ -2,45 +2,36 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import islice
 
-from richscan._archive.inputs.header import NoMessages, Row, fields_in
+from richscan._archive.inputs.header import (
+    HEADER_BYTES,
+    LONGEST_CELL,
+    Header,
+    NoMessages,
+    Row,
+    csv,
+    find_header,
+)
 from richscan._archive.inputs.open import Content
-from richscan._archive.inputs.streams import MIB
 from richscan._archive.problems import BadInput
 
-_DELIMITERS = ",;\t|"
-# A title and some notes may stand above the header.
-_LINES_TO_HEADER = 20
-_LONGEST_HEADER = 1 << 16
-_LONGEST_CELL = 256 * MIB
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
-
-
-class _Header(NamedTuple):
-    line: int
-    delimiter: str
-    cells: list[str]
-    fields: dict[str, int]
 
 
 def delimited_rows(content: Content) -> Iterator[Row | BadInput]:
     """A row's line is the one that it starts on."""
-    # The module has one limit for the whole process, and 128 KiB is less than a long message.
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    lines = _lines(content)
-    opening = list(islice(lines, _LINES_TO_HEADER))
-    if not "".join(opening).strip():
+    if not (head := content.stream.head(HEADER_BYTES)).decode("utf-8-sig", "replace").strip():
         return
-    header = _find_header(opening)
-    spaced = header.delimiter + " " in opening[header.line - 1]
-    below = chain(opening[header.line :], lines)
-    reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=spaced, strict=True)
+    if (header := find_header(head)) is None:
+        raise NoMessages
+    lines = _lines(content)
+    *_, written = islice(lines, header.line)
+    spaced = header.delimiter + " " in written
+    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=spaced, strict=True)
     is_utf8 = True
     while True:
         line = header.line + reader.line_num + 1
@@ -64,28 +55,13 @@ def delimited_rows(content: Content) -> Iterator[Row | BadInput]:
 def _lines(content: Content) -> Iterator[str]:
     binary = io.BufferedReader(content.stream)
     text = io.TextIOWrapper(binary, "utf-8-sig", "surrogateescape", newline="")
-    while line := text.readline(_LONGEST_CELL + 1):
-        if len(line) > _LONGEST_CELL:
+    while line := text.readline(LONGEST_CELL + 1):
+        if len(line) > LONGEST_CELL:
             raise _too_long(None)
         yield line
 
 
-def _find_header(lines: list[str]) -> _Header:
-    """Of several, the one with the most columns known. A title may well read `Messages`."""
-    headers = [
-        _Header(number, delimiter, cells, fields)
-        for number, line in enumerate(lines, 1)
-        if len(line) < _LONGEST_HEADER
-        for delimiter in _DELIMITERS
-        for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
-        if (fields := fields_in(cells))
-    ]
-    if not headers:
-        raise NoMessages
-    return max(headers, key=lambda h: (len(h.fields), sum(map(bool, h.cells)), len(h.cells)))
-
-
-def _by_field(cells: list[str], header: _Header) -> dict[str, object]:
+def _by_field(cells: list[str], header: Header) -> dict[str, object]:
     named: dict[str, object] = {f: cells[at] for f, at in header.fields.items() if at < len(cells)}
     is_message = "content" in named and "role" in named
     # A footer, or the rest of a text that lacks its quotes. It is reported if it has a marker.
@@ -93,10 +69,10 @@ def _by_field(cells: list[str], header: _Header) -> dict[str, object]:
 
 
 def _too_long(line: int | None) -> BadInput:
-    return BadInput("too_long", f"A row is over the limit of {_LONGEST_CELL // MIB} MiB.", line)
+    return BadInput("too_long", f"A row is over the limit of {LONGEST_CELL >> 20} MiB.", line)
 
 
-def _broken(error: csv.Error, line: int) -> BadInput:
+def _broken(error: Exception, line: int) -> BadInput:
     if "end of data" in str(error):
         return BadInput("cut_off", "A quote in this row is never closed.", line)
     if "limit" in str(error):

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from glob import glob
 from typing import IO, Any
 
+from richscan._archive.inputs.connection import is_database, is_side_file
 from richscan._archive.inputs.remote import Remote, RemoteFile
 from richscan._archive.inputs.selection import (
     EXCLUDED,
@@ -52,6 +53,8 @@ class InputFile:
     location: str = ""
     # An object store's tag for this content.
     version: str | None = None
+    # Nothing but SQLite may open such a file. `connection` says why.
+    is_database: bool = False
 
     def __post_init__(self) -> None:
         self.location = self.location or self.name
@@ -59,12 +62,12 @@ class InputFile:
     @property
     def is_local_lines(self) -> bool:
         """Whether this is plain JSON Lines on disk, provided that its first bytes are `{"`."""
-        return self.identity is not None and names_lines(self.name)
+        return self.identity is not None and not self.is_database and names_lines(self.name)
 
     @property
     def may_split(self) -> bool:
         """Whether pieces are worth planning. Only the content says whether they can be read."""
-        return self.size > 0 and not self.name.endswith(_READ_WHOLE)
+        return self.size > 0 and not (self.is_database or self.name.endswith(_READ_WHOLE))
 
     def for_another_process(self) -> InputFile:
         """The same file, for a worker with a working folder of its own. It must have a size."""
@@ -113,7 +116,9 @@ class Inputs:
         if self._is_excluded(path, fixed):
             return
         status = os.stat(path)
-        if stat.S_ISREG(status.st_mode):
+        if is_side_file(path):
+            self._leave_out(path, "part of the database beside it")
+        elif stat.S_ISREG(status.st_mode):
             self._take_local(path, status, None)
         elif not stat.S_ISDIR(status.st_mode):
             self._take(InputFile(path), path)
@@ -185,6 +190,7 @@ class Inputs:
     ) -> None:
         identity = status.st_dev, status.st_ino
         file = InputFile(url or path, status.st_size, root, identity, location=path)
+        file.is_database = is_database(path, status.st_size)
         # Hard links are files in their own right, and some file systems have no inodes.
         only_name = status.st_nlink == 1 and status.st_ino
         self._take(file, identity if only_name else os.path.realpath(path))

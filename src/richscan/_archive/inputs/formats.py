@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 
+from richscan._archive.inputs.header import HEADER_BYTES, opens_table
 from richscan._archive.inputs.selection import COMPRESSED, JSON_DOCUMENT, names_lines
+from richscan._archive.inputs.streams import ByteStream
 from richscan._archive.problems import BadInput
 
 BOM = b"\xef\xbb\xbf"
+DATABASE_MAGIC = b"SQLite format 3\0"
 TABLES = ("csv", "parquet", "arrow")
 PACKS = ("tar", "zip")
 
 _BY_MAGIC = (
-    ("database", rb"SQLite format 3\0"),
+    ("database", DATABASE_MAGIC),
     ("zip", rb"PK(?:\x03\x04|\x05\x06)"),
     ("tar", rb"(?s).{257}ustar(?:\0|  \0)"),
     ("parquet", rb"PAR1\x15"),
@@ -28,8 +31,9 @@ _OBJECT_A_LINE = _OBJECT + rb"(?:[^\n]*\Z|[^\n]*\}[ \t\r]*\n)"
 _MESSAGE_KEY = rb'"(?:role|messages|message|conversations|choices)"\s*:'
 
 
-def format_of(head: bytes, name: str, packed: bool = False) -> str:
+def format_of(stream: ByteStream, name: str, packed: bool = False) -> str:
     """`lines`, `document`, `text`, `database`, or one of `TABLES` or `PACKS`."""
+    head = stream.head()
     if name.startswith(("http://", "https://")) and not packed:
         name = name.partition("?")[0]
     if head.startswith(b'{"') and names_lines(name):
@@ -43,44 +47,36 @@ def format_of(head: bytes, name: str, packed: bool = False) -> str:
         raise BadInput("unsupported", "This is a 7z, RAR or LZ4 file. Unpack it first.")
     if head and re.search(rf"(?i)\.(?:sqlite3?|db){COMPRESSED}", name):
         raise BadInput("unsupported", "This is no SQLite database, or an encrypted one.")
-    format = _text_format(head.removeprefix(BOM), name)
+    format = _text_format(stream, name)
     if format in ("text", "csv") and _is_binary(head):
         raise BadInput("unsupported", "This is a binary file of no known format.")
     return format
 
 
-def shows_lines(head: bytes) -> bool:
-    """Whether a first line of JSON is whole, so that a pipe need not be waited on for more."""
-    return re.match(_OBJECT + rb"[^\n]*\}[ \t\r]*\n", head.removeprefix(BOM)) is not None
-
-
-def _text_format(head: bytes, name: str) -> str:
+def _text_format(stream: ByteStream, name: str) -> str:
+    head = stream.first.removeprefix(BOM)
     is_document = re.match(_LIST, head) or re.match(_INDENTED, head)
-    if re.search(rf"(?i)\.(?:txt|md|markdown){COMPRESSED}", name):
-        # A reply may well open with some JSON, so here it takes more to be a transcript.
+    # A reply may well open with some JSON, so here it takes more to be a transcript.
+    is_named_text = re.search(rf"(?i)\.(?:txt|md|markdown){COMPRESSED}", name)
+    if is_named_text:
         if is_document and re.search(_MESSAGE_KEY, head):
             return "document"
-        if _is_mostly_objects(head):
-            return "lines"
     elif is_document or re.search(JSON_DOCUMENT, name):
         return "document"
-    elif names_lines(name) or re.match(_OBJECT_A_LINE, head) or _is_mostly_objects(head):
+    elif names_lines(name) or re.match(_OBJECT_A_LINE, head):
         return "lines"
-    elif re.match(_OBJECT, head):
+    if not re.match(_OBJECT, head) and opens_table(stream.head(HEADER_BYTES)):
+        return "csv"
+    if _is_mostly_objects(head):
+        return "lines"
+    if re.match(_OBJECT, head) and not is_named_text:
         return "document"
-    is_table = re.search(rf"(?i)\.[ct]sv{COMPRESSED}", name) or _has_message_columns(head)
-    return "csv" if is_table else "text"
+    return "csv" if re.search(rf"(?i)\.[ct]sv{COMPRESSED}", name) else "text"
 
 
 def _is_mostly_objects(head: bytes) -> bool:
     lines = [line for line in head.replace(b"\0", b"").split(b"\n") if line.strip()]
     return 2 * sum(re.match(rb'\s{0,1}\{\s*"', line) is not None for line in lines) > len(lines)
-
-
-def _has_message_columns(head: bytes) -> bool:
-    header = head.lstrip().partition(b"\n")[0].lower()
-    cells = {cell.strip(b'" \r') for cell in re.split(rb"[,;\t]", header)}
-    return cells >= {b"role", b"content"}
 
 
 def _is_binary(head: bytes) -> bool:

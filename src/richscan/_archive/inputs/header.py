@@ -1,12 +1,21 @@
-"""Which columns of a table hold a message or a conversation."""
+"""Where a table's header is, and which of its columns hold a message or a conversation."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from importlib.util import find_spec, module_from_spec
 from typing import Any, NamedTuple
 
 from richscan._archive.problems import BadInput
 
+# A title and some notes may stand above the header, which lies within both limits.
+HEADER_LINES, HEADER_BYTES = 20, 64 << 10
+LONGEST_CELL = 256 << 20
+_DELIMITERS = ",;\t|"
+# A reply may show a table, in a fence or in Markdown's own way.
+_MARKDOWN = re.compile(r" *(?:```|~~~|\|? *:?-+:? *\|[-:| ]*\s*\Z)")
+_LIST_OF_OBJECTS = re.compile(r"\[\s*[{\]]")
 # An entry's field, and the names of the columns that fill it, best first.
 _MESSAGE = {"role": ("role",), "content": ("content",)}
 _CONVERSATIONS = {"messages": ("messages", "conversation"), "conversations": ("conversations",)}
@@ -28,11 +37,57 @@ class Row(NamedTuple):
     cells: dict[str, Any]
 
 
+class Header(NamedTuple):
+    line: int
+    delimiter: str
+    cells: list[str]
+    fields: dict[str, int]
+
+
 class NoMessages(BadInput):
     def __init__(self) -> None:
         super().__init__(
             "unknown_shape", "The table needs the columns `role` and `content`, or `messages`."
         )
+
+
+def _own_csv() -> Any:
+    """`csv.field_size_limit` would change the caller's limit. Each copy of its core has its own."""
+    spec: Any = find_spec("_csv")
+    spec.loader.exec_module(module := module_from_spec(spec))
+    module.field_size_limit(LONGEST_CELL)
+    return module
+
+
+csv = _own_csv()
+
+
+def find_header(head: bytes) -> Header | None:
+    """Of several, the one with the most columns known. A title may well read `Messages`."""
+    headers = [
+        Header(number, delimiter, cells, fields)
+        for number, line in enumerate(_lines(head)[:HEADER_LINES], 1)
+        for delimiter in _DELIMITERS
+        for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+        if (fields := fields_in(cells))
+    ]
+    return max(
+        headers,
+        key=lambda h: (len(h.fields), sum(map(bool, h.cells)), len(h.cells)),
+        default=None,
+    )
+
+
+def opens_table(head: bytes) -> bool:
+    """Whether these first bytes are a table of messages, and no reply that has such a line."""
+    header, lines = find_header(head), _lines(head)
+    if header is None or any(map(_MARKDOWN.match, lines[: header.line + 1])):
+        return False
+    return len(header.fields) > 1 or bool(_LIST_OF_OBJECTS.search("".join(lines[header.line :])))
+
+
+def _lines(head: bytes) -> list[str]:
+    return [line.decode("utf-8-sig", "surrogateescape") for line in head.splitlines()]
 
 
 def fields_in(header: Sequence[str]) -> dict[str, int]:

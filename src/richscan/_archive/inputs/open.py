@@ -13,16 +13,18 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from richscan._archive.inputs.compression import compression_of, decompressing
+from richscan._archive.inputs.compression import compression_of
 from richscan._archive.inputs.connection import has_table
 from richscan._archive.inputs.discover import STDIN, InputFile, is_fsspec_url
-from richscan._archive.inputs.formats import PACKS, format_of
+from richscan._archive.inputs.formats import DATABASE_MAGIC, PACKS, format_of
 from richscan._archive.inputs.remote import Remote, version_in
 from richscan._archive.inputs.selection import LeftOut, Selection
 from richscan._archive.inputs.spool import spooled_database
 from richscan._archive.inputs.streams import MAX_LAYERS, ByteStream, Expansion, ReadInto, reader_of
 from richscan._archive.problems import BadInput, problem_from
 from richscan._model.records import Problem
+
+_WORTH_A_THREAD = 4 << 20
 
 
 @dataclass(slots=True)
@@ -71,10 +73,13 @@ def contents(
     later_piece: bool = False,
     threaded: bool = False,
 ) -> Contents:
-    """What cannot be opened is a `Problem`. For a `later_piece`, only what can be split comes."""
+    """What cannot be opened is a `Problem`. For a `later_piece`, only what can be split comes.
+
+    If `threaded`, a large file is decompressed beside its reader.
+    """
     with ExitStack() as stack:
         try:
-            opened = _Opened(file, selection or Selection(), stack)
+            opened = _Opened(file, selection or Selection(), stack, threaded)
         except Exception as error:  # Each file system has errors of its own.
             yield problem_from(error, file.name)
         else:
@@ -82,9 +87,12 @@ def contents(
 
 
 class _Opened:
-    def __init__(self, file: InputFile, selection: Selection, stack: ExitStack) -> None:
+    def __init__(
+        self, file: InputFile, selection: Selection, stack: ExitStack, threaded: bool
+    ) -> None:
         self._file = file
         self._selection = selection
+        self._threaded = threaded and file.size > _WORTH_A_THREAD
         self._replaced = False
         remote = None
         self._open_log: Callable[[], Any] | None = None
@@ -92,6 +100,9 @@ class _Opened:
             if (given := sys.stdin if file.stream is None else file.stream) is None:
                 raise BadInput("unreadable", "Standard input is closed.")
             self._outer = ByteStream(reader_of(given))
+        elif file.is_database:
+            # Only SQLite may open it.
+            self._outer = ByteStream(io.BytesIO(DATABASE_MAGIC if file.size else b"").readinto)
         elif (
             file.identity is None
             and is_fsspec_url(file.location)
@@ -117,7 +128,7 @@ class _Opened:
 
     def later_piece(self) -> Contents:
         try:
-            format = compression_of(self._head) or format_of(self._head, self._file.name)
+            format = compression_of(self._head) or format_of(self._outer, self._file.name)
         except BadInput:
             format = None  # The first piece says so.
         content = self._content(self._file.name, format or "", self._outer, None, False)
@@ -135,13 +146,11 @@ class _Opened:
         packed, compression = layers > 0, None
         with ExitStack() as stack:
             try:
-                head = stream.head() if packed else self._head
-                while found := compression_of(head):
+                while found := compression_of(stream.head()):
+                    threaded = stack if self._threaded and not layers else None
                     layers, compression = _one_deeper(layers), compression or found
-                    plain = stack.enter_context(decompressing(io.BufferedReader(stream), found))
-                    stream = self._expansion.counting(plain.readinto1)
-                    head = stream.head()
-                format = format_of(head, name, packed)
+                    stream = self._expansion.decompressing(stream, found, threaded)
+                format = format_of(stream, name, packed)
                 content = self._content(name, format, stream, compression, packed)
                 if content.format in PACKS:
                     yield from self._members(content, _one_deeper(layers))

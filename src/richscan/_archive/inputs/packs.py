@@ -18,10 +18,10 @@ from functools import cache, partial
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
-from richscan._archive.inputs.compression import compression_of, decompressing
+from richscan._archive.inputs.compression import compression_of
 from richscan._archive.inputs.selection import NOT_A_FILE, LeftOut, Listing, Selection
 from richscan._archive.inputs.spool import seekable
-from richscan._archive.inputs.streams import MIB, ByteStream, Expansion
+from richscan._archive.inputs.streams import MIB, ByteStream, Expansion, ReadInto, reader_of
 from richscan._archive.problems import BadInput, problem_from
 from richscan._model.records import Problem
 
@@ -87,12 +87,13 @@ class Pack:
         yield from self._nothing_found()
 
     def _zip_stream(self, member: Any, info: zipfile.ZipInfo) -> ByteStream:
-        return self._counted(member, _LZMA_READ if info.compress_type == zipfile.ZIP_LZMA else MIB)
+        most = _LZMA_READ if info.compress_type == zipfile.ZIP_LZMA else MIB
+        return self.expansion.counting(lambda buffer: member.readinto1(memoryview(buffer)[:most]))
 
     def _zipped_log(self, pack: zipfile.ZipFile, info: zipfile.ZipInfo) -> ByteStream:
         stream = self._zip_stream(_open_member(pack, info), info)
         if compression := compression_of(stream.head()):
-            return self._counted(decompressing(io.BufferedReader(stream), compression))
+            return self.expansion.decompressing(stream, compression)
         return stream
 
     def of_tar(self, path: str | None) -> Items:
@@ -111,13 +112,13 @@ class Pack:
                     name = f"{self.name}/{below}"
                     if member and self._is_database(below.removesuffix(_LOG), listing):
                         held[below] = spool = stack.enter_context(TemporaryFile())
-                        self._counted(member).copy_to(spool.write)
+                        self.expansion.counting(member).copy_to(spool.write)
                         spool.seek(0)
                     elif (why := listing.why_not_read(below)) or not member:
                         yield LeftOut(name, why or NOT_A_FILE)
                     else:
                         self._found = True
-                        yield Member(name, self._counted(member))
+                        yield Member(name, self.expansion.counting(member))
             except Exception as error:  # Each decompressor has errors of its own.
                 failure: Problem | None = problem_from(error, self.name)
             else:
@@ -129,9 +130,6 @@ class Pack:
                     open_log = partial(held.get, below + _LOG)
                     yield Member(f"{self.name}/{below}", ByteStream(database.readinto), open_log)
         yield from [failure] if failure else self._nothing_found()
-
-    def _counted(self, member: Any, most: int = MIB) -> ByteStream:
-        return self.expansion.counting(lambda buffer: member.readinto1(memoryview(buffer)[:most]))
 
     @staticmethod
     def _is_database(below: str, listing: Listing) -> bool:
@@ -167,15 +165,19 @@ def _open_member(pack: zipfile.ZipFile, info: zipfile.ZipInfo) -> Any:
         raise BadInput("unsupported", "Its compression is unknown. Unpack it first.") from None
 
 
-def _tar_members(stream: ByteStream) -> Iterator[tuple[str, Any]]:
+def _tar_members(stream: ByteStream) -> Iterator[tuple[str, ReadInto | None]]:
     """Each name but a folder's, with its bytes if it is a regular file."""
     file: Any = _Forward(stream)
     try:
         with tarfile.TarFile(fileobj=file, encoding="utf-8") as pack:
             while info := pack.next():
                 pack.members.clear()  # type: ignore[attr-defined]
-                if not info.isdir():
-                    yield _below(info.name), pack.extractfile(info) if info.isreg() else None
+                if info.issparse():
+                    yield _below(info.name), reader_of(pack.extractfile(info))
+                elif info.isreg():
+                    yield _below(info.name), partial(file.read_up_to, info.offset_data + info.size)
+                elif not info.isdir():
+                    yield _below(info.name), None
     except tarfile.TarError as error:
         raise BadInput("unreadable", f"The tar file is damaged: {error}.") from None
     # `tarfile` takes a damaged header for the end. Reading on also checks the compression's sum.
@@ -188,12 +190,10 @@ def _tar_members(stream: ByteStream) -> Iterator[tuple[str, Any]]:
 def _tar_names(path: str) -> set[str]:
     names: set[str] = set()
     # Whatever stops this reading stops the other too, which reports it.
-    with suppress(Exception), ExitStack() as stack:
-        raw = stack.enter_context(io.FileIO(path))
+    with suppress(Exception), io.FileIO(path) as raw:
         stream = ByteStream(raw.readinto, raw)
         if compression := compression_of(stream.head()):
-            plain = stack.enter_context(decompressing(io.BufferedReader(stream), compression))
-            stream = Expansion(stream).counting(plain.readinto1)
+            stream = Expansion(stream).decompressing(stream, compression)
         for name, _ in _tar_members(stream):
             names.add(name)
     return names
@@ -225,11 +225,17 @@ class _Forward:
     def read(self, size: int) -> bytes:
         if not 0 <= size <= _LONGEST_READ:
             raise BadInput("too_long", "A header in the tar file is over the limit of 16 MiB.")
-        view, filled = memoryview(bytearray(size)), 0
-        while filled < size:
-            if not (count := self._stream.readinto(view[filled:])):
-                raise BadInput("cut_off", "The tar file stops before its end.")
-            filled += count
-        self._position += size
+        view, end = memoryview(bytearray(size)), self._position + size
+        while self._position < end:
+            self.read_up_to(end, view[self._position - end :])
         self.last = bytes(view)
         return self.last
+
+    def read_up_to(self, end: int, buffer: Any) -> int:
+        """Straight into the reader's buffer, where `tarfile` would copy a member three times."""
+        if self._position >= end:
+            return 0
+        if not (count := self._stream.readinto(memoryview(buffer)[: end - self._position])):
+            raise BadInput("cut_off", "The tar file stops before its end.")
+        self._position += count
+        return count

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from typing import Any
 
-from richscan._archive.inputs.formats import shows_lines
+from richscan._archive.inputs.compression import decompressed
 from richscan._archive.problems import BadInput
 
 MIB = 1 << 20
@@ -17,6 +19,8 @@ MAX_EXPANSION = 2000
 # Twice the longest line, so that a small file may always hold one.
 FREE_EXPANSION = 512 * MIB
 _HEAD = 4096
+# With a whole line of JSON in hand, a pipe need not be waited on for more.
+_JSON_LINE = re.compile(rb'[^{\n]{0,3}\s*\{\s*"[^\n]*\}[ \t\r]*\n')
 
 ReadInto = Callable[[Any], int]
 
@@ -32,25 +36,26 @@ class ByteStream(io.RawIOBase):
         self.count = 0
         self.first = b""
         self._head = memoryview(b"")
+        # Whether nothing follows `first`. A terminal says that only once.
+        self._is_all = False
         self._failure: Exception | None = None
 
     def readable(self) -> bool:
         return True
 
-    def head(self) -> bytes:
+    def head(self, size: int = _HEAD) -> bytes:
         """The first bytes, which reads then give again. A failure after them waits its turn."""
-        buffer = memoryview(bytearray(_HEAD))
         try:
-            while count := self._read_into(buffer[self.count :]):
-                self.count += count
-                if self.count == _HEAD or shows_lines(bytes(buffer[: self.count])):
-                    break
+            while self.count < size and not (self._is_all or _JSON_LINE.match(self.first)):
+                self._is_all = True
+                if count := self._read_into(buffer := bytearray(size - self.count)):
+                    self.first += buffer[:count]
+                    self.count, self._is_all = self.count + count, False
         except Exception as error:  # Each decompressor and file system has errors of its own.
             if not self.count:
                 raise
             self._failure = error
-        self._head = buffer[: self.count]
-        self.first = bytes(self._head)
+        self._head = memoryview(self.first)
         return self.first
 
     def readinto(self, buffer: Any) -> int:
@@ -60,7 +65,11 @@ class ByteStream(io.RawIOBase):
             return count
         if self._failure:
             raise self._failure
-        count = self._read_into(buffer)
+        try:
+            count = self._read_into(buffer)
+        except Exception as error:
+            self._failure = error  # A decompressor that has failed would seem to have ended.
+            raise
         self.count += count
         return count
 
@@ -94,6 +103,15 @@ class Expansion:
 
         return ByteStream(read)
 
+    def decompressing(
+        self, stream: ByteStream, compression: str, threaded: ExitStack | None = None
+    ) -> ByteStream:
+        """With `threaded`, another thread decompresses until that stack is left."""
+        chunks = decompressed(stream.readinto, compression, threaded is not None)
+        if threaded is not None:
+            threaded.enter_context(closing(chunks))
+        return self.counting(_reader_of_chunks(lambda _: next(chunks, b"")))
+
 
 def reader_of(file: Any) -> ReadInto:
     """For any open file, binary or not, from where it stands."""
@@ -104,7 +122,11 @@ def reader_of(file: Any) -> ReadInto:
     if isinstance(file, io.RawIOBase):
         return lambda buffer: file.readinto(buffer) or 0
     # `readinto1` may wait for more although it has bytes in hand. `read1` never does.
-    read = file.read1 if isinstance(file, io.BufferedReader) else file.read
+    return _reader_of_chunks(file.read1 if isinstance(file, io.BufferedReader) else file.read)
+
+
+def _reader_of_chunks(read: Callable[[int], Any]) -> ReadInto:
+    """`read` may give more than it is asked for, or text."""
     rest = memoryview(b"")
 
     def read_into(buffer: Any) -> int:

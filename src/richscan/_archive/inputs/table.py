@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from richscan._archive.inputs.cell_times import read_time
+from richscan._archive.inputs.cell_times import with_times
 from richscan._archive.inputs.columnar import columnar_rows
 from richscan._archive.inputs.delimited import delimited_rows
 from richscan._archive.inputs.header import NoMessages, Row
@@ -18,24 +18,17 @@ from richscan._archive.inputs.selection import LeftOut
 from richscan._archive.problems import BadInput
 
 _NESTED = ("messages", "conversations", "tool_calls")
-_UNCLEAR_TIME = "Times such as {!r} are unclear, and are left out. Write them as 2026-03-01 10:00."
 _LIST_OF_PARTS = re.compile(r"""\s*\[\s*\{\s*["'](?:type|text)["']\s*:""")
 
 
 def table_rows(content: Content) -> Iterator[tuple[int, bytes] | BadInput | LeftOut]:
     """Each row's line and its JSON. What stops the reading is raised."""
     read_rows = delimited_rows if content.format == "csv" else columnar_rows
-    warned = False
     try:
-        for row in read_rows(content):
+        for row in with_times(read_rows(content)):
             if isinstance(row, BadInput):
                 yield row
                 continue
-            if isinstance(time := row.cells.get("timestamp"), str) and (time := time.strip()):
-                row.cells["timestamp"] = read_time(time)
-                if row.cells["timestamp"] is None and not warned:
-                    warned = True
-                    yield BadInput("not_read", _UNCLEAR_TIME.format(time[:40]), row.line)
             try:
                 yield row.line, _as_json(row)
             except BadInput as error:

@@ -1,0 +1,146 @@
+"""Hermes's database: a row for each message, and again for each time that it was copied."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from richscan._archive.inputs.database import Database, as_text
+from richscan._core.backend import core
+
+_COLUMNS = ("id", "session_id", "role", "content", "tool_name", "timestamp")
+_LATER_COLUMNS = ("tool_call_id", "tool_calls", "compacted")
+_SESSION_COLUMNS = ("source", "chat_id", "model")
+# A content that starts so is a list of parts in JSON.
+_PARTS = b"\0json:"
+_SUMMARY = b"[CONTEXT COMPACTION"
+# A compaction writes all its rows within this many seconds, in which no model answers.
+_ONE_WRITE = 0.01
+
+
+class _Message(NamedTuple):
+    id: int
+    role: bytes
+    # A hash of the role, the text and the call.
+    said: int
+    time: float
+    compacted: bool
+    is_summary: bool
+
+
+def is_hermes(database: Database) -> bool:
+    return database.columns("messages").issuperset(_COLUMNS)
+
+
+def read_hermes(database: Database, extractor: core.Extractor) -> Iterator[None]:
+    """Each row becomes a conversation of one message, as Hermes exports it.
+
+    SQLite writes the JSON. A column that holds JSON goes in as it is, for the extractor to check.
+    """
+    sessions = database.table("sessions", "id", *_SESSION_COLUMNS)
+    openings = {key: _opening(*cells) for key, *cells in database.rows(f"SELECT * FROM {sessions}")}
+    copies, unknown = _copies(database), _opening(None, None, None)
+    query = f"""
+        SELECT id, session_id, CASE WHEN role IN {database.idle_roles} THEN NULL ELSE
+            '"id":' || json_quote(id) || ',"session_id":' || json_quote(session_id)
+            || ',"role":' || json_quote(role) || ',"tool_name":' || json_quote(tool_name)
+            || ',"timestamp":' || json_quote(timestamp)
+            || ',"tool_call_id":' || json_quote(tool_call_id)
+            || coalesce(',"tool_calls":' || nullif(tool_calls, ''), '') || ',"content":' || CASE
+                WHEN substr(CAST(content AS BLOB), 1, {len(_PARTS)}) = x'{_PARTS.hex()}'
+                THEN substr(CAST(content AS BLOB), {len(_PARTS) + 1})
+                ELSE json_quote(CAST(content AS TEXT)) END END
+        FROM {database.table("messages", *_COLUMNS, *_LATER_COLUMNS)} ORDER BY id"""
+    for row, (key, session, members) in enumerate(database.rows(query), 1):
+        database.row = row
+        if members and key not in copies:
+            entry = b"%b%b}]}" % (openings.get(session, unknown), members)
+            extractor.value(entry, 0, len(entry), row, None)
+            if extractor.full:
+                yield None
+    yield None
+
+
+def _opening(*cells: object) -> bytes:
+    session = dict(zip(_SESSION_COLUMNS, map(as_text, cells), strict=True))
+    session |= {"source": session["source"] or "", "started_at": None}
+    return b'%b,"messages":[{' % json.dumps(session).encode()[:-1]
+
+
+def _copies(database: Database) -> set[int]:
+    """The IDs of the rows that compacting or branching wrote, and that nobody was sent."""
+    # Hermes has an index on `active`, which a compacted row is not.
+    flag = "NOT active" if "active" in database.columns("messages") else "compacted"
+    flags = database.table("messages", "session_id", "active", "compacted")
+    copies: set[int] = set()
+    for messages in _histories(database, f"SELECT session_id FROM {flags} WHERE {flag}"):
+        copies.update(_written_again(messages))
+    sessions = database.table("sessions", "id", "parent_session_id", "model_config")
+    branches = f"""SELECT id, parent_session_id FROM {sessions}
+        WHERE instr(model_config, '"_branched_from"')"""
+    inherited: set[int] = set()
+    for branch, parent in database.rows(branches):
+        for messages in _histories(database, "?", as_text(branch)):
+            for history in _histories(database, "?", as_text(parent)):
+                inherited.update(_inherited(messages, (m for m in history if m.id not in copies)))
+    return copies | inherited
+
+
+def _histories(database: Database, sessions: str, *parameters: object) -> Iterator[list[_Message]]:
+    """Compaction cuts a call's arguments and its result short, so those go by the call's ID."""
+    query = f"""
+        SELECT session_id, id, role, CAST(timestamp AS REAL), compacted,
+            CASE WHEN role != 'tool' THEN CAST(content AS BLOB) END,
+            CASE WHEN json_valid(tool_calls) THEN json_extract(tool_calls, '$[0].id')
+                ELSE tool_call_id END
+        FROM {database.table("messages", *_COLUMNS, *_LATER_COLUMNS)}
+        WHERE session_id IN ({sessions}) ORDER BY session_id, id"""
+    for _, rows in groupby(database.rows(query, *parameters), itemgetter(0)):
+        yield [_message(*row[1:]) for row in rows]
+
+
+def _message(key: int, role: bytes, time: float, compacted: bool, text: Any, call: Any) -> _Message:
+    text = text or b""
+    said = hash((role, text, call))
+    return _Message(key, role, said, time or 0, compacted, text.startswith(_SUMMARY))
+
+
+def _written_again(messages: list[_Message]) -> Iterator[int]:
+    """Compaction inserts a summary, and the messages that it keeps. Only a user's keeps its time.
+
+    So equal words are a copy only at the same time, in the same turn, or beside a summary.
+    """
+    summaries = [message.time for message in messages if message.is_summary]
+    times: dict[int, set[float]] = {}
+    # What answered each of the user's messages, and what of that this turn has yet to repeat.
+    turns: dict[tuple[int, float], Counter[int]] = {}
+    turn, awaited = Counter[int](), Counter[int]()
+    for key, role, said, time, compacted, is_summary in messages:
+        if role == b"user" and not is_summary:
+            turn = turns.setdefault((said, time), Counter())
+            awaited = turn.copy()
+        is_copy = said in times and (
+            time in times[said]
+            or awaited[said] > 0
+            or any(abs(time - other) < _ONE_WRITE for other in summaries)
+        )
+        awaited[said] -= 1
+        if is_copy or is_summary:
+            yield key
+        elif compacted:
+            turn[said] += 1
+        if compacted:
+            times.setdefault(said, set()).add(time)
+
+
+def _inherited(branch: list[_Message], history: Iterable[_Message]) -> Iterator[int]:
+    """A branch opens with what its parent had said by then, less what was compacted or undone."""
+    earlier = (message.said for message in history if message.id < branch[0].id)
+    for message in branch:
+        if not (message.is_summary or message.said in earlier):
+            return
+        yield message.id
