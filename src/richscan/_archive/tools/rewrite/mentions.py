@@ -69,7 +69,7 @@ def read_mentions(files: list[InputFile]) -> Iterator[Batch]:
 def _in_file(name: str, strings: Strings, sieve: core.Sieve) -> list[Mention]:
     found: dict[tuple[str, str], int] = {}
     for data, end in strings.blocks():
-        for start, stop, place in strings.holding(sieve, _WORTH, end):
+        for start, stop, place in strings.holding(sieve, _WORTH.match, end):
             if strings.is_json and _PACKED_ROW.match(data, place):
                 message = "Its compressed rows may hold a source, and cannot be edited."
                 raise BadInput("not_rewritten", message)

@@ -13,9 +13,13 @@ from richscan._policy.paths import has_scheme, local_path
 
 # No usual writer of JSON escapes these. The sieve reports each place where one does.
 _NEVER_ESCAPED = re.compile(r"[0-9A-Za-z._-]+")
-_LONGEST_WORD, _TELLING_WORD = 32, 12
+_LONGEST_WORD, _TELLING_WORD = 32, 20
 # Anything else could as well be a key of the JSON, a number or a word of prose.
 _DISTINCTIVE = re.compile(r"(?s)(?=.*[^\W_])(?=.*[/\\:]|.*\.[^\W\d]|.*[^\W\d]\.\w|.{24})")
+_ESCAPED_WORD = re.compile(rb"(?i)\\u00(?:2[de]|3\d|[46][1-9a-f]|[57][0-9a]|5f)")
+# A surrogate pair that is escaped six times over.
+_LONGEST_ESCAPE = 74
+_MOST_TRIES = 8
 _HEAD = 4
 # With more heads than this, a look at each position is quicker than a search for each.
 _MOST_SEARCHES = 200
@@ -70,11 +74,22 @@ class Sources:
         for old in self._spellings:
             lengths.setdefault(old[: self._head], set()).add(len(old))
         self._lengths = {head: sorted(some, reverse=True) for head, some in lengths.items()}
+        # Raw JSON that repeats a changed source holds one of these, or escapes some ASCII.
+        self.words: dict[bytes, list[str]] = {}
+        for old, spelling in self._spellings.items():
+            for word in _words_for(old) if spelling.new is not None else ():
+                self.words.setdefault(word, []).append(old)
+        self._word_lengths = set(map(len, self.words))
 
-    def words(self) -> set[bytes]:
-        """Raw JSON that repeats a changed source holds one of these, or escapes some ASCII."""
-        changed = (old for old, spelling in self._spellings.items() if spelling.new is not None)
-        return {word for old in changed for word in _words_for(old)}
+    def may_be_at(self, data: bytearray, place: int) -> bool:
+        """Whether raw JSON has more of a source than the word at this place."""
+        if _ESCAPED_WORD.match(data, place):
+            return True
+        for length in self._word_lengths:
+            olds = self.words.get(bytes(data[place : place + length]), ())
+            if len(olds) > _MOST_TRIES or any(_is_around(data, place, old) for old in olds):
+                return True
+        return False
 
     def find(self, text: str) -> Iterator[Match]:
         """From left to right, and at one place from long to short."""
@@ -122,11 +137,17 @@ def _other_spellings(old: str, new: str) -> Iterator[tuple[str, Spelling]]:
 
 
 def _words_for(source: str) -> list[bytes]:
-    """The end of a source is more its own than the start, which has the host or the folder."""
+    """The longest is the rarest. Of equals, the last is more its own than a host or a folder."""
     if runs := _NEVER_ESCAPED.findall(source[-4096:]):
         best = max(reversed(runs), key=lambda run: min(len(run), _TELLING_WORD))
         return [best[-_LONGEST_WORD:].encode()]
     return [max(source).encode(errors="surrogatepass"), b"\\u"]
+
+
+def _is_around(data: bytearray, place: int, source: str) -> bool:
+    reach = _LONGEST_ESCAPE * len(source)
+    runs = _NEVER_ESCAPED.findall(source)
+    return all(data.find(run.encode(), max(place - reach, 0), place + reach) >= 0 for run in runs)
 
 
 def _stands_alone(text: str, start: int, old: str) -> bool:

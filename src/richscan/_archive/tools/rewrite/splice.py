@@ -1,6 +1,5 @@
 """A file's bytes, with the strings that hold a changed source edited."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
@@ -15,9 +14,6 @@ from richscan._archive.tools.rewrite.survey import FileSurvey, Survey
 from richscan._core.backend import core
 from richscan._policy.policy import Policy
 
-# The sieve's words have no such characters, so these escapes hide none.
-_WORTH = re.compile(rb"(?i)(?!\\u00(?:2[0-9a-cf]|3[a-f]|40|5[bde]|60|7[b-f]))")
-
 
 class Plan:
     """What all the files of a run are edited by."""
@@ -26,7 +22,8 @@ class Plan:
         sources = Sources(survey.changes, survey.unchanged, survey.written)
         self.changes = survey.changes
         self.replacer = Replacer(sources, Directives(policy))
-        self.sieve = core.Sieve(sources.words())
+        self.sieve = core.Sieve(sources.words)
+        self.worth = sources.may_be_at
         self.secrets = set(filter(is_secret, survey.changes)) - set(survey.changes.values())
 
 
@@ -52,7 +49,7 @@ class Splicer:
         for data, end in strings.blocks():
             with memoryview(data) as view:
                 copied = 0
-                for start, stop, _ in strings.holding(self._plan.sieve, _WORTH, end):
+                for start, stop, _ in strings.holding(self._plan.sieve, self._plan.worth, end):
                     written = str(view[start:stop], "utf-8", "surrogateescape")
                     if edits := edit(written):
                         written = applied(written, edits)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from richscan._archive.inputs.discover import InputFile
 from richscan._archive.inputs.open import Content
@@ -45,14 +45,14 @@ class Strings:
         require_unchanged(self._file, bool(self._content.compression))
 
     def holding(
-        self, sieve: core.Sieve, worth: re.Pattern[bytes], end: int
+        self, sieve: core.Sieve, worth: Callable[[bytearray, int], object], end: int
     ) -> Iterator[tuple[int, int, int]]:
         """For each string with a place that is `worth` it: its start, its end and that place."""
         data, searched, reached = self._window.data, 0, 0
         while (searched := max(searched, reached)) < end:
             stop = min(searched + STEP, end)
             for place in sieve.places(data, searched, stop):
-                if place >= reached and worth.match(data, place, end):
+                if place >= reached and worth(data, place):
                     start = self._start(reached, place)
                     if self.is_json and (rest := _REST_OF_STRING.match(data, start, end)):
                         reached = rest.end()
