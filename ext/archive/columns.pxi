@@ -2,8 +2,6 @@
 
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
-cdef dict COLUMN_NUMBERS = {name: number for number, name in enumerate(_program.COLUMNS)}
-
 
 cdef int text_column(str field) except -1:
     cdef int column = COLUMN_NUMBERS[field]
@@ -49,9 +47,10 @@ cdef class Columns:
             raise IndexError((first, stop))
         return 0
 
-    cdef Cell cell_for(self, int column, str text) except? 0:
-        if text is None:
+    cdef Cell cell_for(self, int column, value) except? 0:
+        if value is None:
             return 0
+        cdef str text = str(value)
         if column - FIRST_ROW_CELL not in (OF_KIND, OF_STATUS, OF_REASON, OF_ORIGIN):
             return put_str(&self.table.heap, text)
         cell = self.labels.get(text)
@@ -111,7 +110,7 @@ cdef class Columns:
             row.message, row.dropped = self.table.messages.count - 1, values[COLUMN_DROPPED]
             add_item(&self.table.rows, &row, sizeof(Row))
 
-    def set(self, int64_t index, str field, str value):
+    def set(self, int64_t index, str field, value):
         cdef int column = text_column(field)
         cdef Cell cell = self.cell_for(column, value)
         cell_in(&self.table, self.row(index), column)[0] = cell
@@ -144,7 +143,7 @@ cdef class Columns:
             else:
                 row_at(&self.table, index).dropped = True
 
-    def fill(self, str field, str value):
+    def fill(self, str field, value):
         cdef int column = text_column(field)
         cdef Cell given = self.cell_for(column, value)
         cdef Cell *cell
@@ -206,7 +205,10 @@ cdef class Columns:
         self.check(first, stop, fields)
         openings = [f'{"," if n else "{"}"{name}":'.encode() for n, name in enumerate(fields)]
         for index, opening in enumerate(openings):
-            written[index] = JsonField(COLUMN_NUMBERS[fields[index]], opening, len(opening))
+            name = fields[index]
+            written[index] = JsonField(
+                COLUMN_NUMBERS[name], name in _program.JSON_FIELDS, opening, len(opening)
+            )
         try:
             with nogil:
                 for index in range(first, stop):

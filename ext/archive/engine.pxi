@@ -5,9 +5,10 @@
 # `richscan._core.twin.archive` is its reference.
 
 include "json.pxi"
+include "numbers.pxi"
 include "table.pxi"
 include "plan.pxi"
-include "formats.pxi"
+include "output.pxi"
 include "columns.pxi"
 include "message.pxi"
 include "rules.pxi"

@@ -297,17 +297,14 @@ cdef void read_value(Extraction *state, Entry *entry) noexcept nogil:
 
 cdef void read_text(Extraction *state, const Entry *entry) noexcept nogil:
     cdef const Program *program = state.program
-    cdef Cell role = program.own_words[<int>WORD_ASSISTANT]
     cdef int64_t index, first = state.records.rows.count
     cdef const Hit *hit
     cdef Around around
     cdef Scanner scanner
     cdef Row row
     memset(&around, 0, sizeof(Around))
-    around.fields[ABOUT_ROLE] = Known(
-        cell_data(&program.heap, role), cell_size(&program.heap, role), False
-    )
-    open_message(state, &around, program.own_words[<int>WORD_TEXT], False, 0, entry.size)
+    around.fields[ABOUT_ROLE] = known_label(program, program.own.assistant)
+    open_message(state, &around, program.own.text, False, 0, entry.size)
     state.error = RS_FINE
     if scan_text(state, &scanner, entry.data, entry.size):
         for index in range(scanner.hits.count):

@@ -77,7 +77,7 @@ cdef class Extractor:
         cdef Known known = Known(NULL, len(utf8), False)
         if utf8:
             known.data = utf8
-        remember(&self.state, _program.MESSAGE_FIELDS.index(field), known)
+        remember(&self.state, _about(field), known)
 
     def remembered(self):
         return {

@@ -17,7 +17,7 @@
 #define RS_WORD 128
 #define RS_ESCAPED_WORD (6 * RS_WORD)
 
-/* In the order of `TYPES` in _program.py. */
+/* A test of richscan._core.program has one bit for each, in this order. */
 typedef enum { RS_MISSING, RS_NULL, RS_FALSE, RS_TRUE, RS_NUMBER, RS_STRING, RS_LIST, RS_OBJECT } rs_type;
 
 typedef enum {

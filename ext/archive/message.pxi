@@ -12,7 +12,6 @@ cdef struct Known:
 cdef struct Around:
     # What the objects around a place say of the messages in it.
     Known fields[MESSAGE_CELLS]
-    int dialect
 
 cdef struct Part:
     # The inside of a string. A list can hold a part in every third byte, so this is kept small.
@@ -22,13 +21,14 @@ cdef struct Part:
     uint32_t at
 
 cdef enum:
+    # Room for the first flags of a step. On a part, JOINED says that no line break precedes it.
     PART_FLAG_BITS = 3
-    # The flags of a step, from STEP_JOINED on, shifted by this.
-    PART_FLAG_SHIFT = 8
 
 cdef struct Message:
     bint is_open
     bint glued
+    # Whether a part that is JOINED may be joined to the last.
+    bint joinable
     # How many times over its JSON is quoted, and where its object stands there.
     int quoting
     int64_t start
@@ -73,20 +73,33 @@ cdef void remember(Extraction *state, int field, Known value) noexcept nogil:
         state.error = RS_NO_MEMORY
 
 
+cdef inline Known known_label(const Program *program, Cell label) noexcept nogil:
+    """An empty label unsays a field."""
+    cdef Known known = Known(cell_data(&program.heap, label), 0, False)
+    known.size = cell_size(&program.heap, label)
+    if not known.size:
+        known.data = NULL
+    return known
+
+
+cdef inline Known known_field(
+    const Extraction *state, const Around *around, int field
+) noexcept nogil:
+    cdef const Array *kept = &state.remembered[field]
+    if around.fields[field].data or not kept.count:
+        return around.fields[field]
+    return Known(cell_data(kept, 4), kept.count - 4, False)
+
+
 cdef void add_about(Extraction *state, Table *table, const Around *around) noexcept nogil:
     cdef About about
-    cdef const Known *known
-    cdef const Array *kept
+    cdef Known known
     cdef int field
     for field in range(MESSAGE_CELLS):
-        known = &around.fields[field]
-        kept = &state.remembered[field]
+        known = known_field(state, around, field)
+        about.cells[field] = 0
         if known.data:
             about.cells[field] = put(&table.heap, known.data, known.size, known.escaped)
-        elif kept.count:
-            about.cells[field] = put(&table.heap, cell_data(kept, 4), kept.count - 4, False)
-        else:
-            about.cells[field] = 0
     append(&table.messages, &about, 1, sizeof(About))
 
 
@@ -121,12 +134,23 @@ cdef void add_event(Extraction *state, Row *row, const Around *around) noexcept 
     add_row(state.events, row)
 
 
+cdef const PlanGrammar *grammars_for(const Extraction *state, const Around *around) noexcept nogil:
+    cdef const PlanGrammar *grammars = <PlanGrammar *>state.program.grammars.items
+    cdef Known name, store = known_field(state, around, ABOUT_STORE)
+    cdef int64_t index
+    for index in range(2, state.program.grammars.count, 2):
+        name = known_label(state.program, grammars[index].store)
+        if name.size == store.size and memcmp(name.data, store.data, name.size) == 0:
+            return grammars + index
+    return grammars
+
+
 cdef void open_message(
     Extraction *state, const Around *around, Cell origin, bint tool, int64_t start, int64_t end
 ) noexcept nogil:
     state.message = Message(
-        True, False, state.quoting, start, end, around[0],
-        &state.program.grammars[2 * around.dialect + tool], origin, state.records.rows.count,
+        True, False, False, state.quoting, start, end, around[0],
+        grammars_for(state, around) + tool, origin, state.records.rows.count,
     )
     state.parts.count = 0
 
@@ -136,26 +160,25 @@ cdef inline int64_t part_end(const Part *part) noexcept nogil:
 
 
 cdef inline bint part_is(const Part *part, int flag) noexcept nogil:
-    return part.end_and_flags & flag >> PART_FLAG_SHIFT != 0
+    return part.end_and_flags & flag != 0
 
 
 cdef inline void add_part(Extraction *state, const rs_node *node, int flags) noexcept nogil:
-    cdef Part part = Part(
-        node.start + 1, (node.end - 1) << PART_FLAG_BITS | flags >> PART_FLAG_SHIFT, 0
-    )
+    cdef bint joinable = state.message.joinable
+    state.message.joinable = flags & STEP_JOINED != 0
+    flags &= STEP_MUTED | STEP_LEFTOVER | STEP_JOINED * joinable
+    cdef Part part = Part(node.start + 1, (node.end - 1) << PART_FLAG_BITS | flags, 0)
     cdef Part *last
     if part.start == part_end(&part) and state.parts.count:
         last = <Part *>state.parts.items + state.parts.count - 1
-        if last.start == part_end(last) and not (part_is(last, STEP_JOINED) or flags & STEP_JOINED):
-            last.at += 1
+        if last.start == part_end(last):
+            last.at += not flags & STEP_JOINED
             return
     append(&state.parts, &part, 1, sizeof(Part))
 
 
 cdef inline bint breaks_before(const Extraction *state, const Part *part) noexcept nogil:
-    return not (
-        state.message.glued or (part_is(part, STEP_JOINED) and part_is(part - 1, STEP_JOINED))
-    )
+    return not (state.message.glued or part_is(part, STEP_JOINED))
 
 
 cdef bint join_parts(Extraction *state) noexcept nogil:
@@ -192,16 +215,16 @@ cdef Row hit_row(Extraction *state, const Hit *hit, const uint8_t *text) noexcep
     cdef const PlanTag *tag = NULL
     cdef int64_t size = hit.value_end - hit.value_start, name_size
     cdef uint8_t *room
-    cdef int word
     if hit.kind == TAG:
         tag = <PlanTag *>program.tags.items + state.message.grammar.first_tag + hit.tag
         row.cells[OF_KIND] = tag.kind
-        row.cells[OF_STATUS] = 0 if hit.in_reasoning else program.own_words[<int>WORD_ACCEPTED]
+        row.cells[OF_STATUS] = 0 if hit.in_reasoning else program.own.accepted
+    elif hit.kind == MEDIA:
+        row.cells[OF_KIND] = program.own.media
     else:
-        word = WORD_MEDIA if hit.kind == MEDIA else WORD_IMAGE if hit.kind == IMAGE else WORD_EMBED
-        row.cells[OF_KIND] = program.own_words[word]
+        row.cells[OF_KIND] = program.own.image if hit.kind == IMAGE else program.own.embed
     if hit.in_reasoning:
-        row.cells[OF_REASON] = program.own_words[<int>WORD_IN_REASONING]
+        row.cells[OF_REASON] = program.own.in_reasoning
     if tag == NULL or (size and not tag.name):
         row.cells[OF_VALUE] = put(heap, text + hit.value_start, size, False)
     elif not size:
@@ -257,7 +280,7 @@ cdef void add_hits(Extraction *state, const Scanner *scanner) noexcept nogil:
         row = hit_row(state, hit, <const uint8_t *>state.text.items)
         if part_is(part, STEP_LEFTOVER):
             row.cells[OF_STATUS] = 0
-            row.cells[OF_ORIGIN] = state.program.own_words[<int>WORD_LEFTOVER]
+            row.cells[OF_ORIGIN] = state.program.own.leftover
         row.places[AT_LINE] = written_at(part, &tracer, hit.start)
         limit = part[1].at - breaks_before(state, part + 1) if part < last else state.text.count
         if hit.end <= limit:
@@ -269,11 +292,47 @@ cdef void add_hits(Extraction *state, const Scanner *scanner) noexcept nogil:
         add_record(state, &row)
 
 
+cdef bint is_plain_text(const Rules *rules, const uint8_t *data, int64_t size) noexcept nogil:
+    """Whether `parse` surely finds nothing in it."""
+    cdef Text text = Text(<const char *>data, 1, True, size, True)
+    cdef Scanner scanner
+    if not is_plainly_spoken(rules, &text) and whole_silence(rules, &text) >= 0:
+        return False
+    open_scanner(&scanner, rules)
+    run(&scanner, &text)
+    cdef bint plain = not (scanner.hits.count or ran_out_of_memory(&scanner))
+    close_scanner(&scanner)
+    return plain
+
+
+cdef void keep_parts(Extraction *state, Cell kind) noexcept nogil:
+    cdef Row row = blank_row(state.message.start)
+    if not (state.parts.count and join_parts(state)):
+        return
+    cdef const uint8_t *text = <const uint8_t *>state.text.items
+    if rs_skip_space(text, 0, state.text.count) == state.text.count:
+        return
+    row.cells[OF_KIND] = kind
+    row.cells[OF_TEXT] = put(&state.records.heap, text, state.text.count, False)
+    if is_plain_text(state.message.grammar.rules, text, state.text.count):
+        row.cells[OF_STATUS] = state.program.own.accepted
+    add_record(state, &row)
+
+
+cdef inline bint holds_marker(
+    const Program *program, const uint8_t *data, int64_t start, int64_t end
+) noexcept nogil:
+    cdef int64_t unused = 0
+    return program.kernel.find_needle(&program.filter, data, start, end, True, &unused) < end
+
+
 cdef void show_parts(Extraction *state) noexcept nogil:
     cdef const Part *part
     cdef Row row = blank_row(state.message.start)
     cdef int64_t index
-    if not join_parts(state):
+    if not join_parts(state) or state.program.filtered and not holds_marker(
+        state.program, <const uint8_t *>state.text.items, 0, state.text.count
+    ):
         return
     row.places[AT_START], row.places[AT_END] = state.message.start, state.message.end
     row.cells[OF_KIND] = event_word(state, b"message")

@@ -32,26 +32,30 @@ cdef inline int type_of(const Extraction *state, int64_t node) noexcept nogil:
 cdef bint says_one_of(
     const Extraction *state, const rs_node *node, const PlanTest *test
 ) noexcept nogil:
-    cdef uint8_t unescaped[RS_ESCAPED_WORD]
+    cdef uint8_t unescaped[RS_ESCAPED_WORD + 12]
     cdef const Array *heap = &state.program.heap
     cdef const Cell *words = <Cell *>state.program.words.items + test.first_word
     cdef const uint8_t *data = state.walker.data + node.start + 1
     cdef const uint8_t *word
-    cdef int64_t size = node.end - node.start - 2
+    cdef int64_t length, size = node.end - node.start - 2
+    cdef rs_tracer tracer = tracer_of(data, 0, size)
     cdef int index
-    if size > RS_ESCAPED_WORD:
+    if test.prefix:
+        size = rs_trace(&tracer, RS_WORD)
+    elif size > RS_ESCAPED_WORD:
         return False
     if not node.plain:
         size = rs_unescape(data, size, unescaped)
         data = unescaped
     for index in range(test.word_count):
-        if cell_size(heap, words[index]) != size:
+        length = cell_size(heap, words[index])
+        if length != size and not (test.prefix and length < size):
             continue
         word = cell_data(heap, words[index])
         if test.any_case:
-            if rs_spells(data, word, size):
+            if rs_spells(data, word, length):
                 return True
-        elif size == 0 or (data[0] == word[0] and memcmp(data, word, size) == 0):
+        elif length == 0 or (data[0] == word[0] and memcmp(data, word, length) == 0):
             return True
     return False
 
@@ -90,16 +94,6 @@ cdef Known value_for(const Extraction *state, int64_t index, int field) noexcept
         if end == node.end or (node.end - end == 2 and memcmp(data + end, b".0", 2) == 0):
             return Known(data + node.start, end - node.start, False)
     return Known(NULL, 0, False)
-
-
-cdef bint holds_marker(
-    const Extraction *state, int64_t start, int64_t end
-) noexcept nogil:
-    cdef int64_t unused = 0
-    cdef const Program *program = state.program
-    return program.kernel.find_needle(
-        &program.filter, state.walker.data, start, end, True, &unused
-    ) < end
 
 
 cdef inline uint64_t key_bits_of(const Extraction *state, int64_t node) noexcept nogil:
@@ -144,7 +138,7 @@ cdef bint apply_rule(
         step = <PlanStep *>state.program.steps.items + rule.first_step + index
         if step.path.bit & ~keys:
             fits = False
-        elif step.verb <= DO_GRAMMAR:
+        elif step.verb <= DO_REMEMBER:
             if around != &own:
                 own = around[0]
                 around = &own
@@ -164,20 +158,15 @@ cdef bint apply_rule(
 cdef inline void learn(
     Extraction *state, const PlanStep *step, int64_t node, Around *around
 ) noexcept nogil:
-    cdef const Array *labels = &state.program.heap
-    cdef Known value
-    if step.verb == DO_GRAMMAR:
-        around.dialect = step.field
-    elif step.verb == DO_LABEL:
-        value = Known(cell_data(labels, step.label), cell_size(labels, step.label), False)
-        if not value.size:
-            value.data = NULL
+    cdef Known value = known_label(state.program, step.label)
+    if step.path.length:
+        value = value_for(state, node, step.field)
+    if step.verb == DO_LABEL:
         around.fields[step.field] = value
-    elif node >= 0 and (value := value_for(state, node, step.field)).data:
-        if step.verb == DO_REMEMBER:
-            remember(state, step.field, value)
-        elif step.verb == DO_SET or around.fields[step.field].data == NULL:
-            around.fields[step.field] = value
+    elif value.data and step.verb == DO_REMEMBER:
+        remember(state, step.field, value)
+    elif value.data and (step.verb == DO_SET or around.fields[step.field].data == NULL):
+        around.fields[step.field] = value
 
 
 cdef bint take_step(
@@ -199,13 +188,17 @@ cdef bint take_step(
         return False
     elif step.verb == DO_GLUE:
         state.message.glued = True
+    elif step.verb == DO_BREAK:
+        state.message.joinable = False
     elif step.verb == DO_SCAN:
         scan_parts(state)
+    elif step.verb == DO_KEEP:
+        keep_parts(state, step.label)
     elif step.verb == DO_SHOW:
         show_parts(state)
     elif step.verb == DO_EVENT:
         tell(state, step, target)
-    else:
+    elif not (step.flags & STEP_FALLBACK and state.parts.count):
         return visit(state, step, target, around)
     return True
 
@@ -229,25 +222,31 @@ cdef bint visit(
 ) noexcept nogil:
     """Take a value, or each item of a list. An empty list fits."""
     cdef rs_node node = node_at(state, index)[0]
-    if node.type != RS_LIST:
+    cdef bint by_values = node.type == RS_OBJECT and step.flags & STEP_VALUES
+    if node.type != RS_LIST and not by_values:
         return take_value(state, step, index, around, step.flags)
     # Normalizing has never taken anything out of a bare string in a list.
     cdef int flags = step.flags & ~STEP_LEFTOVER
-    cdef bint fits = node.plain and node.next == index + 1
+    cdef const uint8_t *data = state.walker.data
     cdef int64_t position = node.start, floor = state.walker.count
+    cdef bint fits = False
+    if rs_skip_space(data, position + 1, node.end) == node.end - 1:
+        return True
     index += 1
-    while index < node.next:
+    while index < node.next and not by_values:
         fits |= take_value(state, step, index, around, flags)
         index = node_at(state, index).next
-    while not node.plain and position < node.end - 1 and state.error == RS_FINE:
-        position = state.program.kernel.walk(
-            &state.walker, rs_skip_space(state.walker.data, position + 1, node.end)
-        )
-        if position < 0:
+    # The walker has not noted the items of a long list, nor members whose key it does not know.
+    while (by_values or not node.plain) and position < node.end - 1 and state.error == RS_FINE:
+        position = rs_skip_space(data, position + 1, node.end)
+        if by_values:
+            position = find_byte(data, c':', rs_value_end(data, position, node.end), node.end)
+            position = rs_skip_space(data, position + 1, node.end)
+        if (position := state.program.kernel.walk(&state.walker, position)) < 0:
             state.error = state.walker.error
         else:
             fits |= take_value(state, step, floor, around, flags)
-            position = rs_skip_space(state.walker.data, position, node.end)
+            position = rs_skip_space(data, position, node.end)
         state.walker.count = floor
     return fits
 
@@ -280,7 +279,7 @@ cdef bint take_value(
         or not apply_group(state, step.group, index, key_bits_of(state, index), around)
     ):
         if flags & STEP_EXPECTED and not state.stray:
-            state.stray = holds_marker(state, node.start, node.end)
+            state.stray = holds_marker(state.program, data, node.start, node.end)
         return False
     return True
 

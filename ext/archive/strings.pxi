@@ -82,7 +82,7 @@ cdef int64_t read_strings(
     Extraction *state, ArrowStrings *strings, int64_t index, int64_t stop, int64_t shift
 ) noexcept nogil:
     """The index that it came to, or -1 for a row that lies outside its buffer."""
-    cdef const Rules *rules = state.program.grammars[0].rules
+    cdef const Rules *rules = (<PlanGrammar *>state.program.grammars.items).rules
     cdef ArrowBytes rest
     cdef Entry entry
     cdef int64_t size, row, first

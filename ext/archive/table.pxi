@@ -6,38 +6,6 @@
 # Where a string starts in the heap, after its length. 0 is null.
 ctypedef uint32_t Cell
 
-# In the order of `COLUMNS` in _program.py.
-cdef enum:
-    AT_LINE
-    AT_START
-    AT_END
-    AT_VALUE_START
-    AT_VALUE_END
-    PLACE_COUNT
-
-cdef enum:
-    OF_KIND
-    OF_VALUE
-    OF_STATUS
-    OF_REASON
-    OF_ORIGIN
-    OF_CANVAS
-    ROW_CELLS
-
-cdef enum:
-    ABOUT_FILE = 0
-    ABOUT_TIME = 3
-    ABOUT_ROLE = 4
-    ABOUT_CALL = 11
-    MESSAGE_CELLS = 12
-
-cdef enum:
-    COLUMN_MESSAGE = PLACE_COUNT
-    COLUMN_DROPPED = PLACE_COUNT + 1
-    FIRST_ROW_CELL = PLACE_COUNT + 2
-    FIRST_MESSAGE_CELL = FIRST_ROW_CELL + ROW_CELLS
-    COLUMN_COUNT = FIRST_MESSAGE_CELL + MESSAGE_CELLS
-
 cdef struct Row:
     # A negative place is null.
     int64_t places[PLACE_COUNT]

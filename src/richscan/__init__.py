@@ -23,7 +23,7 @@ from richscan._version import __version__
 
 if TYPE_CHECKING:
     from richscan._archive.column import scan_column
-    from richscan._archive.scan import scan_archive
+    from richscan._archive.scan import read_replies, scan_archive
     from richscan._archive.shapes.custom import Shape
     from richscan._archive.tools.normalize import normalize_archive
     from richscan._archive.tools.rewrite.change import Change
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from richscan._messages.stream import Stream
     from richscan._messages.turn import Turn
     from richscan._model.records import ArchiveError, Problem, Record
+    from richscan._model.reply_rows import ReplyRow
+    from richscan._model.statuses import Origin, Outcome, ProblemReason, Status
     from richscan._policy.addresses import is_public_address
 
 scan = _backend.scan
@@ -46,6 +48,9 @@ _LAZY = {
     "Change": "richscan._archive.tools.rewrite.change",
     "Problem": "richscan._model.records",
     "Record": "richscan._model.records",
+    "ReplyRow": "richscan._model.reply_rows",
+    **dict.fromkeys(("Origin", "Outcome", "ProblemReason", "Status"), "richscan._model.statuses"),
+    "read_replies": "richscan._archive.scan",
     "Shape": "richscan._archive.shapes.custom",
     "RewriteRules": "richscan._archive.tools.rewrite.rules",
     "normalize_archive": "richscan._archive.tools.normalize",
@@ -73,16 +78,21 @@ __all__ = [
     "Finding",
     "Hidden",
     "Kind",
+    "Origin",
+    "Outcome",
     "Policy",
     "Problem",
+    "ProblemReason",
     "Reason",
     "Record",
     "Rejection",
     "Reply",
+    "ReplyRow",
     "Retraction",
     "RewriteRules",
     "Segment",
     "Shape",
+    "Status",
     "Stream",
     "Turn",
     "__version__",
@@ -92,6 +102,7 @@ __all__ = [
     "normalize_archive",
     "normalize_message",
     "parse",
+    "read_replies",
     "rewrite_archive",
     "scan",
     "scan_archive",

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from richscan._core.ledger import Ledger
-from richscan._core.program import Needle, Rule
+from richscan._core.program import Program
 from richscan._grammar.dialect import Dialect
 from richscan._grammar.tags import Tag
 from richscan._model.buffer import Buffer
@@ -61,14 +61,7 @@ def policy_of(reader: Reader) -> Policy: ...
 def abandon(reader: Reader) -> None: ...
 
 class Plan:
-    def __init__(
-        self,
-        groups: dict[str, list[Rule]],
-        needles: list[Needle],
-        grammars: dict[str, tuple[Grammar, Grammar]],
-        filtered: bool,
-        kernel: str | None = ...,
-    ) -> None: ...
+    def __init__(self, program: Program, kernel: str | None = ...) -> None: ...
 
 class Columns:
     def __len__(self) -> int: ...

@@ -88,9 +88,9 @@ def test_other_tools_and_plain_words_send_nothing(session):
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [
-        (result("c", {"channel": "feishu", "chatId": "u7"}), ("sent", "feishu", "u7", None)),
-        (result("c", {"to": 7, "result": {"chatId": "8"}}), ("sent", "telegram", "7", None)),
-        (result("c", None), ("sent", "telegram", "100", None)),
+        (result("c", {"channel": "feishu", "chatId": "u7"}), ("unknown", "feishu", "u7", None)),
+        (result("c", {"to": 7, "result": {"messageId": "8"}}), ("sent", "telegram", "7", None)),
+        (result("c", None), ("unknown", "telegram", "100", None)),
         (
             result("c", {"status": "error", "error": "gone"}, isError=False),
             ("failed", "telegram", "100", "gone"),
@@ -118,9 +118,9 @@ def test_results_may_come_in_any_order_and_in_a_later_piece(size, session, monke
         *(call(name, media=f"/{name}.png") for name in "abc"),
         *[event("Waiting.", "user")] * 5,
         result("b", {"status": "error"}),
-        result("a", {}),
+        result("a", {"ok": True}),
         call("c", message="The ID again."),
-        result("c", {}),
+        result("c", {"ok": True}),
     )
     assert [row[:2] for row in sends(path, jobs=2)] == [
         ("/a.png", "sent"),
@@ -131,7 +131,7 @@ def test_results_may_come_in_any_order_and_in_a_later_piece(size, session, monke
 
 def test_a_result_in_another_file_is_not_this_call_s(tmp_path):
     write(tmp_path / "a.jsonl", jsonl([call("c", media="/a.png")]))
-    write(tmp_path / "b.jsonl", jsonl([result("c", {})]))
+    write(tmp_path / "b.jsonl", jsonl([result("c", {"ok": True})]))
     assert [row[1] for row in sends(tmp_path)] == ["unknown"]
 
 

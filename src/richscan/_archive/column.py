@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from richscan._archive.engine.job import Job
+from richscan._archive.engine.judge import Judge
 from richscan._archive.engine.plan import plan_for
-from richscan._archive.engine.verdicts import Judge
 from richscan._archive.output.arrow import stream_of
 from richscan._archive.output.writers import Slice
 from richscan._archive.problems import missing_extra
@@ -64,7 +64,8 @@ def _decoded(pyarrow: Any, chunks: list[Any]) -> Iterator[Any]:
 
 
 def _settled(chunks: Iterator[Any], policy: Policy) -> Iterator[Slice]:
-    extractor, judge = core.Extractor(plan_for(Job(policy))), Judge(policy)
+    job = Job(policy)
+    extractor, judge = core.Extractor(plan_for(job)), Judge(job.policy)
 
     def take() -> Slice:
         records = extractor.take_records()

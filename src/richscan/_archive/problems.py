@@ -2,18 +2,24 @@
 
 from richscan._core.program import MAX_ENTRY
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 
 # For each of the extractor's notices, the problem's reason and message.
 NOTICES = {
-    "invalid_json": ("invalid_json", ""),
-    "cr_lines": ("invalid_json", "Lines end in a lone CR. Save with LF or CRLF."),
-    "unfinished_line": ("unfinished_line", "The last line is cut off."),
-    "too_deep": ("too_deep", "The JSON is nested too deeply."),
-    "too_long": ("too_long", f"The line is over the limit of {MAX_ENTRY >> 20} MiB."),
-    "out_of_memory": ("out_of_memory", "There was not enough memory to read this."),
+    "invalid_json": (ProblemReason.INVALID_JSON, ""),
+    "cr_lines": (ProblemReason.INVALID_JSON, "Lines end in a lone CR. Save with LF or CRLF."),
+    "unfinished_line": (ProblemReason.UNFINISHED_LINE, "The last line is cut off."),
+    "too_deep": (ProblemReason.TOO_DEEP, "The JSON is nested too deeply."),
+    "too_long": (ProblemReason.TOO_LONG, f"The line is over the limit of {MAX_ENTRY >> 20} MiB."),
+    "out_of_memory": (ProblemReason.OUT_OF_MEMORY, "There was not enough memory to read this."),
     "unknown_shape": (
-        "unknown_shape",
-        "This is in no known transcript shape: no message with a role and content.",
+        ProblemReason.UNKNOWN_SHAPE,
+        "This is in no known transcript shape: no message with a role and content. "
+        "Describe it with --shape, or a Shape.",
+    ),
+    "body_elsewhere": (
+        ProblemReason.NOT_READ,
+        "The model's answer is not in the log, but in the object at its outputBodyS3Path.",
     ),
 }
 
@@ -31,13 +37,15 @@ def problem_from(error: Exception, file: str) -> Problem:
     if isinstance(error, BadInput):
         return Problem(file, error.line, error.reason, error.message)
     if isinstance(error, FileNotFoundError):
-        return Problem(file, None, "not_found", "No such file or folder.")
+        return Problem(file, None, ProblemReason.NOT_FOUND, "No such file or folder.")
     if isinstance(error, MemoryError):
         return Problem(file, None, *NOTICES["out_of_memory"])
     if isinstance(error, EOFError):
-        return Problem(file, None, "cut_off", "The compressed data stops before its end.")
+        return Problem(
+            file, None, ProblemReason.CUT_OFF, "The compressed data stops before its end."
+        )
     cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return Problem(file, None, "unreadable", f"{cause.rstrip('.')}.")
+    return Problem(file, None, ProblemReason.UNREADABLE, f"{cause.rstrip('.')}.")
 
 
 def notice_problem(

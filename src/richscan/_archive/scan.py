@@ -1,82 +1,48 @@
-"""`scan_archive`: a run's batches as records, or as an Arrow stream."""
+"""`scan_archive` and `read_replies`: from a caller's arguments to a run."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import closing
 from datetime import date
+from functools import cache
 from json import loads
-from threading import RLock
-from typing import Any, Self
+from typing import Any
 
+from richscan._archive.engine.choice import Choice
 from richscan._archive.engine.job import Job
-from richscan._archive.engine.run import Choice, Results, run
-from richscan._archive.inputs.discover import Inputs, Paths, path_list
+from richscan._archive.engine.run import Results, run
+from richscan._archive.inputs.discover import InputFile, Inputs, Paths, path_list
 from richscan._archive.inputs.selection import Selection
-from richscan._archive.output.writers import Slice, slices
+from richscan._archive.output.writers import slices
+from richscan._archive.rows import Parts, Rows
 from richscan._archive.shapes.custom import Shape
 from richscan._grammar.dialect import Dialect
 from richscan._model.arguments import strings, switch
 from richscan._model.frozen import maker
 from richscan._model.records import FIELDS, ArchiveError, Problem, Record
+from richscan._model.reply_rows import REPLY_FIELDS, ReplyRow
 from richscan._model.results import Kind, Reason
+from richscan._model.statuses import Origin, Outcome, Status
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
 _new_record = maker(Record)
-_KIND, _REASON, _CANVAS = map(FIELDS.index, ("kind", "reason", "canvas"))
-_KINDS = {kind.value: kind for kind in Kind}
-
-
-class Records(Iterator[Record]):
-    """A lazy iterator of records that is also an Arrow stream. Either way, each comes once."""
-
-    def __init__(self, parts: Iterator[Slice]) -> None:
-        self._parts: Any = parts
-        self._part: Slice | None = None
-        # The rest of the part under way, last first.
-        self._rows: list[tuple[Any, ...]] = []
-        # Threads may share the iterator, and an Arrow reader brings threads of its own.
-        self._lock = RLock()
-
-    def __next__(self) -> Record:
-        with self._lock:
-            while not self._rows:
-                self._part = part = next(self._parts)
-                self._rows = part.rows(FIELDS)[::-1]
-            fields = list(self._rows.pop())
-        fields[_KIND] = _KINDS[fields[_KIND]]
-        fields[_REASON] = fields[_REASON] and Reason(fields[_REASON])
-        fields[_CANVAS] = fields[_CANVAS] and loads(fields[_CANVAS])
-        return _new_record(*fields)
-
-    def close(self) -> None:
-        """Stop the workers."""
-        with self._lock:
-            self._rows = []
-            self._parts.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        from richscan._archive.output.arrow import stream_of
-
-        return stream_of(self._rest()).__arrow_c_stream__(requested_schema)
-
-    def _rest(self) -> Iterator[Slice]:
-        # Not `yield from`: DuckDB asks for a stream only to learn its schema, and then drops it.
-        while part := self._next_part():
-            yield part
-
-    def _next_part(self) -> Slice | None:
-        with self._lock:
-            part, count, self._rows = self._part, len(self._rows), []
-            if part and count:
-                return Slice(part.columns, part.stop - count, part.stop)
-            return next(self._parts, None)
+# What makes a field's value of the text that a column holds.
+_RECORD_TYPES: dict[str, Callable[[str], Any]] = {
+    "kind": cache(Kind),
+    "status": cache(Status),
+    "reason": cache(Reason),
+    "origin": cache(Origin),
+    "outcome": cache(Outcome),
+    "canvas": loads,
+}
+_REPLY_TYPES: dict[str, Callable[[str], Any]] = {
+    "silent": cache(loads),
+    "leaked": cache(loads),
+    "media": lambda written: () if written == "[]" else tuple(loads(written)),
+    "rejected": lambda written: () if written == "[]" else tuple(map(Reason, loads(written))),
+    "markup": lambda written: () if written == "[]" else tuple(loads(written)),
+}
 
 
 def scan_archive(
@@ -95,23 +61,84 @@ def scan_archive(
     dialect: str | Dialect | None = None,
     since: str | date | None = None,
     until: str | date | None = None,
-) -> Records:
+    rejected: bool = False,
+    failed: bool = False,
+) -> Rows[Record]:
     """Every directive in files, folders, globs and fsspec URLs, lazily and in a fixed order.
 
     What cannot be read goes to `on_problem`. Without a handler, an `ArchiveError` that lists it is
     raised after the last record, and a mere warning goes to the `warnings` module.
     """
-    job = job_for(policy, dialect, shapes, strict=strict, tool_calls=tool_calls)
-    choice = Choice(kinds=kinds, unique=switch("unique", unique), since=since, until=until)
-    require_workers(jobs, on_problem)
-    given, selection = path_list(paths), Selection(strings("exclude", exclude), copies=unique)
+    choice = Choice(
+        kinds=kinds, rejected=rejected, failed=failed, unique=unique, since=since, until=until
+    )
+    job = job_for(policy, dialect, shapes, strict=strict, tool_calls=failed or tool_calls)
+    start = _reading(paths, exclude, job, choice, jobs, executor, on_problem)
+    return records_of(start)
 
-    def parts() -> Iterator[Slice]:
-        results = run(Inputs(given, selection), job, choice, jobs, executor)
+
+def records_of(start: Callable[[], Parts]) -> Rows[Record]:
+    return Rows(start, _new_record, FIELDS, _RECORD_TYPES)
+
+
+def read_replies(
+    paths: Paths,
+    *,
+    policy: Policy = DEFAULT_POLICY,
+    reasoning: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    on_problem: Callable[[Problem], object] | None = None,
+    exclude: Iterable[str] = (),
+    shapes: Iterable[Shape] = (),
+    unique: bool = True,
+    dialect: str | Dialect | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+) -> Rows[ReplyRow]:
+    """`parse` over an archive: a row for each reply that has text, lazily and in a fixed order.
+
+    The arguments are those of `scan_archive`. Every line is read, so every broken one is reported.
+    """
+    choice = Choice(unique=unique, since=since, until=until)
+    job = job_for(policy, dialect, shapes, replies=True, reasoning=reasoning)
+    start = _reading(paths, exclude, job, choice, jobs, executor, on_problem)
+    return Rows(start, ReplyRow, REPLY_FIELDS, _REPLY_TYPES)
+
+
+def _reading(
+    paths: Paths,
+    exclude: Iterable[str],
+    job: Job,
+    choice: Choice,
+    jobs: int | None,
+    executor: Executor | None,
+    on_problem: Callable[[Problem], object] | None,
+) -> Callable[[], Parts]:
+    """Checks the arguments now, and gives what reads the archive from its start."""
+    require_workers(jobs, on_problem)
+    given = path_list(paths)
+    selection = Selection(strings("exclude", exclude), copies=choice.unique)
+    spent: list[str] = []
+
+    def read() -> Parts:
+        inputs = Inputs(given, selection)
+        spent.extend(file.name for file in inputs.files if _reads_once(file))
+        results = run(inputs, job, choice, jobs, executor)
         with closing(raising_problems(results, on_problem)) as batches:
             yield from slices(batches)
 
-    return Records(parts())
+    def start() -> Parts:
+        if spent:
+            raise ValueError(f"{spent[0]} cannot be read twice; load the rows into a table first")
+        return read()
+
+    return start
+
+
+def _reads_once(file: InputFile) -> bool:
+    """An open file, or a pipe, which has neither a size nor an inode."""
+    return file.stream is not None or not (file.size or file.identity or "://" in file.name)
 
 
 def job_for(
@@ -119,8 +146,10 @@ def job_for(
     dialect: str | Dialect | None,
     shapes: Iterable[Shape],
     *,
-    strict: bool,
-    tool_calls: bool,
+    strict: bool = False,
+    tool_calls: bool = False,
+    replies: bool = False,
+    reasoning: bool = False,
 ) -> Job:
     policy = require_policy(policy)
     if dialect is not None and dialect != "auto":
@@ -131,6 +160,8 @@ def job_for(
         shapes=_shapes(shapes),
         tool_calls=switch("tool_calls", tool_calls),
         own_dialects=dialect == "auto",
+        replies=replies,
+        reasoning=switch("reasoning", reasoning),
     )
 
 

@@ -1,15 +1,16 @@
 """The language in which the archive engine is told where JSON keeps its messages.
 
 A program is a set of named groups of rules. The engine gives a JSON object to a group, and the
-first rule whose tests hold and whose steps fit takes it. Both backends run the same program, and
-neither knows any field's name. `ext/archive/plan.pxi` and `table.pxi` number the verbs, the flags
-and the columns as they stand here.
+first rule whose tests hold and whose steps fit takes it. Both backends run the same `Program`, and
+neither knows any field's name. The extension takes every number below from here, by name.
 """
 
-from __future__ import annotations
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from typing import Any
 
-TYPES = ("missing", "null", "false", "true", "number", "string", "list", "object")
-MISSING, NULL, FALSE, TRUE, NUMBER, STRING, LIST, OBJECT = (1 << n for n in range(len(TYPES)))
+MISSING, NULL, FALSE, TRUE, NUMBER, STRING, LIST, OBJECT = (1 << n for n in range(8))
 
 # The longest line, JSON value or database row. It bounds the memory that one input can claim.
 MAX_ENTRY = 256 << 20
@@ -22,114 +23,153 @@ MAX_QUOTING = 3
 MAX_SALVAGE_TRIES = 64
 # The engine returns once it holds this many rows, or this much text.
 FULL_ROWS, FULL_BYTES = 4096, 1 << 20
-# The longest key or word, and the most keys in a path.
-MAX_WORD, MAX_PATH = 128, 8
+# The longest key or word, the most keys in a path, and the most in a program.
+MAX_WORD, MAX_PATH, MAX_KEYS = 128, 8, 1000
 
 # The fields of `Columns`. `value_start` and `value_end` are the place of the value alone. The rows
 # of one message have the same number in `message`, and share their MESSAGE_FIELDS.
-NUMBER_FIELDS = ("line", "byte_start", "byte_end", "value_start", "value_end", "message", "dropped")
-ROW_FIELDS = ("kind", "value", "status", "reason", "origin", "canvas")
+PLACES = ("line", "byte_start", "byte_end", "value_start", "value_end")
+NUMBER_FIELDS = (*PLACES, "message", "dropped")
+JSON_FIELDS = ("canvas", "silent", "media", "rejected", "markup", "leaked")
+ROW_FIELDS = ("kind", "value", "status", "reason", "origin", "text", "reasoning", *JSON_FIELDS)
+# `store` names the program that wrote the message, and picks its grammar. `follows` is what stands
+# before it, where a store gives it neither an ID nor a time.
 MESSAGE_FIELDS = (
     "file", "session", "message_id", "timestamp", "role", "tool", "model", "channel", "target",
-    "outcome", "error", "call",
+    "outcome", "error", "call", "store", "follows",
 )  # fmt: skip
 COLUMNS = NUMBER_FIELDS + ROW_FIELDS + MESSAGE_FIELDS
 
-VERBS = (
-    "set",  # `field` is the string or whole number at `path`, from here on down.
-    "default",  # The same, unless an object around this one has said.
-    "label",  # `field` is `label`.
-    "remember",  # `field` is the value at `path` for the rest of the file, where nothing else says.
-    "grammar",  # From here on down, text is read in the dialect `label`.
-    "enter",  # Give the object at `path`, or each in a list, to `group`.
-    "decode",  # The same for the JSON in the string at `path`.
-    "open",  # Start a message with the fields so far. Its rows have the origin `label`.
-    "text",  # Each string at `path` is a part of the message. Each object goes to `group`.
-    "glue",  # Nothing stands between this message's parts.
-    "scan",  # Make a row for each directive in the parts.
-    "show",  # In place of `scan`: an event for each part, and one with the whole text.
-    "source",  # Each string at `path` is a source. Each object goes to `group`.
-    "fact",  # A row of the kind `label` holds the JSON at `path`, or each item of a list.
-    "event",  # Tell the caller of the message and its rows so far, with the string at `path`.
-)
 
+class Verb(IntEnum):
+    """The first four only note a field."""
+
+    SET = auto()  # `field` is the string or whole number at `path`, from here on down.
+    DEFAULT = auto()  # The same, unless an object around this one has said.
+    LABEL = auto()  # `field` is `label`.
+    REMEMBER = auto()  # For the rest of the file, `field` is `label` or the value at `path`.
+    ENTER = auto()  # Give the object at `path`, or each in a list, to `group`.
+    DECODE = auto()  # The same for the JSON in the string at `path`.
+    OPEN = auto()  # Start a message with the fields so far. Its rows have the origin `label`.
+    TEXT = auto()  # Each string at `path` is a part of the message. Each object goes to `group`.
+    GLUE = auto()  # Nothing stands between this message's parts.
+    BREAK = auto()  # The next part starts a line, even if it is JOINED.
+    SCAN = auto()  # Make a row for each directive in the parts.
+    KEEP = auto()  # A row of the kind `label` has the text, and a status if that is plain.
+    SHOW = auto()  # An event with the whole text, and one for each part.
+    SOURCE = auto()  # Each string at `path` is a source. Each object goes to `group`.
+    FACT = auto()  # A row of the kind `label` holds the JSON at `path`, or each item of a list.
+    EVENT = auto()  # Tell the caller of the message and its rows so far, with the string at `path`.
+
+
+# TEXT: no line break between two such parts. Its tags do not count. Its directives have been taken
+# out already, so its rows get the origin `leftover`. A part keeps these three, so they come first.
+JOINED, MUTED, LEFTOVER = 1, 2, 4
 # A rule fits if it has no REQUIRED step, or one of them fits. A GUARD that does not fit ends it.
-REQUIRED, GUARD = 1, 2
+REQUIRED, GUARD = 8, 16
 # What does not fit here, and holds a marker, is reported.
-EXPECTED = 4
-# `decode`: broken JSON is a problem. Rows keep their place in the file.
-VALID, TRACED = 8, 16
-# `open`: by the narrower grammar of a tool's result.
-TOOL = 32
-# `event`: only if the message has rows. The engine returns after this line.
-WITH_ROWS, PAUSE = 64, 128
-# `text`: no line break between two such parts. Its tags do not count. Its directives have been
-# taken out already, so its rows get the origin `leftover`.
-JOINED, MUTED, LEFTOVER = 256, 512, 1024
+EXPECTED = 32
+# DECODE: broken JSON is a problem. Rows keep their place in the file.
+VALID, TRACED = 64, 128
+# OPEN: by the narrower grammar of a tool's result.
+TOOL = 256
+# EVENT: only if the message has rows. The engine returns after this line.
+WITH_ROWS, PAUSE = 512, 1024
+# ENTER: an object stands for the list of its values.
+VALUES = 2048
+# TEXT: only if the message has no part yet.
+FALLBACK = 4096
+
+Path = tuple[bytes, ...]
 
 
+@dataclass(slots=True)
 class Test:
-    """The value at `path` has one of `types`, and is one of `words` if there are any."""
+    """The value at `path` has one of `types`, and is one of `words` if there are any.
 
-    __slots__ = ("path", "types", "words", "any_case")
+    With `any_case` the words are in lower case. A `prefix` need only start the value.
+    """
 
-    def __init__(
-        self, path: str, types: int, words: tuple[str, ...] = (), any_case: bool = False
-    ) -> None:
-        self.path = path.split(".")
-        self.types = types
-        self.words = words
-        self.any_case = any_case
+    path: Path
+    types: int
+    words: tuple[bytes, ...] = ()
+    any_case: bool = False
+    prefix: bool = False
 
 
+@dataclass(slots=True)
 class Step:
-    __slots__ = ("verb", "path", "field", "label", "group", "flags")
-
-    def __init__(
-        self,
-        verb: str,
-        path: str = "",
-        *,
-        field: str = "file",
-        label: str = "",
-        group: str = "",
-        flags: int = 0,
-    ) -> None:
-        self.verb = verb
-        self.path = path.split(".") if path else []
-        self.field = field
-        self.label = label
-        self.group = group
-        self.flags = flags
+    verb: Verb
+    path: Path = ()
+    field: str = "file"
+    label: str = ""
+    group: str = ""
+    flags: int = 0
 
 
 class Rule:
-    __slots__ = ("tests", "steps")
-
     def __init__(self, *parts: Test | Step) -> None:
         self.tests = [part for part in parts if isinstance(part, Test)]
         self.steps = [part for part in parts if isinstance(part, Step)]
 
 
+Groups = dict[str, list[Rule]]
+
+
+@dataclass(frozen=True, slots=True)
 class Needle:
-    """Raw bytes that make a line worth walking: `word`, in either case.
+    """Raw bytes that make a line worth walking: `word`, which is in lower case, in either.
 
     After any spaces one of `then` must follow, and `key` must be the key before it, where these
-    are given. The search goes by the four bytes from `anchor` on. A marker is the grammar's.
+    are given. The search goes by the four bytes from `anchor` on. A marker belongs to the text.
     """
 
-    __slots__ = ("word", "then", "key", "anchor", "is_marker")
+    word: bytes
+    then: bytes = b""
+    key: bytes = b""
+    anchor: int = 0
+    is_marker: bool = False
+
+    @property
+    def window(self) -> bytes:
+        return self.word[self.anchor : self.anchor + 4]
+
+
+class Program:
+    """Rules, checked and numbered. The first group takes the entries.
+
+    `grammars` has that of a reply and that of a tool's result for each store, and first for all
+    else. If `filtered`, only lines with a needle are read, and SHOW passes over a text without one.
+    """
 
     def __init__(
         self,
-        word: bytes,
-        then: bytes = b"",
-        key: bytes = b"",
-        anchor: int = 0,
-        is_marker: bool = False,
+        groups: Groups,
+        needles: list[Needle],
+        grammars: dict[str, tuple[Any, Any]],
+        filtered: bool,
     ) -> None:
-        self.word = word.lower()
-        self.then = then.lower()
-        self.key = key.lower()
-        self.anchor = anchor
-        self.is_marker = is_marker
+        self.groups = groups
+        self.needles = needles
+        self.grammars = grammars
+        self.filtered = filtered
+        self.group_numbers = {"": -1} | {name: number for number, name in enumerate(groups)}
+        keys = dict.fromkeys(key for path in self._paths() for key in path)
+        if len(keys) > MAX_KEYS:
+            raise ValueError("the shapes have too many keys")
+        # An object's keys are summed up in one word, which rules out most rules at a glance.
+        self.key_bits = {key: 1 << number % 64 for number, key in enumerate(keys)}
+        # The filter has eight buckets. The first needles are the shortest, and would let most
+        # through if they shared one.
+        windows = dict.fromkeys(needle.window for needle in needles)
+        self.buckets = {window: n if n < 8 else 7 - n % 6 for n, window in enumerate(windows)}
+
+    def _paths(self) -> Iterator[Path]:
+        for rules in self.groups.values():
+            for rule in rules:
+                yield from (test.path for test in rule.tests)
+                yield from (step.path for step in rule.steps)
+
+    def needed_bits(self, rule: Rule) -> int:
+        """Of the keys without which the rule's tests cannot hold."""
+        return sum({self.key_bits[t.path[0]] for t in rule.tests if not t.types & MISSING})

@@ -6,11 +6,7 @@ from typing import Any
 from richscan._model.canvas import copy_block
 from richscan._model.passwords import Masked
 from richscan._model.results import Kind, Reason
-
-_WARNINGS = (
-    "unfinished_line", "unknown_entries", "lone_cr", "no_transcripts", "not_copied", "not_read",
-    "left_in",
-)  # fmt: skip
+from richscan._model.statuses import Origin, Outcome, ProblemReason, Status
 
 
 class Record(Masked):
@@ -28,9 +24,9 @@ class Record(Masked):
     byte_end: int | None
     kind: Kind
     value: str | None
-    status: str
+    status: Status
     reason: Reason | None
-    origin: str
+    origin: Origin
     session: str | None
     message_id: str | None
     timestamp: str | None
@@ -40,7 +36,7 @@ class Record(Masked):
     model: str | None
     channel: str | None
     target: str | None
-    outcome: str | None
+    outcome: Outcome | None
     error: str | None
 
     def __init__(
@@ -51,9 +47,9 @@ class Record(Masked):
         byte_end: int | None,
         kind: Kind,
         value: str | None,
-        status: str,
+        status: Status,
         reason: Reason | None,
-        origin: str,
+        origin: Origin,
         session: str | None,
         message_id: str | None,
         timestamp: str | None,
@@ -63,7 +59,7 @@ class Record(Masked):
         model: str | None = None,
         channel: str | None = None,
         target: str | None = None,
-        outcome: str | None = None,
+        outcome: Outcome | None = None,
         error: str | None = None,
     ) -> None:
         self._fill(
@@ -92,16 +88,16 @@ class Problem(Masked):
     __slots__ = ("file", "line", "reason", "message")
     file: str
     line: int | None
-    reason: str
+    reason: ProblemReason
     message: str
 
     def __init__(self, file: str, line: int | None, reason: str, message: str) -> None:
-        self._fill(file, line, reason, message)
+        self._fill(file, line, ProblemReason(reason), message)
 
     @property
     def warning(self) -> bool:
         """Whether the scan is whole all the same, as when a live writer is in mid-line."""
-        return self.reason in _WARNINGS
+        return ProblemReason(self.reason).is_warning
 
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}:{self.line}"

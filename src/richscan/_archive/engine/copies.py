@@ -1,50 +1,92 @@
 """Counts a message once, however many backups and checkpoints hold it."""
 
-from __future__ import annotations
-
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 from richscan._archive.engine.job import Batch
-from richscan._archive.output.writers import slices
+from richscan._archive.shapes.words import HERMES
+from richscan._core.backend import core
 
-_FIELDS = ("message", "file", "line", "message_id", "timestamp", "session", "role", "call")
+_PLACE = ("message", "file", "line")
+_IDENTITY = ("message_id", "timestamp", "session", "role", "call", "store")
+# So that a message with very many directives is never all in Python at once.
+_ROWS_AT_ONCE = 1024
 
 
 def drop_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
-    seen: set[int] = set()
-    # The choices of one completion share an ID and a time, and are no copies of each other.
-    place, in_place = None, set[int]()
+    seen = _Seen()
     for batch in batches:
-        batch.records.compact()
-        first = 0
-        for _, rows in groupby(_rows(batch), itemgetter(0)):
-            content, stop = 0, first
-            for row in rows:
-                content, stop = hash((content, row[-2:])), stop + 1
-            _, file, line, *identity, _, _ = row
-            if (file, line) != place:
-                seen |= in_place
-                place, in_place = (file, line), set()
-            if (key := _key(content, *identity)) in seen:
-                batch.records.drop(first, stop)
-            elif key is not None:
-                in_place.add(key)
+        records, first = batch.records, 0
+        records.compact()
+        rows = _rows(records, (*_PLACE, *_IDENTITY), 0, len(records))
+        for (_, file, line, *identity), group in groupby(rows):
+            stop = first + sum(1 for _ in group)
+            seen.move_to(file, line)
+            if seen.is_copy(records, first, stop, *identity):
+                records.drop(first, stop)
             first = stop
         yield batch
 
 
-def _rows(batch: Batch) -> Iterator[tuple[Any, ...]]:
-    for part in slices([batch]):
-        yield from part.rows((*_FIELDS, "kind", "value"))
+def _rows(records: core.Columns, fields: tuple[str, ...], first: int, stop: int) -> Iterator[Any]:
+    for start in range(first, stop, _ROWS_AT_ONCE):
+        yield from records.rows(fields, start, min(start + _ROWS_AT_ONCE, stop))
 
 
-def _key(content: int, id: str | None, time: str | None, session: Any, *part: Any) -> int | None:
-    """A row's number is no ID: Hermes gives a message a new one each time it compacts."""
-    if time is None:
-        return None if id is None else hash((id, session, content, part))
-    if id is None or (id.isdecimal() and len(id) < 8):
-        return hash((time, session, content, part))
-    return hash((id, time, part))
+class _Seen:
+    """Hashes of what tells messages apart."""
+
+    def __init__(self) -> None:
+        self._earlier: set[int] = set()
+        # The choices of one completion share an ID and a time, and are no copies of each other.
+        self._in_line: list[int] = []
+        self._in_file: Counter[int] = Counter()
+        self._file, self._line = "", 0
+
+    def move_to(self, file: str, line: int) -> None:
+        if line != self._line or file != self._file:
+            self._earlier.update(self._in_line)
+            self._in_line.clear()
+            if file != self._file:
+                self._in_file.clear()
+            self._file, self._line = file, line
+
+    def is_copy(
+        self,
+        records: core.Columns,
+        first: int,
+        stop: int,
+        id: str | None,
+        time: str | None,
+        session: str | None,
+        role: str | None,
+        call: str | None,
+        store: str | None,
+    ) -> bool:
+        # A row's number is no ID: Hermes gives a message a new one each time it compacts.
+        if id and time and not (id.isdecimal() and len(id) < 8):
+            return self._repeats(hash((id, time, role, call)))
+        content = hash((role, call))
+        for row in _rows(records, ("kind", "value", "text"), first, stop):
+            content = hash((content, row))
+        if (time or id) and self._repeats(hash((time or id, session, content))):
+            return True
+        if store != HERMES:
+            return False
+        # Its files have no IDs, and a document has no times. A continued session's document repeats
+        # earlier messages, which are known by their call, or by what they follow.
+        [(follows,)] = records.rows(("follows",), first, first + 1)
+        if self._repeats(self._nth(call or follows, content)) and not time:
+            return True
+        return session is not None and self._repeats(self._nth("in", session, content))
+
+    def _nth(self, *key: object) -> int:
+        """What stands twice in one file was said twice."""
+        self._in_file[hashed := hash(key)] += 1
+        return hash((hashed, self._in_file[hashed]))
+
+    def _repeats(self, key: int) -> bool:
+        self._in_line.append(key)
+        return key in self._earlier

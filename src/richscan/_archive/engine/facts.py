@@ -1,7 +1,5 @@
 """What a gateway stored in place of a directive, read back from its JSON."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from typing import Any

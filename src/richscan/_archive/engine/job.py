@@ -1,56 +1,77 @@
 """What a run is asked for, and the parcels in which its work and its results travel."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from richscan._archive.inputs.discover import InputFile
 from richscan._archive.inputs.selection import LeftOut, Selection
+from richscan._archive.shapes.custom import Shape
+from richscan._archive.shapes.words import HERMES, OPENCLAW
 from richscan._core.backend import core
 from richscan._core.program import COLUMNS
+from richscan._grammar.dialect import Dialect
 from richscan._model.records import Problem
 from richscan._policy.policy import Policy
 
-if TYPE_CHECKING:
-    from richscan._archive.shapes.custom import Shape
 
-
+@dataclass(slots=True)
 class Job:
     """The same for every task of a run."""
 
-    def __init__(
-        self,
-        policy: Policy,
-        *,
-        strict: bool = False,
-        shapes: tuple[Shape, ...] = (),
-        tool_calls: bool = False,
-        own_dialects: bool = False,
-        texts: bool = False,
-    ) -> None:
-        self.policy = policy
-        self.strict = strict
-        self.shapes = shapes
-        self.tool_calls = tool_calls
-        self.own_dialects = own_dialects
-        # In place of records, the events `message` and `part` give each reply's text.
-        self.texts = texts
-        self.selection = Selection()
-        # How many threads one input may keep busy.
-        self.threads = 1
-        # The names of the input files that a database may hold a copy of.
-        self.archive_names: frozenset[str] = frozenset()
+    policy: Policy
+    strict: bool = False
+    shapes: tuple[Shape, ...] = ()
+    tool_calls: bool = False
+    # Each store is read in its own dialect. So it is anyway if the policy names none.
+    own_dialects: bool = False
+    # In place of records, the events `message` and `part` give each reply's text. With `words`,
+    # only if it holds one of them, in either case.
+    texts: bool = False
+    words: tuple[str, ...] = ()
+    # In place of records, a row for each reply.
+    replies: bool = False
+    reasoning: bool = False
+    selection: Selection = field(default_factory=Selection)
+    # How many threads one input may keep busy.
+    threads: int = 1
+    # The names of the input files that a database may hold a copy of.
+    archive_names: frozenset[str] = frozenset()
+    # For the stores that are not read by `policy`.
+    policies: dict[str, Policy] = field(init=False)
+
+    def __post_init__(self) -> None:
+        policy, self.policies = self.policy, {}
+        if self.own_dialects:
+            for store in (OPENCLAW, HERMES):
+                self.policies[store] = policy._replace(dialect=_dialect_of(store, policy.dialect))
+
+    def policy_for(self, store: str | None) -> Policy:
+        return self.policies.get(store or "", self.policy)
+
+    @property
+    def wants_records(self) -> bool:
+        return not (self.texts or self.replies)
+
+    @property
+    def filtered(self) -> bool:
+        """Whether a line without a needle is passed over."""
+        return not (self.strict or self.replies or (self.texts and not self.words))
 
 
+def _dialect_of(store: str, given: Dialect) -> Dialect:
+    """With the caller's own tags."""
+    own = Dialect.named(store)
+    tags = {tag.lower(): tag for tag in (*given.tags, *own.tags)}
+    return Dialect.named(store, tags=tags.values())
+
+
+@dataclass(slots=True)
 class Piece:
     """The lines of a file that start from `start` up to `stop`. The last piece has no `stop`."""
 
-    __slots__ = ("file", "start", "stop")
-
-    def __init__(self, file: InputFile, start: int = 0, stop: int | None = None) -> None:
-        self.file = file
-        self.start = start
-        self.stop = stop
+    file: InputFile
+    start: int = 0
+    stop: int | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -61,20 +82,28 @@ class Piece:
 Task = list[Piece]
 
 
-class Event:
-    """What the extractor tells beside its records. The twin's `Extractor` lists the notices."""
+class Event(NamedTuple):
+    """What the extractor tells beside its records. The twin's `Extractor` lists the notices.
 
-    __slots__ = (
-        "kind", "value", "line", "byte_start", "byte_end", "value_start", "value_end", "file",
-        "session", "tool", "call", "channel", "target", "outcome", "error",
-    )  # fmt: skip
+    Which of the fields are null depends on the kind.
+    """
 
-    def __init__(self, row: tuple[Any, ...]) -> None:
-        (
-            self.kind, self.value, self.line, self.byte_start, self.byte_end, self.value_start,
-            self.value_end, self.file, self.session, self.tool, self.call, self.channel,
-            self.target, self.outcome, self.error,
-        ) = row  # fmt: skip
+    kind: str
+    value: Any
+    line: Any
+    byte_start: Any
+    byte_end: Any
+    value_start: Any
+    value_end: Any
+    file: str
+    session: Any
+    tool: Any
+    call: Any
+    channel: Any
+    target: Any
+    outcome: Any
+    error: Any
+    store: Any
 
     @property
     def records(self) -> range:
@@ -87,54 +116,50 @@ class Event:
         return self.value_start
 
 
+@dataclass(slots=True)
 class Strays:
     """Entries that hold a marker and fit no shape: the line of the first, and how many."""
 
-    __slots__ = ("file", "line", "count")
-
-    def __init__(self, file: str, line: int, count: int) -> None:
-        self.file = file
-        self.line = line
-        self.count = count
+    file: str
+    line: int
+    count: int
 
 
+@dataclass(slots=True)
 class Version:
     """What a file was like when a piece of it was read."""
 
-    __slots__ = ("size", "modified", "sample")
+    size: int
+    modified: int
+    # Bytes that appending cannot change.
+    sample: bytes
 
-    def __init__(self, size: int, modified: int, sample: bytes) -> None:
-        self.size = size
-        self.modified = modified
-        # Bytes that appending cannot change.
-        self.sample = sample
-
-    def follows(self, earlier: Version) -> bool:
+    def follows(self, earlier: "Version") -> bool:
         """Whether this is the same content, or that with more lines."""
         untouched = (self.size, self.modified) == (earlier.size, earlier.modified)
         return self.sample == earlier.sample and (untouched or self.size > earlier.size)
 
 
+@dataclass(eq=False)
 class Batch:
     """Results in input order. Those of a piece count their lines from its start, until joined."""
 
-    def __init__(self, records: core.Columns | None = None) -> None:
-        self.records = core.Columns() if records is None else records
-        # What a tool makes in place of records, such as findings or changes.
-        self.rows: list[Any] = []
-        self.problems: list[Problem] = []
-        self.events: list[Event] = []
-        self.strays: list[Strays] = []
-        self.left_out: list[LeftOut] = []
-        # How many bytes of input were read for it.
-        self.size = 0
-        # The file that a later batch goes on with.
-        self.open_file: str | None = None
-        # For a piece: its file, and how that was. Its last batch also has what the next must know.
-        self.split_file: str | None = None
-        self.version: Version | None = None
-        self.line_feeds = 0
-        self.remembered: dict[str, str] = {}
+    records: core.Columns = field(default_factory=core.Columns)
+    # What a tool makes in place of records, such as findings or changes.
+    rows: list[Any] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    strays: list[Strays] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    # How many bytes of input were read for it.
+    size: int = 0
+    # The file that a later batch goes on with.
+    open_file: str | None = None
+    # For a piece: its file, and how that was. Its last batch also has what the next must know.
+    split_file: str | None = None
+    version: Version | None = None
+    line_feeds: int = 0
+    remembered: dict[str, str] = field(default_factory=dict)
 
     def weight(self) -> int:
         """About the bytes that it holds, by which workers know how far they may run ahead."""

@@ -1,11 +1,10 @@
 """Gives the later pieces of a split file what the earlier ones knew."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from richscan._archive.engine.job import Batch, Strays, Version
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 
 
 def join_pieces(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -24,7 +23,7 @@ def _warning(strays: Strays) -> Problem:
         "This entry holds" if strays.count == 1 else f"{strays.count:,} entries from here on hold"
     )
     message = f"{subject} what looks like a directive, in no known shape. A Shape can describe it."
-    return Problem(strays.file, strays.line, "unknown_entries", message)
+    return Problem(strays.file, strays.line, ProblemReason.UNKNOWN_ENTRIES, message)
 
 
 class _Seam:
@@ -56,16 +55,15 @@ class _Seam:
 
     def _has_changed(self, batch: Batch) -> bool:
         earlier, self._version = self._version, batch.version or self._version
-        replaced = any(problem.reason == "changed" for problem in batch.problems)
+        replaced = any(problem.reason == ProblemReason.CHANGED for problem in batch.problems)
         return replaced or bool(earlier and batch.version and not batch.version.follows(earlier))
 
     def _without_results(self, batch: Batch, name: str) -> Batch:
         """Whatever has been handed out is of one version, and nothing of another follows it."""
-        empty = Batch()
-        empty.size, empty.open_file = batch.size, batch.open_file
+        empty = Batch(size=batch.size, open_file=batch.open_file)
         if not self._changed:
             message = "The file was replaced or rewritten while it was read. Scan it again."
-            empty.problems.append(Problem(name, None, "changed", message))
+            empty.problems.append(Problem(name, None, ProblemReason.CHANGED, message))
         self._changed = True
         return empty
 

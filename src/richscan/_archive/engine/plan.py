@@ -1,73 +1,83 @@
 """From the table of shapes and a job's options to the plan that the core runs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
+from json import dumps
 
 from richscan._archive.engine.job import Job
 from richscan._archive.shapes import table
-from richscan._archive.shapes.words import CUED, Groups
+from richscan._archive.shapes.words import CUED, FACT
 from richscan._core.backend import core
-from richscan._core.program import WITH_ROWS, Needle, Rule, Step, Test
-from richscan._grammar.dialect import Dialect
+from richscan._core.program import (
+    JOINED,
+    WITH_ROWS,
+    Groups,
+    Needle,
+    Program,
+    Rule,
+    Step,
+    Test,
+    Verb,
+)
 
-# A line can matter through these although it holds no marker.
-_MARKERLESS = ("remember", "source", "fact", "event")
-_STORES_DIALECTS = ("openclaw", "hermes")
+# A line can matter through these although it holds no marker. A marker may also run over two parts
+# that are joined.
+_MARKERLESS = (Verb.REMEMBER, Verb.SOURCE, Verb.FACT, Verb.EVENT, Verb.GLUE)
 # What may stand between a needle's parts.
 _GAP = b'": \\\t\r\n'
 
 
 def plan_for(job: Job, kernel: str | None = None) -> core.Plan:
-    policy = job.policy
-    dialects = {"": policy.dialect}
-    if job.own_dialects:
-        for name in _STORES_DIALECTS:
-            tags = {tag.lower(): tag for tag in (*policy.dialect.tags, *Dialect.named(name).tags)}
-            dialects[name] = Dialect.named(name, tags=tags.values())
-    images = policy.markdown_images or policy.local_images
+    policy, policies = job.policy, {"": job.policy} | job.policies
     grammars = {
-        name: (
-            core.Grammar(dialect, policy.markdown_images, False, policy.local_images),
-            core.Grammar(dialect, False, True),
+        store: (
+            core.Grammar(each.dialect, policy.markdown_images, False, policy.local_images),
+            core.Grammar(each.dialect, False, True),
         )
-        for name, dialect in dialects.items()
+        for store, each in policies.items()
     }
+    initials = {tag.name[0].lower() for reply, _ in grammars.values() for tag in reply.tags}
+    images = policy.markdown_images or policy.local_images
+    loose = any(each.dialect.loose_media for each in policies.values())
+    if job.words:
+        markers = [Needle(word, is_marker=True) for word in _spellings(job.words)]
+    else:
+        markers = list(_markers("".join(sorted(initials)).encode(), images, loose))
     groups = groups_for(job)
-    initials = {tag.name[0] for reply, _ in grammars.values() for tag in reply.tags}
-    loose = any(dialect.loose_media for dialect in dialects.values())
-    markers = list(_markers("".join(sorted(initials)).encode(), images, loose))
-    cues = {(cue.word, cue.key): cue for cue in _cues(groups, "entry", set())}
-    needles = [*markers, *cues.values()]
-    needles[len(markers) : len(markers)] = _escapes(needles, loose)
-    return core.Plan(groups, needles, grammars, not (job.strict or job.texts), kernel)
+    cues = list(dict.fromkeys(_cues(groups, "entry", set())))
+    needles = [*markers, *_escapes(markers + cues, loose), *cues]
+    return core.Plan(Program(groups, needles, grammars, job.filtered), kernel)
 
 
 def groups_for(job: Job) -> Groups:
-    policy = job.policy
-    trusted = (
-        (frozenset[str](),) * 2 if job.texts else (policy.trusted_tools, policy.trusted_tool_fields)
-    )
-    groups = table(*trusted, job.tool_calls)
+    trusted, fields = job.policy.trusted_tools, job.policy.trusted_tool_fields
+    if not job.wants_records:
+        trusted = fields = frozenset()
+    groups = table(trusted, fields, job.tool_calls, job.replies)
     for number, shape in enumerate(job.shapes):
         shape._add_to(groups, f"shape {number}")
-    return {name: [_fitted(rule, groups, job) for rule in rules] for name, rules in groups.items()}
+    for rules in groups.values():
+        for rule in rules:
+            rule.steps = [each for step in rule.steps for each in _fitted(step, groups, job)]
+    return groups
 
 
-def _fitted(rule: Rule, groups: Groups, job: Job) -> Rule:
-    """Without the steps that this job has no use for."""
-    steps = []
-    for step in rule.steps:
-        if step.verb == "scan" and job.texts:
-            steps.append(Step("show"))
-        elif not (
-            (step.verb == "grammar" and not job.own_dialects)
-            or (step.verb == "fact" and job.texts)
-            or (step.group and step.group not in groups)
-        ):
-            steps.append(step)
-    rule.steps = steps
-    return rule
+def _fitted(step: Step, groups: Groups, job: Job) -> list[Step]:
+    """What the step is for this job, which may be nothing."""
+    if step.verb is Verb.SCAN and not job.wants_records:
+        return [Step(Verb.SHOW)] * job.texts + [Step(Verb.KEEP, label="reply")] * job.replies
+    unused = step.label.startswith(FACT) and job.texts and not job.replies
+    return [] if unused or (step.group and step.group not in groups) else [step]
+
+
+def _spellings(words: tuple[str, ...]) -> list[bytes]:
+    """Each as it is in a text, and as writers of JSON escape it."""
+    spelled = (
+        each
+        for word in words
+        for each in (word, dumps(word, ensure_ascii=False)[1:-1], dumps(word)[1:-1])
+    )
+    forms = (form for each in spelled for form in (each, each.replace("/", "\\/")))
+    return list(dict.fromkeys(form.encode().lower() for form in forms))
 
 
 def _markers(initials: bytes, images: bool, loose: bool) -> Iterator[Needle]:
@@ -111,7 +121,7 @@ def _cues(groups: Groups, name: str, seen: set[str]) -> Iterator[Needle]:
 def _needs_cue(groups: Groups, rule: Rule, seen: set[str]) -> bool:
     """A rule without tests has nothing to be found by, and relies on the one that leads to it."""
     for step in rule.steps:
-        if step.verb in _MARKERLESS and not step.flags & WITH_ROWS:
+        if (step.verb in _MARKERLESS and not step.flags & WITH_ROWS) or step.flags & JOINED:
             return True
         if step.group and step.group not in seen:
             seen.add(step.group)
@@ -122,9 +132,10 @@ def _needs_cue(groups: Groups, rule: Rule, seen: set[str]) -> bool:
 
 
 def _needles_for(test: Test) -> Iterator[Needle]:
-    key = test.path[-1].encode()
-    for word in [word.encode() for word in test.words] or [key]:
+    key = test.path[-1]
+    for word in test.words or [key]:
         # The bytes where two words of a name meet are rarer than its start.
         joints = (at for at, byte in enumerate(word) if byte == ord("_") or chr(byte).isupper())
-        anchor = max(next(joints, 0) - 1, 0)
-        yield Needle(b'"' + word, b'"\\', key if test.words else b"", anchor)
+        # Each of OpenClaw's lines has a `parentId`.
+        anchor = max(next(joints, 0) - 1, 2 * word.startswith(b"par"))
+        yield Needle(b'"' + word.lower(), b'"\\', key.lower() if test.words else b"", anchor)

@@ -1,24 +1,31 @@
 """What one worker does: open the pieces of a task, feed them to the extractor, and make batches."""
 
-from __future__ import annotations
-
 import os
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from functools import partial
 from itertools import groupby
 
 from richscan._archive.engine.job import Batch, Event, Job, Piece, Strays, Task, Version
+from richscan._archive.engine.judge import Judge
 from richscan._archive.engine.plan import plan_for
-from richscan._archive.engine.verdicts import Judge
+from richscan._archive.engine.replies import add_text_reply, settle_replies
 from richscan._archive.inputs.archived import Archived
+from richscan._archive.inputs.blobs import read_hex
+from richscan._archive.inputs.document import read_document
 from richscan._archive.inputs.formats import TABLES
 from richscan._archive.inputs.jsonl import read_lines
 from richscan._archive.inputs.open import Content, contents
 from richscan._archive.inputs.selection import LeftOut
+from richscan._archive.inputs.sqlite import read_database
+from richscan._archive.inputs.table import table_rows
+from richscan._archive.inputs.text import extract_text, read_text
 from richscan._archive.inputs.window import Window
 from richscan._archive.problems import NOTICES, BadInput, notice_problem, problem_from
 from richscan._core.backend import core
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 
 # A source feeds the extractor, and pauses after each call, or with what it could not read.
 Source = Iterable[BadInput | LeftOut | None]
@@ -34,11 +41,13 @@ class TaskReader:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.extractor = core.Extractor(plan_for(job))
+        self._plan = plan_for(job)
+        self.extractor = core.Extractor(self._plan)
         self.window = Window()
         self.batch = Batch()
         self.judge = Judge(job.policy)
         self._unreported = 0
+        self._stores: dict[str, str | None] = {}
         self._archived = Archived(job.archive_names)
         # How a split file was before this piece of it was read.
         self._version: Version | None = None
@@ -67,8 +76,9 @@ class TaskReader:
         self.batch.events += events
 
     def take_text(self, name: str, text: bytes, line: int, offset: int, continues: bool) -> None:
-        from richscan._archive.inputs.text import extract_text
-
+        if self.job.replies:
+            add_text_reply(self.extractor.records, name, line, text)
+            return
         self.judge.settle(self.extractor.records)
         extract_text(self.extractor, text, line, offset)
         self.judge.settle_section(self.extractor.records, continues)
@@ -76,18 +86,35 @@ class TaskReader:
     def _flush(self, piece: Piece, open_file: str | None) -> Batch:
         batch, self.batch = self.batch, Batch()
         batch.records = self.extractor.take_records()
+        if self.job.replies:
+            settle_replies(batch.records, self.job)
         self.judge.settle(batch.records)
         batch.size, batch.open_file, self._unreported = self._unreported, open_file, 0
         if not piece.is_whole:
             batch.split_file, batch.version = piece.file.name, _version_of(piece)
             if batch.version and self._version and not batch.version.follows(self._version):
                 batch.problems.append(
-                    Problem(piece.file.name, None, "changed", "It was rewritten.")
+                    Problem(piece.file.name, None, ProblemReason.CHANGED, "It was rewritten.")
                 )
         return batch
 
     def _is_plain(self, piece: Piece) -> bool:
+        if piece.start and self._store_of(piece):
+            return False
         return piece.file.is_local_lines and not self.job.texts
+
+    def _store_of(self, piece: Piece) -> str | None:
+        """For a later piece, the store that the file's header names. The dialect cannot wait."""
+        file = piece.file
+        if file.name not in self._stores:
+            extractor, window = core.Extractor(self._plan), Window()
+            with suppress(OSError, BadInput), closing(contents(file, self.job.selection)) as opened:
+                if isinstance(content := next(opened, None), Content) and content.splittable:
+                    window.open(content.readinto)
+                    end = window.data.find(b"\n", 0, window.filled) + 1
+                    extractor.lines(window.data, 0, end, 0, True, False)
+            self._stores[file.name] = extractor.remembered().get("store")
+        return self._stores[file.name]
 
     def _after_plain(self, pieces: list[Piece]) -> Iterator[Batch]:
         self.window.failure = None
@@ -134,12 +161,14 @@ class TaskReader:
     def _read_content(self, content: Content, piece: Piece) -> Iterator[None]:
         name, extractor = content.name, self.extractor
         extractor.start_file(name, piece.start > 0)
+        if piece.start:
+            extractor.remember("store", self._store_of(piece))
         if content.packed and not self._archived.wants_member(name):
             self._take(LeftOut(name, "a database in the same file holds it too"), name)
             return
         try:
             if content.replaced and content.splittable and not piece.is_whole:
-                raise BadInput("changed", "The file was replaced while it was read.")
+                raise BadInput(ProblemReason.CHANGED, "The file was replaced while it was read.")
             yield from self._follow(self._source(content, piece), name)
             extractor.end_file()
             yield from self._follow([None], name)
@@ -153,19 +182,19 @@ class TaskReader:
                 self._take(item, name)
             if self.extractor.has_events:
                 events, told, blobs = self.extractor.take_events(), [], []
-                for event in map(Event, events.rows(Event.__slots__, 0, len(events))):
+                for event in map(Event._make, events.rows(Event._fields, 0, len(events))):
                     if event.kind in NOTICES:
                         self._take_notice(event)
                     elif event.kind == "strays":
                         self.batch.strays.append(Strays(event.file, event.line, event.number))
+                    elif event.kind == "session in the name":
+                        self.extractor.remember("session", _session_in(event.file))
                     elif event.kind.startswith("packed "):
                         blobs.append(event)
                     else:
                         told.append(event)
                 self.take_events(told)
                 for blob in blobs:
-                    from richscan._archive.inputs.blobs import read_hex
-
                     yield from self._follow(read_hex(self.extractor, blob, packed), name, True)
             yield None
 
@@ -181,14 +210,10 @@ class TaskReader:
         if content.format in TABLES:
             return self._table(content)
         if content.format == "database":
-            from richscan._archive.inputs.sqlite import read_database
-
             return read_database(content, self.extractor, self._archived, self.job)
         return self._stream(content, piece)
 
     def _table(self, content: Content) -> Source:
-        from richscan._archive.inputs.table import table_rows
-
         try:
             for row in table_rows(content):
                 if isinstance(row, BadInput | LeftOut):
@@ -210,12 +235,8 @@ class TaskReader:
         if content.format == "lines":
             yield from read_lines(window, extractor, start, stop)
         elif content.format == "document":
-            from richscan._archive.inputs.document import read_document
-
             yield from read_document(window, extractor)
         else:
-            from richscan._archive.inputs.text import read_text
-
             yield from read_text(window, self.job.policy, partial(self.take_text, content.name))
         if window.failure is not None:
             problem = problem_from(window.failure, content.name)
@@ -227,7 +248,12 @@ class TaskReader:
             and not (content.packed or content.replaced)
             and content.consumed < piece.file.size
         ):
-            yield BadInput("changed", "The file shrank while it was read.")
+            yield BadInput(ProblemReason.CHANGED, "The file shrank while it was read.")
+
+
+def _session_in(name: str) -> str | None:
+    found = re.search(r"([^/\\.]+)\.jsonl\b[^/\\]*\Z", name)
+    return found[1] if found else None
 
 
 def _version_of(piece: Piece) -> Version | None:

@@ -1,58 +1,25 @@
 """A whole run: have the tasks read, put the results together, and choose the records."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Executor
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING
 
 from richscan._archive.engine import workers
+from richscan._archive.engine.calls import Calls
+from richscan._archive.engine.choice import Choice
+from richscan._archive.engine.copies import drop_copies
+from richscan._archive.engine.holding import holding
 from richscan._archive.engine.job import Batch, Job, Task
 from richscan._archive.engine.joining import join_pieces
+from richscan._archive.engine.mirrors import Mirrors
 from richscan._archive.engine.reader import TaskReader
 from richscan._archive.engine.tasks import plan_tasks, reads_stream
 from richscan._archive.inputs.discover import Inputs
-from richscan._model.arguments import strings
-from richscan._model.results import Kind
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-    from datetime import date
+__all__ = ["Choice", "Results", "run"]
 
 Results = Generator[Batch, None, None]
-
-
-class Choice:
-    """Which of the records are wanted."""
-
-    def __init__(
-        self,
-        *,
-        kinds: Iterable[str] | None = None,
-        rejected: bool = False,
-        failed: bool = False,
-        unique: bool = False,
-        since: str | date | None = None,
-        until: str | date | None = None,
-    ) -> None:
-        self.unique = unique
-        # For each field, the ranges in one of which it must lie.
-        self.ranges: dict[str, list[tuple[str, str]]] = {}
-        if kinds is not None:
-            self.ranges["kind"] = [(Kind(kind).value,) * 2 for kind in strings("kinds", kinds)]
-        if rejected:
-            self.ranges["status"] = [("rejected", "rejected")]
-        if failed:
-            self.ranges["outcome"] = [("failed", "failed")]
-        if since is not None or until is not None:
-            from richscan._archive.engine.times import limit
-
-            first = "" if since is None else limit("since", since, False)
-            last = "~" if until is None else limit("until", until, True)
-            if first > last:
-                raise ValueError(f"since ({first}) is later than until ({last})")
-            self.ranges["timestamp"] = [(first, last)]
 
 
 def run(
@@ -63,9 +30,8 @@ def run(
     executor: Executor | None = None,
     reader: Callable[[Job], TaskReader] = TaskReader,
 ) -> Results:
-    opening = Batch()
-    opening.problems = inputs.problems
-    yield opening
+    yield Batch(problems=inputs.problems)
+    choice = choice or Choice()
     job.selection = inputs.selection
     if any(".sqlite" in file.name or ".db" in file.name for file in inputs.files):
         job.archive_names = _archive_names(inputs)
@@ -79,18 +45,13 @@ def run(
         read = workers.run_on_executor(start, tasks, jobs, executor, reads_stream)
     with closing(read):
         batches = join_pieces(read)
-        if not job.texts and (job.tool_calls or job.policy.trusted_tools):
-            from richscan._archive.engine.calls import pair_calls
-
-            batches = pair_calls(batches, job.policy.trusted_tools)
-        if choice and choice.unique:
-            from richscan._archive.engine.copies import drop_copies
-
+        if job.replies:
+            batches = holding(batches, Mirrors())
+        elif job.wants_records and (job.tool_calls or job.policy.trusted_tools):
+            batches = holding(batches, Calls(job.policy.trusted_tools))
+        if choice.unique:
             batches = drop_copies(batches)
-        for batch in batches:
-            for field, ranges in choice.ranges.items() if choice else ():
-                batch.records.keep(field, ranges)
-            batch.records.compact()
+        for batch in choice.apply(batches, "reply" if job.replies else "record"):
             inputs.left_out += batch.left_out
             yield batch
 

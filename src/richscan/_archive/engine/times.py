@@ -1,7 +1,5 @@
 """Times as records have them: in UTC, as `2026-03-01T10:00:05.000Z`."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, date, datetime, time, timedelta
 

@@ -9,12 +9,19 @@ from typing import Any
 
 from richscan._archive.engine.job import Job
 from richscan._archive.engine.plan import groups_for
-from richscan._archive.shapes.words import Groups
-from richscan._core.program import Rule
+from richscan._core.program import Groups, Rule, Verb
 
 # Most of a store's bytes are in rows of these roles.
 _BULKY_ROLES = ("user", "system", "tool", "toolResult")
-_YIELDING_VERBS = ("scan", "show", "source", "fact", "event", "remember")
+_YIELDING_VERBS = (
+    Verb.SCAN,
+    Verb.KEEP,
+    Verb.SHOW,
+    Verb.SOURCE,
+    Verb.FACT,
+    Verb.EVENT,
+    Verb.REMEMBER,
+)
 
 
 @dataclass
@@ -48,7 +55,7 @@ def idle_roles(job: Job) -> str:
     """The roles of which the job's rules make nothing. A caller's shape may want any."""
     groups = groups_for(job)
     wanted = {
-        word.lower()
+        word.decode().lower()
         for rule in groups["message"]
         if _yields(groups, rule, set())
         for test in rule.tests

@@ -15,6 +15,7 @@ from richscan._archive.inputs.blobs import read_packed_entry, read_packed_lines
 from richscan._archive.inputs.compression import decompressor_of, zstd
 from richscan._archive.inputs.database import Database, as_text
 from richscan._archive.problems import BadInput
+from richscan._archive.routes import route
 from richscan._core.backend import core
 
 # An entry's position, session, time, JSON, and its zstd frame in place of the JSON.
@@ -135,4 +136,7 @@ def _sessions(database: Database) -> dict[object, list[Any]]:
             FROM {links} JOIN {conversations} USING (conversation_id)
             GROUP BY session_id HAVING count(DISTINCT conversation_id) = 1
         ) AS route USING (session_id)"""
-    return {session: cells for session, *cells in database.rows(query)}
+    return {
+        session: [*route(as_text(channel), as_text(target)), model]
+        for session, channel, target, model in database.rows(query)
+    }

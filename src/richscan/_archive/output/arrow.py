@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from json import loads
 from typing import IO, Any
 
 from richscan._archive.output.earlier import MAKER
@@ -12,6 +13,7 @@ from richscan._core.program import NUMBER_FIELDS
 from richscan._model.records import FIELDS
 
 _ROW_GROUP_BYTES = 8 << 20
+_FLAGS, _LISTS = ("silent", "leaked"), ("media", "rejected", "markup")
 
 
 def stream_of(
@@ -24,22 +26,37 @@ def stream_of(
         raise ImportError(missing_extra(purpose, "parquet")) from None
 
     types = {
-        name: pyarrow.int64() if name in NUMBER_FIELDS else pyarrow.string() for name in fields
+        **dict.fromkeys(NUMBER_FIELDS, pyarrow.int64()),
+        **dict.fromkeys(_FLAGS, pyarrow.bool_()),
+        **dict.fromkeys(_LISTS, pyarrow.list_(pyarrow.string())),
+        "timestamp": pyarrow.timestamp("ms", tz="UTC"),
     }
-    if "timestamp" in types:
-        types["timestamp"] = pyarrow.timestamp("ms", tz="UTC")
-    schema = pyarrow.schema(types)
+    schema = pyarrow.schema({name: types.get(name, pyarrow.string()) for name in fields})
 
     def array(field: Any, part: Slice) -> Any:
+        holds_json = field.name in _FLAGS + _LISTS
+        held = pyarrow.string() if holds_json else field.type
         buffers = part.columns.arrow_buffers(field.name, part.first, part.stop)
-        used = map(pyarrow.py_buffer, buffers[: field.type.num_buffers])
-        return pyarrow.Array.from_buffers(field.type, part.stop - part.first, list(used))
+        used = map(pyarrow.py_buffer, buffers[: held.num_buffers])
+        values = pyarrow.Array.from_buffers(held, part.stop - part.first, list(used))
+        if not holds_json:
+            return values
+        # Few of the values differ, and only those are decoded.
+        coded = values.dictionary_encode()
+        distinct = [_without_surrogates(loads(each)) for each in coded.dictionary.to_pylist()]
+        return pyarrow.array(distinct, field.type).take(coded.indices)
 
     batches = (
         pyarrow.record_batch([array(field, part) for field in schema], schema=schema)
         for part in parts
     )
     return pyarrow.RecordBatchReader.from_batches(schema, batches)
+
+
+def _without_surrogates(value: bool | list[str]) -> bool | list[bytes]:
+    if isinstance(value, bool):
+        return value
+    return [item.encode(errors="backslashreplace") for item in value]
 
 
 def write_parquet(parts: Iterable[Slice], file: IO[bytes]) -> None:

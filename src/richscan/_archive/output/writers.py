@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import IO, Any, NamedTuple
 
 from richscan._archive.engine.job import Batch
@@ -30,7 +30,7 @@ class Slice(NamedTuple):
         return self.columns.rows(fields, self.first, self.stop)
 
 
-def slices(batches: Iterable[Batch]) -> Iterator[Slice]:
+def slices(batches: Iterable[Batch]) -> Generator[Slice, None, None]:
     for batch in batches:
         first = 0
         while first < len(batch.records):

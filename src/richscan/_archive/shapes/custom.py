@@ -2,8 +2,19 @@
 
 from collections.abc import Iterable
 
-from richscan._archive.shapes.words import Groups, enter, has, reply, speaker, take
-from richscan._core.program import EXPECTED, LIST, MAX_PATH, MAX_WORD, REQUIRED, STRING, Rule
+from richscan._archive.shapes.words import enter, has, reply, speaker, take
+from richscan._core.program import (
+    EXPECTED,
+    LIST,
+    MAX_PATH,
+    MAX_WORD,
+    OBJECT,
+    REQUIRED,
+    STRING,
+    VALUES,
+    Groups,
+    Rule,
+)
 from richscan._model.arguments import strings
 from richscan._model.frozen import Frozen
 
@@ -11,9 +22,9 @@ from richscan._model.frozen import Frozen
 class Shape(Frozen):
     """Where JSON of your own keeps its messages. Each field is a path of keys, such as `a.b`.
 
-    An entry is one message, or has a list of them at `messages`. A message is the assistant's if
-    its `role` is one of `assistant`, or if the shape has no `role`. Its `text` is a string or a
-    list of parts. The other fields are looked for in the message, and then in its entry.
+    An entry is one message, or has a list or an object of them at `messages`. A message is the
+    assistant's if its `role` is one of `assistant`, or if the shape has no `role`. Its `text` is a
+    string or a list of parts. The other fields are looked for in the message, then in its entry.
     """
 
     __slots__ = ("text", "role", "assistant", "messages", "id", "time", "session", "model")
@@ -60,8 +71,8 @@ class Shape(Frozen):
         others = Rule(has(self.text), *([has(self.role, STRING)] if self.role else []))
         if self.messages:
             groups[name] = [replies, others]
-            inside = enter(self.messages, name, REQUIRED | EXPECTED)
-            groups["entry"].insert(0, Rule(has(self.messages, LIST), *fields, inside))
+            inside = enter(self.messages, name, REQUIRED | EXPECTED | VALUES)
+            groups["entry"].insert(0, Rule(has(self.messages, LIST | OBJECT), *fields, inside))
         else:
             groups["entry"] = [replies, *groups["entry"], others]
 

@@ -1,26 +1,31 @@
 """What a line, a document or a row can be, and the way from it to its messages."""
 
-from __future__ import annotations
-
+from richscan._archive.shapes.messages import STORED
 from richscan._archive.shapes.words import (
     AS_CALL,
     AS_RESULT,
+    BREAK,
     FITS,
+    HERMES,
     IDENTIFY,
+    OPENCLAW,
     SET,
-    Groups,
     decode,
     enter,
     has,
     label,
+    remember,
     reply,
     says,
     speaker,
     take,
     tell,
+    text,
 )
 from richscan._core.program import (
     EXPECTED,
+    JOINED,
+    LEFTOVER,
     LIST,
     NULL,
     OBJECT,
@@ -28,12 +33,20 @@ from richscan._core.program import (
     REQUIRED,
     STRING,
     VALID,
+    Groups,
     Rule,
     Step,
+    Verb,
 )
+from richscan._model.stored import MARK
 
 _CALL_TYPES = ("function_call", "custom_tool_call")
 _RESULT_TYPES = ("function_call_output", "custom_tool_call_output", "mcp_call")
+# Claude Code's records of its own work. Some quote whole requests.
+_BOOKKEEPING = (
+    "api-request", "api-request-shape", "api-request-route", "api-request-blob", "atis-latch",
+    "cost-state", "mode", "result",
+)  # fmt: skip
 _HOLD_NO_REPLY = (
     # OpenClaw
     "model_change", "thinking_level_change", "compaction", "branch_summary", "custom",
@@ -48,6 +61,12 @@ _HOLD_NO_REPLY = (
     "computer_call_output", "image_generation_call", "local_shell_call", "mcp_list_tools",
     "mcp_approval_request",
 )  # fmt: skip
+# Where the models on Bedrock keep the text of a streamed event.
+_DELTAS = (
+    "delta.text", "delta.content", "contentBlockDelta.delta.text", "outputText", "generation",
+    "completion",
+)  # fmt: skip
+_GPT = (speaker("from", "gpt", "chatgpt", "assistant", "model", "bard", "bing"), has("value"))
 _EVENT = (
     *take("message_id", "id", "uuid"),
     *take("timestamp", "timestamp"),
@@ -57,36 +76,28 @@ _EVENT = (
 _CONVERSATION = (
     label("message_id", ""),
     label("timestamp", ""),
-    *take("session", "session_id", "id"),
+    *take("session", "session_id", "sessionId", "id"),
     *take("model", "model"),
 )
-_OPENCLAW, _HERMES = Step("grammar", label="openclaw"), Step("grammar", label="hermes")
+_OPENCLAW, _HERMES = label("store", OPENCLAW), label("store", HERMES)
 
 
 def groups() -> Groups:
     return {
         "entry": [
             Rule(says("type", "message"), has("message", OBJECT), _OPENCLAW, *_EVENT),
+            Rule(says("type", *_BOOKKEEPING)),
             # Claude Code's entries, and a choice of a chat completion.
             Rule(has("message", OBJECT), *_EVENT),
+            *_hermes(),
             Rule(has("role", STRING), enter("", "message", REQUIRED)),
-            Rule(
-                has("messages", LIST),
-                has("source", STRING),
-                has("started_at"),
-                _HERMES,
-                *_CONVERSATION,
-                *take("channel", "source"),
-                *take("target", "chat_id"),
-                enter("messages", "entry", FITS),
-            ),
             Rule(
                 has("messages", LIST),
                 *_CONVERSATION,
                 enter("messages", "entry", FITS),
                 enter("", "logged response", REQUIRED),
             ),
-            Rule(says("type", "session"), *take("session", "id", verb="remember")),
+            Rule(says("type", "session"), remember("session", "id")),
             Rule(says("type", *_HOLD_NO_REPLY)),
             Rule(says("type", *_CALL_TYPES), *IDENTIFY, *AS_CALL),
             Rule(says("type", *_RESULT_TYPES), label("role", "tool"), *AS_RESULT),
@@ -97,14 +108,21 @@ def groups() -> Groups:
             Rule(has("conversations", LIST), *_CONVERSATION, enter("conversations", "turn", FITS)),
             Rule(has("conversation", LIST), *_CONVERSATION, enter("conversation", "turn", FITS)),
             Rule(has("contents", LIST), *_CONVERSATION, enter("contents", "entry", FITS)),
+            # nanobot's header.
+            Rule(says("_type", "metadata")),
+        ],
+        "Hermes's message": [
+            Rule(
+                has("tool_call_id", STRING),
+                enter("", "entry", REQUIRED),
+                remember("follows", "tool_call_id"),
+            ),
+            Rule(enter("", "entry", REQUIRED), remember("follows", "content")),
         ],
         # ShareGPT
         "turn": [
-            Rule(
-                speaker("from", "gpt", "chatgpt", "assistant", "model", "bard", "bing"),
-                has("value"),
-                *reply("value"),
-            ),
+            Rule(*_GPT, has(MARK, SET), *reply("value", "normalized part", LEFTOVER), *STORED),
+            Rule(*_GPT, *reply("value"), *STORED),
             Rule(has("from", STRING), has("value")),
             Rule(enter("", "entry", REQUIRED)),
         ],
@@ -121,6 +139,13 @@ def groups() -> Groups:
             Rule(enter("", "entry", REQUIRED)),
             Rule(has("error", SET)),
         ],
+        "streamed event": [
+            *(Rule(has(path, STRING), text(path, flags=JOINED)) for path in _DELTAS),
+            Rule(has("choices", LIST), text("choices", "streamed event")),
+            Rule(says("content_block.type", "text")),
+            *(Rule(has(key), BREAK) for key in ("content_block", "contentBlockStart")),
+            *(Rule(has(key)) for key in ("type", "delta", "contentBlockDelta")),
+        ],
         "candidate": [
             Rule(has("content.parts"), enter("content", "message", FITS)),
             Rule(has("finishReason")),
@@ -132,9 +157,7 @@ def _openclaw_tables() -> list[Rule]:
     """Its cold archives, and the rows of its database as a git backup writes them."""
     row = (_OPENCLAW, *take("session", "session_id"))
     return [
-        Rule(
-            says("kind", "header"), has("sessionId"), *take("session", "sessionId", verb="remember")
-        ),
+        Rule(says("kind", "header"), has("sessionId"), remember("session", "sessionId")),
         Rule(says("kind", "event"), _OPENCLAW, decode("row.event_json", "entry", REQUIRED | VALID)),
         Rule(says("kind", "identity", "active", "fts", "index")),
         Rule(has("event_json", STRING), *row, decode("event_json", "entry", REQUIRED | VALID)),
@@ -148,6 +171,37 @@ def _openclaw_tables() -> list[Rule]:
     ]
 
 
+def _hermes() -> list[Rule]:
+    """A session's lines, the same as one document, and a conversation of its database."""
+    return [
+        Rule(
+            says("role", "session_meta"),
+            Step(Verb.REMEMBER, field="store", label=HERMES),
+            remember("model", "model"),
+            remember("channel", "platform"),
+            *tell("session in the name", flags=PAUSE),
+        ),
+        Rule(
+            has("session_start"),
+            has("messages", LIST),
+            _HERMES,
+            *_CONVERSATION,
+            *take("channel", "platform"),
+            enter("messages", "Hermes's message", FITS),
+        ),
+        Rule(
+            has("messages", LIST),
+            has("source", STRING),
+            has("started_at"),
+            _HERMES,
+            *_CONVERSATION,
+            *take("channel", "source"),
+            *take("target", "chat_id"),
+            enter("messages", "entry", FITS),
+        ),
+    ]
+
+
 def _codex() -> list[Rule]:
     return [
         Rule(
@@ -155,8 +209,8 @@ def _codex() -> list[Rule]:
             *take("timestamp", "timestamp"),
             enter("payload", "entry", FITS),
         ),
-        Rule(says("type", "session_meta"), *take("session", "payload.id", verb="remember")),
-        Rule(says("type", "turn_context"), *take("model", "payload.model", verb="remember")),
+        Rule(says("type", "session_meta"), remember("session", "payload.id")),
+        Rule(says("type", "turn_context"), remember("model", "payload.model")),
     ]
 
 
@@ -204,5 +258,11 @@ def _batches_and_logs() -> list[Rule]:
         Rule(has("result", NULL), has("error", STRING | OBJECT)),
         # Bedrock's batches and invocation logs.
         Rule(has("modelOutput", OBJECT), enter("modelOutput", "entry", FITS)),
+        Rule(has("output.outputBodyS3Path", STRING), *tell("body_elsewhere")),
+        Rule(
+            has("output.outputBodyJson", LIST),
+            *logged,
+            *reply("output.outputBodyJson", "streamed event", JOINED),
+        ),
         Rule(has("output.outputBodyJson"), *logged, enter("output.outputBodyJson", "entry", FITS)),
     ]

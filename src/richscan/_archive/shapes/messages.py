@@ -1,21 +1,22 @@
 """Who speaks in a message, which of its parts are text, and the facts stored with it."""
 
-from __future__ import annotations
-
 from richscan._archive.shapes.words import (
     AS_RESULT,
+    GLUE,
     IDENTIFY,
     SET,
-    Groups,
     decode,
     enter,
     fact,
     has,
     label,
     reply,
+    row,
     says,
     speaker,
+    start,
     take,
+    text,
 )
 from richscan._core.program import (
     FALSE,
@@ -29,47 +30,62 @@ from richscan._core.program import (
     OBJECT,
     STRING,
     TRUE,
+    Groups,
     Rule,
     Step,
+    Verb,
 )
 from richscan._grammar.tags import TAGS
-from richscan._model.stored import DELIVERY, MARK, OWN_TAGS, REJECTED, TEXT_PARTS
+from richscan._model.stored import CANVASES, DELIVERY, MARK, OWN_TAGS, REJECTED, TEXT_PARTS
 
 _OTHER_ROLES = ("user", "human", "system", "developer")
 _ROLES_WITHOUT_CONTENT = ("bashExecution", "custom", "compactionSummary", "branchSummary")
+# OpenClaw writes this in place of a reply.
+_PLACEHOLDER = "[assistant turn failed before producing content]"
+STORED = (
+    enter("", "delivery"),
+    enter("content", "canvas"),
+    enter("", "canvases"),
+    enter("", "own tags"),
+    enter("", "rejected"),
+)
 
 
 def groups() -> Groups:
     assistant = speaker("role", "assistant", "model")
-    stored = (
-        enter("", "delivery"),
-        enter("content", "canvas"),
-        enter("", "own tags"),
-        enter("", "rejected"),
-    )
+    gemini = (has("parts", LIST), has("content", MISSING | NULL))
     tools = (enter("", "calls"), enter("content", "tool part"), enter("parts", "tool part"))
     bodies = [has(key) for key in ("content", "parts", "tool_calls", DELIVERY)]
     return {
         "message": [
-            Rule(says("model", "delivery-mirror")),
-            Rule(has("openclawDeliveryMirror", SET & ~FALSE)),
+            Rule(says("model", "delivery-mirror"), enter("", "mirror")),
+            Rule(has("openclawDeliveryMirror", SET & ~FALSE), enter("", "mirror")),
             Rule(assistant, *IDENTIFY, *take("model", "model"), enter("", "reply", GUARD), *tools),
             *(
                 Rule(speaker("role", role), has("content"), label("role", role), *AS_RESULT)
                 for role in ("toolResult", "tool", "function")
             ),
             *(
-                Rule(speaker("role", *_OTHER_ROLES, "function"), body, *tools)
+                Rule(speaker("role", *_OTHER_ROLES, "function"), body, enter("", "prompt"), *tools)
                 for body in bodies[:2]
+            ),
+            Rule(
+                says("customType", "openclaw.nested-tool.v1"), *IDENTIFY, enter("details", "nested")
             ),
             Rule(says("role", *_ROLES_WITHOUT_CONTENT)),
         ],
         "reply": [
-            Rule(has(MARK, SET), *reply("content", "normalized part", LEFTOVER), *stored),
-            Rule(has("parts", LIST), has("content", MISSING | NULL), *reply("parts")),
-            *(Rule(body, *reply("content"), *stored) for body in bodies),
+            Rule(says("content", _PLACEHOLDER)),
+            Rule(*gemini, has(MARK, SET), *reply("parts", "normalized piece", LEFTOVER), *STORED),
+            Rule(*gemini, *reply("parts", "piece"), *STORED),
+            Rule(has(MARK, SET), *reply("content", "normalized part", LEFTOVER), *STORED),
+            Rule(says("phase", "commentary"), *reply("content", "muted part", MUTED), *STORED),
+            *(Rule(body, *reply("content"), *STORED) for body in bodies),
         ],
         "part": _parts(0),
+        "muted part": _parts(MUTED),
+        "piece": _pieces(0),
+        "normalized piece": _pieces(LEFTOVER),
         "normalized part": _parts(LEFTOVER),
         "commentary": [Rule(says("phase", "commentary"))],
         "delivery": [
@@ -81,31 +97,43 @@ def groups() -> Groups:
             ),
         ],
         "canvas": [Rule(says("type", "canvas"), fact("", "canvas"))],
+        "canvases": [Rule(has(CANVASES, LIST), fact(CANVASES, "canvas"))],
         "own tags": [Rule(has(OWN_TAGS, LIST), fact(OWN_TAGS, "own tag"))],
         "rejected": [Rule(has(REJECTED, LIST), fact(REJECTED, "rejected"))],
     }
 
 
+def around_replies() -> Groups:
+    """A mirror holds what the user got of the replies since the last prompt."""
+    return {
+        "mirror": [Rule(start(), text("content", "part"), Step(Verb.KEEP, label="mirror"))],
+        "prompt": [Rule(start(), row("role", "prompt"))],
+    }
+
+
+def _pieces(flags: int) -> list[Rule]:
+    """Gemini's parts, which its SDK joins with nothing."""
+    return [Rule(has("thought", TRUE)), Rule(text("text", flags=flags | JOINED))]
+
+
 def _parts(flags: int) -> list[Rule]:
     """The SDKs of OpenAI and Anthropic join some parts with nothing between them."""
-
-    def text(more: int = 0) -> Step:
-        return Step("text", "text", flags=flags | more)
-
-    typed = says("type", *TEXT_PARTS)
+    typed, plain = says("type", *TEXT_PARTS), text("text", flags=flags)
     return [
+        # Bedrock's, which `normalize` leaves as they are.
+        Rule(has("citationsContent", OBJECT), GLUE, text("citationsContent.content", "part")),
         Rule(has("text", MISSING | NULL)),
+        Rule(says("text", _PLACEHOLDER)),
         Rule(
             typed,
             has("textSignature", STRING),
             decode("textSignature", "commentary", GUARD),
-            text(MUTED),
+            text("text", flags=flags | MUTED),
         ),
-        Rule(says("type", "output_text"), text(JOINED)),
-        Rule(typed, has("citations", LIST), Step("glue"), text()),
-        Rule(typed, text()),
+        Rule(says("type", "output_text"), text("text", flags=flags | JOINED)),
+        Rule(has("citations", LIST), typed, GLUE, plain),
+        Rule(typed, plain),
         Rule(has("thought", TRUE)),
-        # Gemini's and Bedrock's, which `normalize` leaves as they are.
-        Rule(has("type", MISSING), Step("text", "text")),
+        Rule(has("type", MISSING), text("text", flags=flags & ~LEFTOVER)),
         Rule(says("type", "thinking", "reasoning", "reasoning_text", "summary_text")),
     ]

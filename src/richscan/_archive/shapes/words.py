@@ -1,7 +1,5 @@
 """The words in which the table is written."""
 
-from __future__ import annotations
-
 from richscan._core.program import (
     EXPECTED,
     FALSE,
@@ -12,72 +10,105 @@ from richscan._core.program import (
     REQUIRED,
     STRING,
     TRUE,
-    Rule,
+    Path,
     Step,
     Test,
+    Verb,
 )
 
-Groups = dict[str, list[Rule]]
-
-# In an outcome, a field that the result does not have. What the store says must not stand in.
+# In a send, a field that is not known. What the store says must not stand in.
 UNSAID = "\0"
 # The kind of a row that holds stored JSON starts so.
 FACT = "fact "
 # What is in these groups is only reached through a rule that the filter has found already.
-CUED = ("outcome",)
+CUED = ("arguments", "outcome", "nested result", "Hermes's message", "streamed event")
+OPENCLAW, HERMES = "openclaw", "hermes"
 
 PRESENT = NULL | FALSE | TRUE | NUMBER | STRING | LIST | OBJECT
 SET = PRESENT & ~NULL
 FITS = REQUIRED | EXPECTED
 
 
+def keys(path: str) -> Path:
+    return tuple(path.encode().split(b".")) if path else ()
+
+
 def has(path: str, types: int = PRESENT) -> Test:
-    return Test(path, types)
+    return Test(keys(path), types)
 
 
 def says(path: str, *words: str) -> Test:
-    return Test(path, STRING, words)
+    return Test(keys(path), STRING, tuple(word.encode() for word in words))
+
+
+def starts(path: str, word: str) -> Test:
+    return Test(keys(path), STRING, (word.encode(),), prefix=True)
 
 
 def speaker(path: str, *words: str) -> Test:
-    return Test(path, STRING, words, any_case=True)
+    return Test(keys(path), STRING, tuple(word.encode().lower() for word in words), any_case=True)
 
 
-def take(field: str, *paths: str, verb: str = "set") -> list[Step]:
+def take(field: str, *paths: str) -> list[Step]:
     """From the first of the paths that has a value."""
-    return [Step(verb, path, field=field) for path in (paths[::-1] if verb == "set" else paths)]
+    return [Step(Verb.SET, keys(path), field) for path in reversed(paths)]
+
+
+def remember(field: str, path: str) -> Step:
+    return Step(Verb.REMEMBER, keys(path), field)
 
 
 def label(field: str, value: str) -> Step:
-    return Step("label", field=field, label=value)
+    return Step(Verb.LABEL, field=field, label=value)
 
 
 def enter(path: str, group: str, flags: int = 0) -> Step:
-    return Step("enter", path, group=group, flags=flags)
+    return Step(Verb.ENTER, keys(path), group=group, flags=flags)
 
 
 def decode(path: str, group: str, flags: int = 0) -> Step:
-    return Step("decode", path, group=group, flags=flags)
+    return Step(Verb.DECODE, keys(path), group=group, flags=flags)
+
+
+def start(origin: str = "", flags: int = 0) -> Step:
+    return Step(Verb.OPEN, label=origin, flags=flags)
+
+
+def text(path: str, group: str = "", flags: int = 0) -> Step:
+    return Step(Verb.TEXT, keys(path), group=group, flags=flags)
+
+
+def source(path: str, kind: str, group: str = "", flags: int = 0) -> Step:
+    return Step(Verb.SOURCE, keys(path), label=kind, group=group, flags=flags)
+
+
+def row(path: str, kind: str) -> Step:
+    return Step(Verb.FACT, keys(path), label=kind)
 
 
 def fact(path: str, name: str) -> Step:
-    return Step("fact", path, label=FACT + name)
+    return row(path, FACT + name)
 
 
-def reply(path: str, group: str = "part", flags: int = 0) -> list[Step]:
+def event(kind: str, path: str = "", flags: int = 0) -> Step:
+    return Step(Verb.EVENT, keys(path), label=kind, flags=flags)
+
+
+def reply(path: str, group: str = "part", flags: int = 0, *more: Step) -> list[Step]:
     """The assistant's text: a string, or a list of parts."""
-    text = Step("text", path, group=group, flags=EXPECTED | flags)
-    return [label("role", "assistant"), Step("open", label="text"), text, Step("scan")]
+    parts = text(path, group, EXPECTED | flags)
+    return [label("role", "assistant"), start("text"), parts, *more, SCAN]
 
 
-def tell(event: str, path: str = "", flags: int = 0) -> list[Step]:
-    return [Step("open"), Step("event", path, label=event, flags=flags)]
+def tell(kind: str, path: str = "", flags: int = 0) -> list[Step]:
+    return [start(), event(kind, path, flags)]
 
 
+SCAN, GLUE, BREAK = Step(Verb.SCAN), Step(Verb.GLUE), Step(Verb.BREAK)
 IDENTIFY = (
-    *take("message_id", "id", verb="default"),
-    *take("timestamp", "timestamp", verb="default"),
-    *take("session", "session_id", verb="default"),
+    Step(Verb.DEFAULT, keys("id"), "message_id"),
+    Step(Verb.DEFAULT, keys("timestamp"), "timestamp"),
+    Step(Verb.DEFAULT, keys("session_id"), "session"),
 )
 AS_RESULT = (*IDENTIFY, enter("", "trusted result"), enter("", "result of a send"))
 AS_CALL = (enter("", "any call"), enter("", "send"))

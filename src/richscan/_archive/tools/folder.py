@@ -11,6 +11,7 @@ from richscan._archive.output import files
 from richscan._archive.output.permissions import make_folder
 from richscan._archive.problems import problem_from
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 
 _WEB = ("http://", "https://")
 # For each copy's path below the folder, its stamp. A copy that has changed since is someone's work.
@@ -61,7 +62,7 @@ class CopyFolder:
         reason, cause = problem.reason, problem.message
         if target and isinstance(error, OSError) and error.filename != file.location:
             why = error.strerror or str(error).removeprefix(f"{target}: ")
-            reason, cause = "not_written", f"{target}: {why.rstrip('.')}."
+            reason, cause = ProblemReason.NOT_WRITTEN, f"{target}: {why.rstrip('.')}."
         ending = "."
         if target and _stamp(target) is not None:
             try:

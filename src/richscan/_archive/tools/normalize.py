@@ -163,7 +163,7 @@ class _Normalizer:
     def _take_messages(self) -> Iterator[Event]:
         """Those that have something to move out of their text."""
         events = self._extractor.take_events()
-        for event in map(Event, events.rows(Event.__slots__, 0, len(events))):
+        for event in map(Event._make, events.rows(Event._fields, 0, len(events))):
             if event.kind in NOTICES:
                 self._batch.problems.append(
                     notice_problem(event.kind, event.file, event.line, event.value, event.number)

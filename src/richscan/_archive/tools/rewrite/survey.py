@@ -5,18 +5,20 @@ from collections.abc import Callable
 from contextlib import closing
 from copy import copy
 from dataclasses import dataclass, field
+from functools import partial
 
 from richscan._archive.engine import workers
 from richscan._archive.engine.job import Batch, Job
 from richscan._archive.engine.run import Choice, Results, run
 from richscan._archive.inputs.discover import InputFile, Inputs
 from richscan._archive.output.writers import slices
-from richscan._archive.scan import Records
+from richscan._archive.scan import records_of
 from richscan._archive.tools.rewrite.mentions import Mention, read_mentions
 from richscan._archive.tools.rewrite.secrets import masked
 from richscan._archive.tools.rewrite.sources import is_distinctive
 from richscan._model.records import Problem, Record
 from richscan._model.results import Kind, Reason
+from richscan._model.statuses import Origin, Status
 from richscan._policy.embeds import attributes_of
 from richscan._policy.verdicts import judge_source
 
@@ -53,7 +55,9 @@ class Survey:
         some.files, some.problems = [file for task in tasks for file in task], []
         with closing(run(some, self._job, Choice(kinds=(Kind.MEDIA, Kind.EMBED)), jobs)) as batches:
             for batch in batches:
-                yield self._told(batch, list(map(self._take_record, Records(slices([batch])))))
+                yield self._told(
+                    batch, list(map(self._take_record, records_of(partial(slices, [batch]))))
+                )
         tasks = [[file for file in task if self.files[file.name].can_be_copied] for task in tasks]
         with closing(workers.run_locally(lambda: read_mentions, tasks, jobs)) as batches:
             for batch in batches:
@@ -86,12 +90,14 @@ class Survey:
             return None
         verdict = judge_source(source, self._job.policy)
         if isinstance(verdict, Reason):
-            status, reason = "rejected", verdict
+            status, reason = Status.REJECTED, verdict
         else:
-            status, reason = "accepted" if verdict.checked else "unchecked", None
+            status, reason = Status.ACCEPTED if verdict.checked else Status.UNCHECKED, None
         about = (None,) * 6
         return self._ask(
-            Record(file, line, None, None, Kind.MEDIA, source, status, reason, "mention", *about)
+            Record(
+                file, line, None, None, Kind.MEDIA, source, status, reason, Origin.MENTION, *about
+            )
         )
 
     def _knows(self, source: str) -> bool:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import accumulate, groupby
 from typing import Any
 
-from richscan._core.program import COLUMNS, MESSAGE_FIELDS, NUMBER_FIELDS
+from richscan._core.program import COLUMNS, JSON_FIELDS, MESSAGE_FIELDS, NUMBER_FIELDS
 
 Fields = dict[str, Any]
 
@@ -36,7 +36,7 @@ class Columns:
     def add(self, row: Fields) -> None:
         """Add a row to the last message."""
         self.table.append({"dropped": 0} | row | {"message": len(self.messages) - 1})
-        self._characters += len(row.get("value") or "")
+        self._characters += len(row.get("value") or row.get("text") or "")
 
     def _holder(self, row: Fields, field: str) -> Fields:
         holder: Fields = self.messages[row["message"]] if field in MESSAGE_FIELDS else row
@@ -118,11 +118,11 @@ class Columns:
         return first
 
     def json_lines(self, fields: tuple[str, ...], first: int, stop: int) -> bytes:
-        """Plain ASCII. A canvas is JSON already."""
+        """Plain ASCII. The JSON_FIELDS are JSON already."""
         lines = []
         for row in self.rows(fields, first, stop):
             members = (
-                f'"{field}":{value if value and field == "canvas" else json.dumps(value)}'
+                f'"{field}":{value if value and field in JSON_FIELDS else json.dumps(value)}'
                 for field, value in zip(fields, row, strict=True)
             )
             lines.append(f"{{{','.join(members)}}}\n")

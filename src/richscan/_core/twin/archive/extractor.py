@@ -142,7 +142,7 @@ class Extractor:
     def text(self, data: Raw, line: int, offset: int) -> None:
         """Read plain text as one message of the assistant's."""
         raw, records = bytes(data), self._rules.records
-        first, grammar = len(records), next(iter(self._plan.grammars.values()))[0]
+        first, grammar = len(records), self._plan.grammars[""][0]
         records.add_message(self._rules.about({"role": "assistant"}))
         for hit in find_directives(raw, grammar):
             records.add(hit_row(hit, raw, grammar) | hit_places(hit) | {"origin": "text"})

@@ -4,41 +4,46 @@ While an entry is read, a row's places count from the start of the JSON that it 
 `line` is the place that decides its line.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from richscan._core.program import JOINED, LEFTOVER, MUTED
 from richscan._core.twin.archive.columns import Fields
 from richscan._core.twin.archive.nodes import Node, Tracer, as_str
 from richscan._core.twin.scan.grammar import Grammar
 from richscan._core.twin.scan.hits import Found, Hit
-from richscan._core.twin.scan.scanner import find_directives
+from richscan._core.twin.scan.scanner import Scanner, find_directives
+from richscan._core.twin.scan.silence import whole_silence
+from richscan._core.twin.scan.text import Text
 
 _KINDS = {Found.MEDIA: "media", Found.IMAGE: "image", Found.EMBED: "embed"}
 
 
+@dataclass(slots=True)
 class Message:
-    def __init__(
-        self, node: Node, about: Fields, grammar: Grammar, origin: str, quoting: int, first_row: int
-    ) -> None:
-        self.node = node
-        self.about = about
-        self.grammar = grammar
-        self.origin = origin
-        # How many times over its JSON is quoted.
-        self.quoting = quoting
-        self.first_row = first_row
-        self.glued = False
-        # Each string, with the flags of the step that took it.
-        self.parts: list[tuple[Node, int]] = []
+    node: Node
+    about: Fields
+    grammar: Grammar
+    origin: str
+    # How many times over its JSON is quoted.
+    quoting: int
+    first_row: int
+    glued: bool = False
+    # Whether a part that is JOINED may be joined to the last.
+    joinable: bool = False
+    # Each string, with its flags. Here JOINED says that no line break precedes it.
+    parts: list[tuple[Node, int]] = field(default_factory=list)
 
-    def _joined(self) -> tuple[bytes, list[int], list[int]]:
+    def add_part(self, node: Node, flags: int) -> None:
+        self.parts.append((node, flags if self.joinable else flags & ~JOINED))
+        self.joinable = bool(flags & JOINED)
+
+    def joined(self) -> tuple[bytes, list[int], list[int]]:
         """The text, and where each part starts and ends in it."""
         text, starts, ends = bytearray(), [], []
         for index, (node, flags) in enumerate(self.parts):
-            if index and not (self.glued or flags & self.parts[index - 1][1] & JOINED):
+            if index and not (self.glued or flags & JOINED):
                 text += b"\n"
             starts.append(len(text))
             text += node.string()
@@ -46,7 +51,7 @@ class Message:
         return bytes(text), starts, ends
 
     def directives(self) -> Iterator[Fields]:
-        text, starts, ends = self._joined()
+        text, starts, ends = self.joined()
         traced = -1
         for hit in find_directives(text, self.grammar):
             index = bisect_right(starts, hit.start) - 1
@@ -63,8 +68,17 @@ class Message:
                 name: node.start + tracer(at - starts[index]) for name, at in places.items()
             }
 
+    def kept(self, kind: str) -> Iterator[Fields]:
+        """It is settled if `parse` surely finds nothing."""
+        text = self.joined()[0]
+        if text.strip(b" \t\r\n"):
+            silent = whole_silence(self.grammar, as_str(text), True) >= 0
+            plain = not (silent or Scanner(self.grammar).run(Text(text, len(text), True)))
+            row = {"kind": kind, "text": as_str(text), "line": self.node.start}
+            yield row | {"status": "accepted" if plain else None}
+
     def shown(self) -> Iterator[Fields]:
-        text, starts, _ = self._joined()
+        text, starts, _ = self.joined()
         yield {"kind": "message", "value": as_str(text)} | _span(self.node.start, self.node.end)
         for (node, _), start in zip(self.parts, starts, strict=True):
             if node.end - node.start > 2:

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from richscan._core.program import FALSE, LIST, MISSING, NULL, NUMBER, OBJECT, STRING, TRUE
+from richscan._core.program import FALSE, LIST, MISSING, NULL, NUMBER, OBJECT, STRING, TRUE, Path
 
 Raw = bytes | bytearray
 
@@ -34,7 +34,7 @@ class Node:
         self.start = start
         self.end = _decode(text, start)[1]
         self.type = _TYPES.get(text[start], NUMBER)
-        self._members: dict[str, Node] | None = None
+        self._members: dict[bytes, Node] | None = None
 
     def children(self) -> Iterator[Node]:
         """A list's items, or an object's keys and values in turn."""
@@ -44,13 +44,13 @@ class Node:
             position = child.end
             yield child
 
-    def member(self, key: str) -> Node | None:
+    def member(self, key: bytes) -> Node | None:
         if self._members is None:
             children = self.children() if self.type == OBJECT else iter(())
-            self._members = {as_str(name.string()): next(children) for name in children}
+            self._members = {name.string(): next(children) for name in children}
         return self._members.get(key)
 
-    def follow(self, path: list[str]) -> Node | None:
+    def follow(self, path: Path) -> Node | None:
         node: Node | None = self
         for key in path:
             node = node and node.member(key)

@@ -1,37 +1,21 @@
-"""A program with its grammars, and the filter that its needles make."""
-
-from __future__ import annotations
+"""A program, and the filter that its needles make."""
 
 import re
 from collections.abc import Iterator
 
-from richscan._core.program import Needle, Rule
+from richscan._core.program import Needle, Program
 from richscan._core.twin.archive.nodes import Raw
-from richscan._core.twin.scan.grammar import Grammar
 
 # What stands between a key and its value, also where both are quoted in a string.
 _GAP = b'": \\\t\r'
 
 
 class Plan:
-    """The first group takes the entries, and the first dialect is the default.
-
-    Each dialect has the grammar of a reply and that of a tool's result. Unless `filtered`, every
-    line is read.
-    """
-
-    def __init__(
-        self,
-        groups: dict[str, list[Rule]],
-        needles: list[Needle],
-        grammars: dict[str, tuple[Grammar, Grammar]],
-        filtered: bool,
-        kernel: str | None = None,
-    ) -> None:
-        self.groups = groups
-        self.grammars = grammars
-        self.filtered = filtered
-        self._needles = [(needle, _pattern(needle)) for needle in needles]
+    def __init__(self, program: Program, kernel: str | None = None) -> None:
+        self.groups = program.groups
+        self.grammars = program.grammars
+        self.filtered = program.filtered
+        self._needles = [(needle, _pattern(needle)) for needle in program.needles]
 
     def needles_in(self, data: Raw, only_markers: bool = False) -> Iterator[int]:
         """Where needles start, in no order."""

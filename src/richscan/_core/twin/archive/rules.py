@@ -1,11 +1,10 @@
 """Runs a plan's rules over one entry. `richscan._core.program` says what each verb means."""
 
-from __future__ import annotations
-
+from itertools import islice
 from json import JSONDecodeError
 
 import richscan._core.program as program
-from richscan._core.program import LIST, NUMBER, OBJECT, STRING, Rule, Step, Test
+from richscan._core.program import LIST, NUMBER, OBJECT, STRING, Rule, Step, Test, Verb
 from richscan._core.twin.archive.columns import Columns, Fields
 from richscan._core.twin.archive.message import Message
 from richscan._core.twin.archive.nodes import Node, Tracer, as_str, skip_space, type_of
@@ -17,7 +16,7 @@ EVENT_PLACES = ("byte_start", "byte_end")
 
 
 class Interpreter:
-    """`around` is what the objects around a node say of its messages, and their dialect."""
+    """`around` is what the objects around a node say of its messages."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -31,8 +30,8 @@ class Interpreter:
     def take_entry(self, node: Node) -> bool:
         """Raises `RecursionError`, or `JSONDecodeError` for JSON that is quoted in it."""
         self._message, self._quoting, self._depth = None, 0, 0
-        root = Step("enter", group=next(iter(self.plan.groups)), flags=program.EXPECTED)
-        return self._visit(root, node, {"dialect": next(iter(self.plan.grammars))})
+        root = Step(Verb.ENTER, group=next(iter(self.plan.groups)), flags=program.EXPECTED)
+        return self._visit(root, node, {})
 
     def about(self, around: Fields) -> Fields:
         said = {name: value for name, value in around.items() if value is not None}
@@ -55,12 +54,11 @@ class Interpreter:
         required = []
         for step in rule.steps:
             target = node.follow(step.path)
-            if step.verb == "grammar":
-                around["dialect"] = step.label
-            elif step.verb == "label":
+            if step.verb is Verb.LABEL:
                 around[step.field] = step.label or None
-            elif step.verb in ("set", "default", "remember"):
-                self._learn(step, _value_for(target, step.field), around)
+            elif step.verb <= Verb.REMEMBER:
+                value = _value_for(target, step.field) if step.path else step.label
+                self._learn(step, value, around)
             else:
                 fits = target is not None and self._take_step(step, node, target, around)
                 if step.flags & program.GUARD and not fits:
@@ -70,41 +68,52 @@ class Interpreter:
         return any(required) or not required
 
     def _learn(self, step: Step, value: str | None, around: Fields) -> None:
-        if value is not None and step.verb == "remember":
+        if value is not None and step.verb is Verb.REMEMBER:
             self.remembered[step.field] = value
-        elif value is not None and (step.verb == "set" or around.get(step.field) is None):
+        elif value is not None and (step.verb is Verb.SET or around.get(step.field) is None):
             around[step.field] = value
 
     def _open_message(self) -> Message | None:
         return self._message if self._message and self._message.quoting == self._quoting else None
 
     def _take_step(self, step: Step, node: Node, target: Node, around: Fields) -> bool:
-        if step.verb == "enter":
+        if step.verb is Verb.ENTER:
             return self._visit(step, target, around)
-        if step.verb == "decode":
+        if step.verb is Verb.DECODE:
             return self._decode(step, target, around)
-        if step.verb == "open":
-            grammar = self.plan.grammars[around["dialect"]][bool(step.flags & program.TOOL)]
+        if step.verb is Verb.OPEN:
+            store = around.get("store") or self.remembered.get("store", "")
+            grammars = self.plan.grammars.get(store) or self.plan.grammars[""]
+            grammar = grammars[bool(step.flags & program.TOOL)]
             first_row = len(self.records)
             self._message = Message(
                 node, dict(around), grammar, step.label, self._quoting, first_row
             )
         elif (message := self._open_message()) is None:
             return False
-        elif step.verb == "glue":
+        elif step.verb is Verb.GLUE:
             message.glued = True
-        elif step.verb == "scan":
+        elif step.verb is Verb.BREAK:
+            message.joinable = False
+        elif step.verb is Verb.KEEP:
+            for row in message.kept(step.label):
+                self._add_record(message, row)
+        elif step.verb is Verb.SCAN:
             for row in message.directives():
                 self._add_record(message, row)
-        elif step.verb == "show":
+        elif step.verb is Verb.SHOW:
+            self._show(message)
+        elif step.verb is Verb.EVENT:
+            self._tell(step, message, _value_for(target, "file"))
+        elif not (step.flags & program.FALLBACK and message.parts):
+            return self._visit(step, target, around)
+        return True
+
+    def _show(self, message: Message) -> None:
+        if not self.plan.filtered or self.plan.holds_needle(message.joined()[0], only_markers=True):
             self.events.add_message(self.about(message.about))
             for row in message.shown():
                 self.events.add(row)
-        elif step.verb == "event":
-            self._tell(step, message, _value_for(target, "file"))
-        else:
-            return self._visit(step, target, around)
-        return True
 
     def _add_record(self, message: Message, row: Fields) -> None:
         if len(self.records) == message.first_row:
@@ -121,21 +130,23 @@ class Interpreter:
 
     def _visit(self, step: Step, node: Node, around: Fields) -> bool:
         """Take a value, or each item of a list. An empty list fits."""
-        if node.type != LIST:
+        by_values = node.type == OBJECT and step.flags & program.VALUES
+        if node.type != LIST and not by_values:
             return self._take_value(step, node, around, step.flags)
         # Normalizing has never taken anything out of a bare string in a list.
         flags = step.flags & ~program.LEFTOVER
-        fits = [self._take_value(step, item, around, flags) for item in node.children()]
+        items = islice(node.children(), 1, None, 2) if by_values else node.children()
+        fits = [self._take_value(step, item, around, flags) for item in items]
         return any(fits) or not fits
 
     def _take_value(self, step: Step, node: Node, around: Fields, flags: int) -> bool:
         message = self._open_message()
-        if message and step.verb == "fact":
+        if message and step.verb is Verb.FACT:
             row = {"kind": step.label, "value": as_str(node.written()), "line": message.node.start}
             self._add_record(message, row)
-        elif message and node.type == STRING and step.verb == "text":
-            message.parts.append((node, flags))
-        elif message and node.type == STRING and step.verb == "source":
+        elif message and node.type == STRING and step.verb is Verb.TEXT:
+            message.add_part(node, flags)
+        elif message and node.type == STRING and step.verb is Verb.SOURCE:
             if source := as_str(node.string()):
                 places = dict.fromkeys(("line", "byte_start", "value_start"), node.start + 1)
                 places |= dict.fromkeys(("value_end", "byte_end"), node.end - 1)
@@ -179,9 +190,8 @@ def _holds(test: Test, node: Node) -> bool:
         return True
     if tested is None or tested.type != STRING:
         return False
-    if test.any_case:
-        return tested.string().lower() in [word.encode().lower() for word in test.words]
-    return as_str(tested.string()) in test.words
+    said = tested.string().lower() if test.any_case else tested.string()
+    return said.startswith(test.words) if test.prefix else said in test.words
 
 
 def _value_for(node: Node | None, field: str) -> str | None:

@@ -67,6 +67,7 @@ cdef inline uint8_t *write_bytes(uint8_t *out, const void *data, int64_t size) n
 
 cdef struct JsonField:
     int column
+    bint holds_json
     # All that stands before the value.
     const char *opening
     int64_t opening_size
@@ -94,7 +95,7 @@ cdef void write_json_line(
             out = write_number(out, number)
         elif not cell:
             out = write_bytes(out, b"null", 4)
-        elif field.column == FIRST_ROW_CELL + OF_CANVAS:
+        elif field.holds_json:
             out = write_bytes(out, cell_data(heap, cell), size)
         else:
             out = write_json_string(out, cell_data(heap, cell), size)

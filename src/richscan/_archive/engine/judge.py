@@ -1,24 +1,30 @@
 """The policy's part: a status for each row that the extractor could not settle."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
-from functools import cache
+from json import dumps, loads
 from typing import Any
 
+from richscan._archive.engine.facts import Facts
+from richscan._archive.engine.sends import PASSED_OVER
+from richscan._archive.engine.times import utc
 from richscan._archive.shapes.words import FACT
 from richscan._core.backend import core
 from richscan._core.ledger import keys_of
 from richscan._model.canvas import Canvas
 from richscan._model.results import Attachment, Reason
+from richscan._policy.embeds import refuse_canvas
 from richscan._policy.policy import Policy
+from richscan._policy.verdicts import image_source, judge_embed, judge_source
 
 # A tag has none.
 Verdict = Attachment | Canvas | Reason | None
 
 _FIELDS = ("kind", "value", "status", "reason", "origin", "role")
+# The kinds of a call's arguments. An inline file has only a name, which is no path to check.
+_INLINE = ("inline", "unnamed inline", "attached inline")
+_ARGUMENTS = ("source", "rival", *_INLINE)
 _LONE_FIELDS = ("kind", "value", "reason", "origin")
-_JUDGED = ("media", "embed")
+_JUDGES: dict[str, Callable[[str, Policy], Verdict]] = {"media": judge_source, "embed": judge_embed}
 # So that a message with very many directives is never all in Python at once.
 _ROWS_AT_ONCE = 4096
 _LONE_ROWS_AT_ONCE = 64
@@ -38,7 +44,7 @@ class Judge:
     def settle(self, records: core.Columns) -> None:
         self._records = records
         unsettled, policy = records.unsettled(), self._policy
-        judges, rows, base = _judges() if unsettled else {}, list[tuple[Any, ...]](), 0
+        judges, rows, base = _JUDGES, list[tuple[Any, ...]](), 0
         for first, stop in unsettled:
             if stop - first == 1:
                 # The usual case, in which nothing can be a duplicate.
@@ -52,7 +58,7 @@ class Judge:
             self._ledger.clear()
             self._settle_message(first, stop)
         for index, written in records.odd_times():
-            records.set(index, "timestamp", _utc()(written))
+            records.set(index, "timestamp", utc(written))
 
     def settle_section(self, records: core.Columns, continues: bool) -> None:
         """A long text comes in sections, which share a ledger."""
@@ -71,21 +77,38 @@ class Judge:
         has_facts = any(row[0].startswith(FACT) for row in self._rows(first, stop))
         self._written = set() if has_facts else None
         facts = None
-        named_sources = set()
+        named: set[str] = set()
+        has_rival = False
         for index, row in enumerate(self._rows(first, stop), first):
             kind, value, status, reason, origin, role = row
             if kind.startswith(FACT):
-                facts = facts or _facts()(self._rows(index, stop), self._written or set(), role)
+                facts = facts or Facts(self._rows(index, stop), self._written or set(), role)
                 self._settle_fact(index, facts.read(kind.removeprefix(FACT), value))
             elif status is not None:
                 self._note(kind, value)
-            elif kind == "source" and value in named_sources:
+            elif kind == "target":
+                self._records.set(index, "value", str(loads(value)))
+            elif kind not in _ARGUMENTS:
+                self._settle_written(index, kind, value, reason, origin == "leftover")
+            elif value in named or (kind in _INLINE[:2] and has_rival):
                 # A call may name one file under several keys.
                 self._records.drop(index, index + 1)
             else:
-                if kind == "source":
-                    named_sources.add(value)
-                self._settle_written(index, kind, value, reason, origin == "leftover")
+                named.add(value)
+                self._settle_argument(index, kind, value, has_rival)
+            has_rival |= kind == "rival"
+
+    def _settle_argument(self, index: int, kind: str, value: str, has_rival: bool) -> None:
+        records = self._records
+        records.set(index, "kind", "media")
+        if kind == "unnamed inline":
+            records.set(index, "value", "buffer")
+        if kind in _INLINE:
+            records.set(index, "status", "unchecked")
+            return
+        if kind == "rival" and has_rival:
+            records.set(index, "origin", PASSED_OVER)
+        self._settle_written(index, "media", value, None, False)
 
     def _note(self, kind: str, value: str | None) -> None:
         if self._written is not None:
@@ -96,10 +119,7 @@ class Judge:
     ) -> None:
         records = self._records
         if kind == "image":
-            from richscan._policy.verdicts import image_source
-
             records.set(index, "value", value := image_source(value))
-        if kind in ("image", "source"):
             records.set(index, "kind", kind := "media")
         verdict = Reason(reason) if reason else self._verdict(kind, value)
         if leftover:
@@ -116,7 +136,7 @@ class Judge:
     def _stored_name(self, kind: str, value: str, verdict: Verdict) -> str | None:
         """What a gateway would have stored for it."""
         if verdict is Reason.EMBED_SURFACE:
-            verdict = _judges()["embed"](value, self._policy._replace(embeds=True))
+            verdict = _JUDGES["embed"](value, self._policy._replace(embeds=True))
         return getattr(verdict, "url" if kind == "embed" else "source", value)
 
     def _settle_fact(self, index: int, fact: tuple[str, str | None, Verdict] | None) -> None:
@@ -127,13 +147,11 @@ class Judge:
         for field, text in (("kind", kind), ("value", value), ("origin", "stored")):
             self._records.set(index, field, text)
         if isinstance(verdict, Canvas):
-            from richscan._policy.embeds import refuse_canvas
-
             verdict = refuse_canvas(verdict.url, self._policy) or verdict
         self._enter(index, verdict or self._verdict(kind, value or ""))
 
     def _verdict(self, kind: str, value: str) -> Verdict:
-        return _judges()[kind](value, self._policy) if kind in _JUDGED else None
+        return _JUDGES[kind](value, self._policy) if kind in _JUDGES else None
 
     def _enter(self, index: int, verdict: Verdict) -> None:
         if isinstance(verdict, Attachment | Canvas):
@@ -162,36 +180,9 @@ def _canvas_json(canvas: Canvas) -> str:
     texts = f"{view_id}{canvas.url}{title}"
     plain = texts.isascii() and texts.isprintable() and '"' not in texts and "\\" not in texts
     if not (plain and view_id and height and canvas._stored is None):
-        from json import dumps
-
         return dumps(canvas.to_dict(), separators=(",", ":"))
     titled = "" if title is None else f',"title":"{title}"'
     return (
         '{"type":"canvas","preview":{"kind":"canvas","surface":"assistant_message","render":"url",'
         f'"viewId":"{view_id}","url":"{canvas.url}"{titled},"preferredHeight":{height}}}}}'
     )
-
-
-# Most archives have only tags, and never pay for loading the URL parser and the rest. An `import`
-# at each use would cost as much as a verdict.
-
-
-@cache
-def _judges() -> dict[str, Callable[[str, Policy], Verdict]]:
-    from richscan._policy.verdicts import judge_embed, judge_source
-
-    return {"media": judge_source, "embed": judge_embed}
-
-
-@cache
-def _facts() -> Any:
-    from richscan._archive.engine.facts import Facts
-
-    return Facts
-
-
-@cache
-def _utc() -> Callable[[str], str | None]:
-    from richscan._archive.engine.times import utc
-
-    return utc

@@ -1,0 +1,93 @@
+"""Tells by a store's mirrors whether what a reply hid reached the user.
+
+A turn's mirrors follow its replies, which may be several, and a long reply goes out in pieces. So
+a mirror is of the latest reply that shares its opening, or else of the latest.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from json import loads
+from typing import NamedTuple
+
+from richscan._archive.engine.job import Batch
+from richscan._model.results import Hidden, Reply
+
+# The most replies of a turn that wait for a mirror, and the most traces of one.
+_MOST_REPLIES, _MOST_TRACES = 32, 32
+# So much of a line is compared. Fewer characters than `_TELLING` may stand anywhere by chance.
+_COMPARED, _TELLING = 60, 20
+_FIELDS = ("text", "value", "leaked", "session")
+
+
+def traces_of(reply: Reply) -> list[str]:
+    """The openings of some lines from all over its hidden text."""
+    hidden = [part.text for part in reply.segments if isinstance(part, Hidden)]
+    if not (hidden or reply.silence_token):
+        return []
+    lines = [line for text in (*hidden, reply.silence_token or "") for line in text.splitlines()]
+    openings = [opening for line in lines if (opening := _squeezed(line[: 2 * _COMPARED]))]
+    step = len(openings) // _MOST_TRACES + 1
+    return [opening[:_COMPARED] for opening in openings[::step]]
+
+
+def _squeezed(text: str) -> str:
+    """A channel may change the white space."""
+    return "".join(text.split())
+
+
+class _Awaiting(NamedTuple):
+    batch: Batch
+    row: int
+    visible: str
+    traces: list[str]
+    leaked: str | None
+
+    def opens_like(self, mirror: str) -> bool:
+        opening = mirror[: 2 * _COMPARED]
+        return opening[:_COMPARED] in self.visible or any(each in opening for each in self.traces)
+
+
+class Mirrors:
+    """A `Waiter` that sets `leaked`, and takes out the rows that are no replies."""
+
+    def __init__(self) -> None:
+        self._file: str | None = None
+        self._turn: deque[tuple[Batch, int]] = deque(maxlen=_MOST_REPLIES)
+
+    def take(self, batch: Batch) -> None:
+        records, turn = batch.records, self._turn
+        for index, (kind, file) in enumerate(records.rows(("kind", "file"), 0, len(records))):
+            if file != self._file or kind == "prompt":
+                self._file = file
+                turn.clear()
+            if kind == "reply":
+                turn.append((batch, index))
+            elif kind == "mirror" and turn:
+                self._compare(*records.rows(("text", "value", "session"), index, index + 1)[0])
+        if batch.open_file != self._file:
+            turn.clear()
+
+    def waits_in(self, oldest: Batch) -> bool:
+        return bool(self._turn) and self._turn[0][0] is oldest
+
+    def release(self, oldest: Batch) -> None:
+        while self.waits_in(oldest):
+            self._turn.popleft()
+        oldest.records.keep("kind", [("reply", "reply")])
+
+    def _compare(self, text: str, its_traces: str | None, session: str | None) -> None:
+        mirror, replies = _squeezed(text), list(self._latest_first(session))
+        own = next((reply for reply in replies if reply.opens_like(mirror)), None)
+        for reply in replies:
+            shown = [each for each in reply.traces if each in mirror and each not in reply.visible]
+            if reply is (own or replies[0]):
+                leaked = shown or (reply.traces and its_traces) or reply.leaked == "true"
+                reply.batch.records.set(reply.row, "leaked", "true" if leaked else "false")
+            elif any(len(each) >= _TELLING for each in shown):
+                reply.batch.records.set(reply.row, "leaked", "true")
+
+    def _latest_first(self, session: str | None) -> Iterator[_Awaiting]:
+        for batch, row in reversed(self._turn):
+            [(text, traces, leaked, its_session)] = batch.records.rows(_FIELDS, row, row + 1)
+            if its_session == session:
+                yield _Awaiting(batch, row, _squeezed(text), loads(traces or "[]"), leaked)

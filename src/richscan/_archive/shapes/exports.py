@@ -1,0 +1,87 @@
+"""What chat products give a user who asks for their data, and Gemini CLI's saved chats."""
+
+from richscan._archive.shapes.words import (
+    FITS,
+    IDENTIFY,
+    enter,
+    has,
+    remember,
+    reply,
+    says,
+    speaker,
+    take,
+    text,
+)
+from richscan._core.program import (
+    FALLBACK,
+    LIST,
+    MISSING,
+    NULL,
+    OBJECT,
+    REQUIRED,
+    STRING,
+    VALUES,
+    Groups,
+    Rule,
+)
+
+
+def entries() -> list[Rule]:
+    return [
+        Rule(
+            has("mapping", OBJECT),
+            *take("session", "id", "conversation_id"),
+            enter("mapping", "ChatGPT's node", FITS | VALUES),
+        ),
+        Rule(
+            has("chat_messages", LIST),
+            *take("session", "uuid"),
+            *take("model", "model"),
+            enter("chat_messages", "Claude's message", FITS),
+        ),
+        # Open WebUI's history has every branch, and its list repeats one of them.
+        *(
+            Rule(has(path, kind), *take("session", "id"), enter(path, "message", FITS | VALUES))
+            for path, kind in (("chat.history.messages", OBJECT), ("chat.messages", LIST))
+        ),
+        # Gemini CLI. As lines, a chat has a header, and updates to it.
+        Rule(
+            says("type", "gemini"), *IDENTIFY, *take("model", "model"), *reply("content", "piece")
+        ),
+        Rule(says("type", "user", "info", "warning", "error"), has("content"), has("timestamp")),
+        Rule(has("projectHash", STRING), remember("session", "sessionId")),
+        Rule(has("$set", OBJECT)),
+    ]
+
+
+def groups() -> Groups:
+    return {
+        "ChatGPT's node": [
+            Rule(has("message", OBJECT), enter("message", "ChatGPT's message", REQUIRED)),
+            Rule(has("message", NULL)),
+        ],
+        "ChatGPT's message": [
+            # What goes to another recipient is a tool's call.
+            *(
+                Rule(
+                    speaker("author.role", "assistant"),
+                    for_the_user,
+                    *take("message_id", "id"),
+                    *take("timestamp", "create_time"),
+                    *take("model", "metadata.model_slug"),
+                    *reply("content.parts"),
+                )
+                for for_the_user in (says("recipient", "all"), has("recipient", MISSING | NULL))
+            ),
+            Rule(has("author.role", STRING)),
+        ],
+        "Claude's message": [
+            Rule(
+                speaker("sender", "assistant"),
+                *take("message_id", "uuid"),
+                *take("timestamp", "created_at"),
+                *reply("content", "part", 0, text("text", flags=FALLBACK)),
+            ),
+            Rule(has("sender", STRING)),
+        ],
+    }
