@@ -8,18 +8,27 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(Cython MODULE REQUIRED VERSION 3.1)
 include(UseCython)
 
-cython_transpile(ext/_native.pyx LANGUAGE C MODULE_NAME richscan._native OUTPUT_VARIABLE native_c)
-python_add_library(_native MODULE "${native_c}" WITH_SOABI)
-target_include_directories(_native PRIVATE ext)
+# The draft is one source for both backends. Under another name it leaves the twin pure Python.
+set(draft "${CMAKE_CURRENT_BINARY_DIR}/native_draft.py")
+configure_file(src/richscan/_core/draft.py "${draft}" COPYONLY)
 
-if(RICHSCAN_SANITIZE)
-  target_compile_options(_native PRIVATE
-    -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g)
-  target_link_options(_native PRIVATE -fsanitize=address,undefined)
-endif()
-if(RICHSCAN_FUZZ)
-  # Cython's argument handling adds zero to a null pointer, which clang alone reports.
-  target_compile_options(_native PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow)
-endif()
+function(add_extension package name source)
+  cython_transpile("${source}" LANGUAGE C MODULE_NAME "${package}.${name}" OUTPUT_VARIABLE c_source
+    CYTHON_ARGS -I "${CMAKE_CURRENT_SOURCE_DIR}/src")
+  python_add_library(${name} MODULE "${c_source}" WITH_SOABI)
+  target_include_directories(${name} PRIVATE ext)
+  if(RICHSCAN_SANITIZE)
+    target_compile_options(${name} PRIVATE
+      -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g)
+    target_link_options(${name} PRIVATE -fsanitize=address,undefined)
+  endif()
+  if(RICHSCAN_FUZZ)
+    # Cython's argument handling adds zero to a null pointer, which clang alone reports.
+    target_compile_options(${name} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow)
+  endif()
+  string(REPLACE "." "/" folder "${package}")
+  install(TARGETS ${name} DESTINATION "${folder}")
+endfunction()
 
-install(TARGETS _native DESTINATION richscan)
+add_extension(richscan _native ext/_native.pyx)
+add_extension(richscan._core native_draft "${draft}")

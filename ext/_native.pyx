@@ -11,6 +11,8 @@ from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
 from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcpy, memmove, memset, strlen
 
+from richscan._core.native_draft cimport Draft, Marks as DraftMarks
+
 include "simd/search.pxi"
 include "simd/kernels.pxi"
 include "scan/array.pxi"
@@ -32,7 +34,6 @@ include "scan/scanner.pxi"
 include "python/objects.pxi"
 include "reply/directives.pxi"
 include "reply/cutter.pxi"
-include "reply/draft.pxi"
 include "reply/editor.pxi"
 include "reply/reader.pxi"
 include "reply/stream.pxi"

@@ -38,6 +38,8 @@ def graph():
     graph = {name: set(imports_in(path.read_bytes())) & set(FILES) for name, path in FILES.items()}
     for path in (ROOT / "ext").rglob("*.p[xy]?"):
         graph["richscan._native"] |= set(re.findall(r"from (richscan\S*) import", path.read_text()))
+    compiled = "richscan._core.native_draft"
+    graph["richscan._native"] ^= {compiled, compiled.replace("native_", "")}
     return graph
 
 

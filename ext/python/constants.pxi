@@ -3,8 +3,8 @@
 
 cdef keep_constants():
     for constant in (
-        default_policy, default_grammar, default_grammar.tags, default_grammar.kinds,
-        replies.cls, attachments.cls, hiddens.cls, directives.cls, canvas_type, *Kind, *Reason,
+        default_policy, results.Reply, results.Attachment, results.Hidden, results.Directive,
+        results.Canvas, *Kind, *results.Reason, *Fate, SOURCE_FORM, IMAGE_FORM, EMBED_FORM,
         globals()["parse"], globals()["scan"], Reader.feed, Reader.close,
     ):
         rs_keep_for_good(constant)

@@ -6,7 +6,6 @@
 #include <structmember.h>
 
 #define rs_slot_offset(descriptor) (((PyMemberDescrObject *)(descriptor))->d_member->offset)
-#define rs_new_untracked(cls) PyObject_GC_New(PyObject, cls)
 #if PY_VERSION_HEX >= 0x030C0000
 #define rs_make_ready(string) 0
 #else
@@ -25,7 +24,54 @@ static void rs_free_result(PyObject *result) {
     Py_DECREF(type);
 }
 
-#define rs_free_quickly(cls) ((cls)->tp_dealloc = rs_free_result)
+/* A result is immutable and holds nothing that could lead back to it, so the collector skips it. */
+static inline PyObject *rs_blank_result(PyTypeObject *type) { return PyObject_GC_New(PyObject, type); }
+
+#define RS_MOST_RESULTS 8
+#define RS_MOST_FIELDS 32
+
+/* Where each field lies, in the order of the constructor's arguments. */
+static struct {
+    PyTypeObject *type;
+    Py_ssize_t count, offsets[RS_MOST_FIELDS];
+} rs_layouts[RS_MOST_RESULTS];
+
+static PyObject *rs_construct_slowly(PyObject *type, PyObject *const *values, Py_ssize_t count, PyObject *names) {
+    PyObject *made = NULL, *arguments = PyTuple_New(count), *keywords = PyDict_New();
+    int failed = !arguments || !keywords;
+    for (Py_ssize_t index = 0; !failed && index < count; index++) PyTuple_SET_ITEM(arguments, index, Py_NewRef(values[index]));
+    for (Py_ssize_t index = 0; !failed && names && index < PyTuple_GET_SIZE(names); index++)
+        failed = PyDict_SetItem(keywords, PyTuple_GET_ITEM(names, index), values[count + index]);
+    if (!failed) made = PyType_Type.tp_call(type, arguments, keywords);
+    Py_XDECREF(arguments);
+    Py_XDECREF(keywords);
+    return made;
+}
+
+/* A frozen dataclass's own constructor takes longer than a whole `parse`. A call that gives every
+ * field by position only has to store them. */
+static PyObject *rs_construct(PyObject *type, PyObject *const *values, size_t flags, PyObject *names) {
+    Py_ssize_t count = PyVectorcall_NARGS(flags), kind = 0;
+    while (rs_layouts[kind].type != (PyTypeObject *)type) kind++;
+    if (names || count != rs_layouts[kind].count) return rs_construct_slowly(type, values, count, names);
+    PyObject *made = rs_blank_result((PyTypeObject *)type);
+    for (Py_ssize_t index = 0; made && index < count; index++)
+        *(PyObject **)((char *)made + rs_layouts[kind].offsets[index]) = Py_NewRef(values[index]);
+    return made;
+}
+
+/* `slots` is a list of the descriptors of all its fields. False if there is no room. */
+static int rs_take_over(PyTypeObject *type, PyObject *slots) {
+    Py_ssize_t kind = 0, count = PyList_GET_SIZE(slots);
+    while (kind < RS_MOST_RESULTS && rs_layouts[kind].type) kind++;
+    if (kind == RS_MOST_RESULTS || count > RS_MOST_FIELDS) return 0;
+    rs_layouts[kind].type = (PyTypeObject *)Py_NewRef((PyObject *)type);
+    rs_layouts[kind].count = count;
+    for (Py_ssize_t index = 0; index < count; index++) rs_layouts[kind].offsets[index] = rs_slot_offset(PyList_GET_ITEM(slots, index));
+    type->tp_dealloc = rs_free_result;
+    type->tp_vectorcall = rs_construct;
+    return 1;
+}
 
 typedef PyObject *(*rs_call)(PyObject *, PyObject **, size_t, PyObject *);
 

@@ -7,6 +7,10 @@ from cpython.buffer cimport (
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from cpython.ref cimport Py_INCREF
 
+from types import MemberDescriptorType
+
+from richscan._model import results
+
 
 cdef extern from "python/objects.h":
     Py_ssize_t rs_slot_offset(object)
@@ -20,8 +24,7 @@ cdef extern from "python/objects.h":
     str PyUnicode_New(Py_ssize_t, uint32_t)
     str PyUnicode_FromKindAndData(int, const void *, Py_ssize_t)
     str PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *)
-    object rs_new_untracked(PyTypeObject *)
-    void rs_free_quickly(PyTypeObject *)
+    bint rs_take_over(PyTypeObject *, list)
     void rs_keep_for_good(object)
     void rs_count_lazily(object)
     void PyObject_GC_UnTrack(void *)
@@ -124,46 +127,24 @@ cdef inline PyObject **slot_at(object result, Py_ssize_t offset) noexcept:
     return <PyObject **>(<char *><void *>result + offset)
 
 
-cdef inline object field(object result, Py_ssize_t offset):
-    return <object>slot_at(result, offset)[0]
-
-
 cdef inline void fill(object result, Py_ssize_t offset, object value) noexcept:
     Py_INCREF(value)
     slot_at(result, offset)[0] = <PyObject *>value
 
 
-@cython.final
-cdef class Layout:
-    """Where a result's fields lie, so that one is built and freed without Python's help."""
+cdef object sped_up(type cls):
+    """A result's class, which from now on is built and freed without Python's help."""
+    slots = [getattr(cls, name) for name in cls.__dataclass_fields__]
+    has_only_slots = cls.__basicsize__ == sizeof(PyObject) + len(slots) * sizeof(PyObject *) \
+        and all([type(slot) is MemberDescriptorType for slot in slots])
+    if not has_only_slots or hasattr(cls, "__post_init__") \
+            or not rs_take_over(<PyTypeObject *>cls, slots):
+        raise TypeError(f"{cls.__name__} is more than its fields")
+    return cls
 
-    cdef type cls
-    cdef Py_ssize_t field_count
-    cdef dict offsets
 
-    def __cinit__(self, type cls not None):
-        from types import MemberDescriptorType
-
-        slots = {name: getattr(cls, name) for name in cls._FIELDS}
-        if cls.__basicsize__ != sizeof(PyObject) + len(slots) * sizeof(PyObject *) or not all(
-            type(slot) is MemberDescriptorType and slot.__objclass__ is cls
-            for slot in slots.values()
-        ):
-            raise TypeError(f"{cls.__name__} has more than its fields")
-        self.cls, self.field_count = cls, len(slots)
-        self.offsets = {name: rs_slot_offset(slot) for name, slot in slots.items()}
-        rs_free_quickly(<PyTypeObject *>cls)
-
-    cdef inline object blank(self):
-        """The caller fills every field before anything can fail."""
-        # Results are immutable and hold nothing that could lead back to them.
-        return rs_new_untracked(<PyTypeObject *>self.cls)
-
-    cdef object changed(self, object original, Py_ssize_t changed, object value):
-        """A copy with another value in one field."""
-        cdef Py_ssize_t index, offset
-        result = self.blank()
-        for index in range(self.field_count):
-            offset = sizeof(PyObject) + index * sizeof(PyObject *)
-            fill(result, offset, value if offset == changed else field(original, offset))
-        return result
+cdef object new_reply = sped_up(results.Reply), new_directive = sped_up(results.Directive)
+cdef object new_hidden = sped_up(results.Hidden)
+sped_up(results.Attachment)
+sped_up(results.Canvas)
+sped_up(results.Rejection)

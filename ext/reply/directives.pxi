@@ -11,12 +11,6 @@ cdef enum:
     BATCH = 1024
 
 
-cdef struct DirectiveFields:
-    Py_ssize_t kind, value, start, end, byte_start, byte_end
-
-
-cdef Layout directives = Layout(Directive)
-cdef DirectiveFields directive_fields = directives.offsets
 cdef object MEDIA_KIND = Kind.MEDIA, EMBED_KIND = Kind.EMBED
 
 
@@ -49,7 +43,7 @@ cdef inline int64_t byte_offset(ByteCounter *counter, const Text *text, int64_t 
     return counter.offset
 
 
-cdef inline object new_directive(
+cdef inline object directive_of(
     Grammar grammar, const Hit *hit, const Text *text, bint from_str, ByteCounter *counter
 ):
     kind, value = EMBED_KIND if hit.kind == EMBED else MEDIA_KIND, value_of(hit, text, from_str)
@@ -62,14 +56,7 @@ cdef inline object new_directive(
     if not text.utf8:
         byte_start = <object>byte_offset(counter, text, hit.start)
         byte_end = <object>byte_offset(counter, text, hit.end)
-    directive = directives.blank()
-    fill(directive, directive_fields.kind, kind)
-    fill(directive, directive_fields.value, value)
-    fill(directive, directive_fields.start, start)
-    fill(directive, directive_fields.end, end)
-    fill(directive, directive_fields.byte_start, byte_start)
-    fill(directive, directive_fields.byte_end, byte_end)
-    return directive
+    return new_directive(kind, value, start, end, byte_start, byte_end)
 
 
 cdef list scan_with(Grammar grammar, object data):
@@ -91,7 +78,7 @@ cdef list scan_with(Grammar grammar, object data):
             keep_directives(&scanner)
             for index in range(scanner.hits.count):
                 listed.append(
-                    new_directive(grammar, hit_at(&scanner, index), &text, from_str, &counter)
+                    directive_of(grammar, hit_at(&scanner, index), &text, from_str, &counter)
                 )
         return listed
     finally:

@@ -1,5 +1,12 @@
 # Joins the scanner, the draft and the cutter: each hit is judged, and then cut or left.
 
+from richscan._policy import verdicts
+from richscan._policy.verdicts import Fate
+
+cdef object SOURCE_FORM = verdicts.SOURCE, IMAGE_FORM = verdicts.IMAGE, EMBED_FORM = verdicts.EMBED
+cdef object GOES = Fate.GOES
+
+
 cdef struct Editor:
     # The cutter has been told of the text before `done`.
     Cutter cutter
@@ -52,13 +59,16 @@ cdef bint show(
     """Have one item judged. True if it stays in the text."""
     cdef Cursor cursor = Cursor(text, hit.end, False)
     cdef int64_t start = caller_index(editor, text, hit.start)
-    alt = None
+    alt = ""
     if hit.kind == IMAGE:
         alt_end = skip_link_text(&cursor, hit.start + 1)
         alt = substring(text, hit.start + 2, alt_end, editor.from_str)
-    return draft.take(
-        hit.kind, substring(text, hit.value_start, hit.value_end, editor.from_str), alt, start,
-        caller_index(editor, text, hit.end), hit.in_reasoning, placed,
+    if editor.streams and not hit.in_reasoning:
+        draft.end_doubt(False, placed)
+    form = SOURCE_FORM if hit.kind == MEDIA else IMAGE_FORM if hit.kind == IMAGE else EMBED_FORM
+    return GOES is not draft.take(
+        form, substring(text, hit.value_start, hit.value_end, editor.from_str), alt, start,
+        caller_index(editor, text, hit.end), hit.in_reasoning, False, placed,
     )
 
 
@@ -68,8 +78,9 @@ cdef bint goes(
     """Tell the draft of a hit. Into `placed` goes what takes its place."""
     cdef bint stays = True
     cdef int index
+    cdef Grammar grammar = <Grammar>draft.grammar
     if hit.kind == TAG:
-        draft.note_tag(hit.tag, value_of(hit, text, editor.from_str))
+        draft.note_tag(grammar.tags[hit.tag], value_of(hit, text, editor.from_str))
     elif hit.kind == MEDIA:
         for index in range(hit.line_hits):
             if hit[index].kind == MEDIA:
@@ -78,11 +89,14 @@ cdef bint goes(
     elif hit.kind in (EMBED, IMAGE):
         return not show(editor, text, hit, draft, placed)
     elif hit.kind == CONTENT:
-        placed.append(hidden_of(draft.grammar, hit, text, hit.start, hit.end, editor.from_str))
+        placed.append(hidden_of(grammar, hit, text, hit.start, hit.end, editor.from_str))
     elif hit.kind == SILENCE and draft.silence_token is None:
-        draft.silence_token = draft.grammar.tokens[hit.tag]
+        draft.silence_token = grammar.tokens[hit.tag]
     elif hit.kind == LONE_CLOSER:
         draft.note_lone_closer()
+    if hit.kind in (CONTENT, LONE_CLOSER, OPENER):
+        name = grammar.elements[hit.tag]
+        draft.note_markup(name, grammar.rules.elements[hit.tag].role == HIDDEN and ":" not in name)
     return True
 
 
@@ -131,6 +145,12 @@ cdef int edit(
     editor.done = max(editor.done, end)
     if text.final:
         add_end(&editor.cutter)
+    if draft is not None:
+        draft.note_progress(
+            editor.cutter.seen_text,
+            scanner.element != NO_ELEMENT
+            and scanner.rules.elements[scanner.element].role == REASONING,
+        )
     return add_string(editor, segments)
 
 
@@ -140,8 +160,7 @@ cdef inline int settle_doubt(
     """Let doubted items go or refuse them, if no lone closer can change their fate any more."""
     cdef bint may_change = not last and (scanner.may_close_alone or scanner.closed_alone)
     if draft.doubted is not None and not may_change:
-        doubted, draft.doubted = draft.doubted, None
-        draft.end_doubt(doubted, scanner.closed_alone, segments)
+        draft.end_doubt(scanner.closed_alone, segments)
     return 0
 
 

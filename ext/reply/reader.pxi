@@ -1,142 +1,40 @@
 # Whole texts: a message for `parse`, and the blocks of a turn.
 
-cdef inline object text_reply(
-    str visible, bint voice, bint current, object reply_to_id, object token
-):
-    segments = one_string(visible) if visible else ()
-    return new_reply(
-        visible, segments, (), (), voice, current, reply_to_id, (), (),
-        token is not None and not visible, "", (), token,
-    )
+from richscan._core.native_draft import Marks
+from richscan._model.results import Reply, Retraction
 
 
-cdef inline int64_t before_last_line(const Text *text, const Hit *hit) noexcept nogil:
-    """Where the text ends without the hit, if that is its last line and the rule is plain."""
-    cdef int64_t end = hit.cut_start
-    while end and unit(text, end - 1) == c'\n':
-        end -= 1
-    if hit.cut_end < text.end or not bom_length(text) < end < hit.cut_start \
-            or unit(text, end - 1) == c'\r' or skip_whitespace_back(text, 0, end) < end:
-        return NOWHERE
-    return end
-
-
-cdef str without_hits(const Scanner *scanner, const Text *text, bint from_str):
-    cdef Editor editor
-    cdef Cursor cursor = Cursor(text, text.end, False)
-    cdef int64_t index, rest = skip_blanks(&cursor, hit_at(scanner, 0).end)
-    # Most often one tag opens a line of text, and all the rest stays.
-    if scanner.hits.count == 1 and hit_at(scanner, 0).cut_start == 0 \
-            and peek(&cursor, rest) not in (c'\r', c'\n'):
-        return substring(text, rest, text.end, from_str)
-    if (rest := before_last_line(text, hit_at(scanner, 0))) != NOWHERE:
-        return substring(text, 0, rest, from_str)
-    open_editor(&editor, text, from_str)
-    try:
-        for index in range(scanner.hits.count):
-            cut(&editor, text, hit_at(scanner, index))
-        add_text(&editor.cutter, text, editor.done, text.end)
-        add_end(&editor.cutter)
-        return take_string(&editor.cutter, from_str) or ""
-    finally:
-        close_cutter(&editor.cutter)
-
-
-cdef object simple_reply(const Scanner *scanner, const Text *text, object message, Grammar grammar):
-    """The reply for a message of text, flags and silence, which needs no draft; else `None`."""
-    cdef const Hit *hit
-    cdef int64_t index
-    cdef int verdict
-    cdef Effect effect
-    cdef bint voice = False, current = False, from_str = isinstance(message, str)
-    reply_to_id = token = None
-    for index in range(scanner.hits.count):
-        hit = hit_at(scanner, index)
-        if hit.kind == TAG and (effect := scanner.rules.tags[hit.tag].effect) != LISTS_TAG:
-            voice |= effect == SETS_VOICE
-            current |= effect == SETS_CURRENT
-            if effect == SETS_TARGET:
-                reply_to_id = value_of(hit, text, from_str)
-        elif hit.kind == SILENCE:
-            token = token or grammar.tokens[hit.tag]
-        elif hit.kind != MARKUP and not is_element_tag(hit):
-            return None
-    if scanner.hits.count:
-        message = without_hits(scanner, text, from_str)
-    elif type(message) is not str:
-        message = substring(text, 0, text.end, from_str)
-    if scanner.rules.token_count:
-        verdict = judge_whole(scanner.rules, message, True)
-        if verdict >= 0 and token is None:
-            token = grammar.tokens[verdict]
-        if verdict != SPOKEN and token is not None:
-            message = ""
-    return text_reply(message, voice, current, reply_to_id, token)
-
-
-cdef object reply_with_a_last_source(
-    const Scanner *scanner, const Text *text, bint from_str, Grammar grammar, policy, dict checked
-):
-    """The reply for a text whose one directive ends it, and is accepted; else `None`."""
-    cdef const Hit *hit = hit_at(scanner, 0)
-    cdef int64_t end = before_last_line(text, hit)
-    if hit.kind != MEDIA or end == NOWHERE or scanner.hits.count > 1:
-        return None
-    visible = substring(text, 0, end, from_str)
-    if scanner.rules.token_count and judge_whole(scanner.rules, visible, True) != SPOKEN:
-        return None
-    item = verdicts_of(grammar, policy).source(value_of(hit, text, from_str), policy, checked)
-    if type(item) is not attachments.cls:
-        return None
-    return new_reply(
-        visible, (visible, item), (item,), (), False, False, None, (), (), False, "", (), None
-    )
-
-
-cdef object drafted_reply(
-    Scanner *scanner, const Text *text, bint from_str, Grammar grammar, policy, dict checked
-):
-    cdef Draft draft = Draft.__new__(Draft)
-    cdef int64_t index, items = 0
-    draft.start(policy, grammar, None)
-    for index in range(scanner.hits.count):
-        items += hit_at(scanner, index).kind in (MEDIA, IMAGE, EMBED)
-    draft.single, draft.checked = items <= 1, checked
-    return draft.reply(draft.release(edit_whole(scanner, text, from_str, True, draft), True, True))
+cdef inline object text_reply(str text):
+    segments = one_string(text) if text else ()
+    return new_reply(text, segments, (), (), False, False, None, (), (), False, "", (), None, ())
 
 
 cdef object read_message(message, const Text *text, int64_t clear, Grammar grammar, policy):
     cdef Scanner scanner
+    cdef Draft draft
     cdef bint from_str = isinstance(message, str)
     open_scanner(&scanner, &grammar.rules)
     scanner.clear = clear
     try:
         run_scanner(&scanner, text)
-        reply = simple_reply(&scanner, text, message, grammar)
-        if reply is None:
-            checked = {}
-            reply = reply_with_a_last_source(&scanner, text, from_str, grammar, policy, checked)
-        if reply is None:
-            reply = drafted_reply(&scanner, text, from_str, grammar, policy, checked)
-        return reply
+        if not scanner.hits.count and type(message) is str and is_spoken(&grammar.rules, text):
+            return text_reply(message)
+        draft = Draft(policy, grammar)
+        segments = edit_whole(&scanner, text, from_str, True, draft)
+        draft.conclude()
+        return draft.reply(draft.release(segments, True, True))
     finally:
         close_scanner(&scanner)
+
+
+cdef inline bint is_spoken(const Rules *rules, const Text *text) noexcept nogil:
+    return is_plainly_spoken(rules, text) or whole_silence(rules, text) < 0
 
 
 cdef inline int64_t plain_length(const Rules *rules, const Text *text) noexcept nogil:
     if not rules.extended:
         return find(text, rules.markers, 0, text.end)
     return find_pair(text, &rules.starts, 0, text.end)
-
-
-cdef inline int bare_token(const Rules *rules, const Text *text) noexcept nogil:
-    """The silence token that is all of the text, as in a tenth of real replies."""
-    cdef Cursor cursor = Cursor(text, text.end, False)
-    cdef int index
-    for index in range(rules.token_count if text.end <= LONGEST_NAME else 0):
-        if rules.tokens[index].length == text.end and has_exactly(&cursor, 0, rules.tokens + index):
-            return index
-    return SPOKEN
 
 
 cdef Py_ssize_t parse_grammar_offset = rs_slot_offset(Policy._native_parse_grammar)
@@ -163,16 +61,12 @@ cdef inline object parse_with(object text, object policy):
     cdef PyObject *grammar = parse_grammar_of(policy)
     cdef const Rules *rules = &(<Grammar>grammar).rules
     cdef int64_t clear = 0
-    cdef int token
     view_text(text, &viewed, &view)
     # The common message has no marker, and is done before a scanner could be set up.
     if type(text) is str and viewed.end < LONG_SCAN and not rules.starts_in_reasoning:
-        if (token := bare_token(rules, &viewed)) != SPOKEN:
-            return text_reply("", False, False, None, (<Grammar>grammar).tokens[token])
         clear = plain_length(rules, &viewed)
-        if clear == viewed.end \
-                and (is_plainly_spoken(rules, &viewed) or whole_silence(rules, &viewed) < 0):
-            return text_reply(text, False, False, None, None)
+        if clear == viewed.end and is_spoken(rules, &viewed):
+            return text_reply(text)
     try:
         return read_message(text, &viewed, clear, <Grammar>grammar, policy)
     finally:
@@ -194,6 +88,13 @@ cdef object call_parse(PyObject *function, PyObject **arguments, size_t flags, P
 cdef rs_call general_call_of_parse = rs_swap_call(globals()["parse"], call_parse)
 
 
+def new_draft(policy, ledger=None, DraftMarks marks=None, bint tool=False):
+    return Draft(policy, grammar_of(policy, FOR_TOOL if tool else FOR_PARSE), ledger, marks)
+
+
+globals()["Draft"] = new_draft
+
+
 @cython.final
 cdef class BlockReader:
     """Reads a message in whole texts, each in the state that the one before left."""
@@ -201,20 +102,22 @@ cdef class BlockReader:
     cdef Draft draft
     cdef Scanner scanner
     cdef bint has_read
+    cdef bint delivers_at_once
     cdef bint busy
 
     def __cinit__(self, Draft draft not None):
-        self.draft = draft
-        open_scanner(&self.scanner, &draft.grammar.rules)
+        self.draft, self.delivers_at_once = draft, draft.policy.dialect.auto
+        open_scanner(&self.scanner, &(<Grammar>draft.grammar).rules)
 
     def __dealloc__(self):
         close_scanner(&self.scanner)
 
     @cython.critical_section
     def read(self, text, bint last):
-        """The segments for the draft to finish. After the `last` block no lone closer can come."""
+        """The segments for the draft to finish. No lone closer reaches back to a `last` block."""
         cdef Text viewed
         cdef Py_buffer view
+        last = last or self.delivers_at_once
         view_text(text, &viewed, &view)
         try:
             return self.read_viewed(&viewed, isinstance(text, str), last)
@@ -237,12 +140,7 @@ cdef class BlockReader:
             self.busy = False
 
     def adopt(self, BlockReader earlier not None, str hidden not None):
-        """What `earlier` blocks had to doubt, unless this whole text has it or hides it."""
-        cdef list segments = []
-        doubted, earlier.draft.doubted = earlier.draft.doubted, None
-        # With a lone closer of its own, the whole text alone says what was reasoning.
-        if not doubted or self.scanner.had_lone_closer:
-            return segments
-        left_out = self.draft.judge_again([entry for entry in doubted if entry[2] not in hidden])
-        self.draft.end_doubt(left_out, earlier.scanner.closed_alone, segments)
-        return segments
+        """End the message, with what `earlier` blocks had to doubt."""
+        return self.draft.adopt(
+            earlier.draft, self.scanner.had_lone_closer, earlier.scanner.closed_alone, hidden
+        )

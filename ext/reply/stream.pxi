@@ -90,16 +90,17 @@ cdef class Reader:
     cdef public int _forget_every
     cdef bint started
     cdef bint closed
+    cdef bint broken
     # The next chunk has to go through the draft, whatever it holds.
     cdef bint held
     cdef bint busy
 
     def __cinit__(self):
-        self.policy, self.grammar = default_policy, default_grammar
+        self.policy, self.grammar = default_policy, <Grammar>parse_grammar_of(default_policy)
         self._forget_every = FORGET_EVERY
 
     def __init__(self, policy=DEFAULT_POLICY):
-        cdef Grammar grammar = grammar_of(policy, FOR_PARSE)
+        cdef Grammar grammar = <Grammar>parse_grammar_of(policy)
         with cython.critical_section(self):
             if self.started or self.draft is not None:
                 raise RuntimeError("a stream cannot be started twice")
@@ -128,9 +129,12 @@ cdef class Reader:
                 append_utf8(&self.data, &text)
             finally:
                 release_text(&view)
-            if self.is_prose():
-                return self.read_prose(chunk)
-            return self.read(False) if self.worth_reading() else []
+            # If this raises, it stays closed: what was scanned and not yet cut would come out raw.
+            self.broken = True
+            segments = self.read_prose(chunk) if self.is_prose() \
+                else self.read(False) if self.worth_reading() else []
+            self.broken = False
+            return segments
         finally:
             self.busy = False
 
@@ -149,7 +153,8 @@ cdef class Reader:
         enter(&self.busy)
         try:
             self.scanner.cut_off = cut_off
-            return self.read(True) if self.started and not self.closed else []
+            return self.read(True) if self.started and not (self.closed or self.broken) \
+                else []
         finally:
             self.closed = True
             self.release_memory()
@@ -157,16 +162,13 @@ cdef class Reader:
 
     @cython.final
     cdef inline Draft drafted(self):
-        cdef Draft draft
         if self.draft is None:
-            draft = Draft.__new__(Draft)
-            draft.start(self.policy, self.grammar, None)
-            self.draft = draft
+            self.draft = Draft(self.policy, self.grammar)
         return self.draft
 
     @cython.final
     cdef inline int accept(self, bint is_str) except -1:
-        if self.closed:
+        if self.closed or self.broken:
             raise ValueError("the stream is closed")
         if not self.started:
             self.started = True
@@ -244,6 +246,8 @@ cdef class Reader:
         edit(&self.editor, &self.scanner, 0, &text, draft, segments)
         if draft is not None:
             settle_doubt(&self.scanner, final, draft, segments)
+            if final:
+                draft.conclude()
             segments = draft.release(segments, final, has_ended_its_word(&self.editor.cutter))
             self.held = draft.holds_back() or self.scanner.element != NO_ELEMENT \
                 or self.editor.done < self.scanner.position

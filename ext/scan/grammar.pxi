@@ -134,8 +134,6 @@ cdef class Grammar:
     cdef readonly tuple elements
     cdef readonly tuple tokens
     cdef tuple kinds
-    # Its policy's, once a message has needed them.
-    cdef object verdicts
 
     def __cinit__(self, dialect, bint images, bint tool, bint local_images=False):
         cdef Rules *rules = &self.rules
@@ -164,6 +162,13 @@ cdef class Grammar:
         PyMem_RawFree(self.rules.tags)
         PyMem_RawFree(self.rules.elements)
         PyMem_RawFree(self.rules.tokens)
+
+    def whole_silence(self, str string not None, bint final):
+        cdef Text text
+        cdef Py_buffer view
+        view_text(string, &text, &view)
+        text.final = final
+        return whole_silence(&self.rules, &text)
 
     cdef read_tags(self, tuple tags):
         cdef TagRule *rule = <TagRule *>allocate(len(tags), sizeof(TagRule))
@@ -202,13 +207,10 @@ def len_then_name(name):
 
 cdef object default_policy = DEFAULT_POLICY
 cdef object policy_type = Policy
-cdef Grammar default_grammar = Grammar(PROTOCOL, False, False)
 
 
 cdef inline Grammar grammar_of(object policy, Use use):
-    if policy is default_policy and use in (FOR_SCAN, FOR_PARSE):
-        return default_grammar
-    cdef dict kept = (policy if type(policy) is policy_type else require_policy(policy))._grammars
+    cdef dict kept = require_policy(policy)._kept_grammars()
     grammar = kept.get(<int>use)
     if grammar is None:
         images = use == FOR_IMAGES or (use == FOR_PARSE and policy.markdown_images)

@@ -1,6 +1,6 @@
 """The extension's interface. The twin has the same."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from richscan._core.ledger import Ledger
@@ -33,6 +33,8 @@ class Marks:
     def take_over(self, other: Marks) -> None: ...
 
 class Draft:
+    keeps: Callable[[str, int], bool] | None
+    answered: bool
     def __init__(
         self,
         policy: Policy,
@@ -42,6 +44,10 @@ class Draft:
     ) -> None: ...
     def attach(self, sources: Iterable[str], refusal: Reason | None = ...) -> list[Segment]: ...
     def finish(self, segments: list[Segment]) -> Reply: ...
+
+def new_draft(
+    policy: Policy, ledger: Ledger | None = ..., marks: Marks | None = ..., tool: bool = ...
+) -> Draft: ...
 
 class BlockReader:
     def __init__(self, draft: Draft) -> None: ...

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from invariants import check_stream_equals_parse
+from invariants import OPEN, check_stream_equals_parse
 
 from richscan import Policy
 
@@ -19,10 +19,8 @@ LINES = [
     "case", [json.loads(line) for line in LINES], ids=lambda case: ascii(case["id"])[1:-1]
 )
 def test_case(core, case):
-    text, policy = (
-        case["input"],
-        Policy(dialect=case.get("dialect", "protocol"), **case.get("policy", {})),
-    )
+    text = case["input"]
+    policy = Policy(dialect=case.get("dialect", "protocol"), **OPEN | case.get("policy", {}))
     forms = [text] if "\ud83d" in text else [text, text.encode()]
     for data in forms:
         reply = core.parse(data, policy)

@@ -4,6 +4,7 @@ import math
 import os
 import random
 import re
+from dataclasses import replace
 from itertools import product
 
 import generated
@@ -74,7 +75,7 @@ def test_str_equals_bytes(core, make, count):
     for _, text in seeded(make, count // 2):
         if isinstance(text, str) and "\ud83d" not in text:
             as_str, as_bytes = core.scan(text), core.scan(text.encode())
-            assert [d._replace(start=d.byte_start, end=d.byte_end) for d in as_str] == as_bytes
+            assert [replace(d, start=d.byte_start, end=d.byte_end) for d in as_str] == as_bytes
             assert core.parse(text).segments == core.parse(text.encode()).segments
 
 

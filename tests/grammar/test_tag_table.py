@@ -1,6 +1,7 @@
 """Every part that knows of tags knows each row of the table, and each of a caller's tags."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -36,7 +37,7 @@ def test_every_part_knows_the_tag(tag, value, tmp_path):
 
     stream = richscan.Stream(POLICY)
     assert "".join(piece for character in text for piece in stream.feed(character)) == "Hi there"
-    assert stream.reply == reply._replace(text="", segments=())
+    assert stream.reply == replace(reply, text="", segments=())
 
     assert richscan.scan(richscan.neutralize(text, POLICY), POLICY) == []
     assert richscan.lint(text, POLICY) == []

@@ -1,15 +1,20 @@
 """What holds for every input. Property tests, saved findings and the fuzzers all use these."""
 
+from dataclasses import replace
 from itertools import groupby
 
 from richscan import Attachment, Canvas, Dialect, Hidden, Policy, Retraction
 from richscan._core import twin as _twin
 
-POLICIES = [Policy(), Policy.for_channel("telegram")]
-PRESETS = [Policy(dialect="openclaw"), Policy.for_channel("telegram", dialect="hermes")]
+# What the grammar finds, with no file or embed refused for want of a choice.
+OPEN = {"unchecked_files": True, "external_embeds": True}
+PROTOCOL = Policy(dialect="protocol", **OPEN)
+POLICIES = [PROTOCOL, Policy.for_channel("telegram", dialect="protocol", **OPEN)]
+PRESETS = [Policy(), Policy.for_channel("telegram", dialect="hermes", **OPEN)]
 DIALECTS = [
     *PRESETS,
-    Policy(dialect=Dialect.named("hermes", lone_closers=False), local_images=True),
+    Policy(dialect=Dialect.named("hermes", lone_closers=False), local_images=True, **OPEN),
+    Policy(dialect="openclaw", max_items=2, deny_hosts=["example.com"], **OPEN),
     Policy(dialect=Dialect.named("openclaw", starts_in_reasoning=True, loose_media=True)),
 ]
 
@@ -23,7 +28,7 @@ def check_backends_agree(native, data, policies=POLICIES):
 
 
 def read_blocks(core, blocks, policy):
-    draft = core.Draft(policy)
+    draft = core.new_draft(policy)
     reader = core.BlockReader(draft)
     return [draft.finish(reader.read(block, False)) for block in blocks]
 
@@ -47,14 +52,14 @@ def check_stream_equals_parse(core, chunks, policy, forgetful=False):
         reader._forget_every = 0
     segments = [segment for chunk in chunks for segment in reader.feed(chunk)] + reader.close()
     assert "" not in segments
-    streamed, expected = reader.reply, whole._replace(text="", segments=(), reasoning="")
+    streamed, expected = reader.reply, replace(whole, text="", segments=(), reasoning="")
     if whole.audio_as_voice:
         # A voice tag cannot change what has already left.
         assert all(
             late.voice >= early.voice
             for early, late in zip(streamed.media, whole.media, strict=True)
         )
-        streamed, expected = (r._replace(media=_plain(r.media)) for r in (streamed, expected))
+        streamed, expected = (replace(r, media=_plain(r.media)) for r in (streamed, expected))
     assert streamed == expected
 
     taken_back = max((n + 1 for n, s in enumerate(segments) if s == Retraction()), default=0)
@@ -89,5 +94,5 @@ def _is_item(segment):
 
 def _plain(items):
     return tuple(
-        item._replace(voice=False) if isinstance(item, Attachment) else item for item in items
+        replace(item, voice=False) if isinstance(item, Attachment) else item for item in items
     )

@@ -68,7 +68,7 @@ def _add_options(name: str, command: ArgumentParser) -> None:
     if name == "bench":
         add("paths", nargs="*", metavar="PATH", help="your own transcripts; else a few examples")
         return
-    _add_policy_options(command, name in (*_RECORD_COMMANDS, "rewrite"))
+    _add_policy_options(command)
     if name == "parse":
         add("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
         return
@@ -126,11 +126,10 @@ def _add_rewrite_options(command: ArgumentParser) -> None:
     add("-n", "--dry-run", action="store_true", help="list the changes, and write nothing")
 
 
-def _add_policy_options(command: ArgumentParser, lists_records: bool) -> None:
+def _add_policy_options(command: ArgumentParser) -> None:
     add = command.add_argument_group("policy").add_argument
     add("--channel", choices=CHANNELS, help="start from this channel's preset")
-    add("--dialect", choices=[*PRESETS, *["auto"] * lists_records], help="also read reasoning, "
-        "silence tokens and the like" + "; auto: each store's own" * lists_records)  # fmt: skip
+    add("--dialect", choices=PRESETS, help="what to read beside the protocol (default: auto)")
     add("--tag", action="append", metavar="NAME", help="also read [[NAME]]; repeatable")
     add("--markdown-images", action=BooleanOptionalAction, help="attach ![alt](https://...)")
     add("--local-images", action=BooleanOptionalAction, help="attach ![alt](made/owl.png)")
@@ -149,13 +148,12 @@ def _add_policy_options(command: ArgumentParser, lists_records: bool) -> None:
     add("--mount", action="append", dest="mounts", type=_mount, metavar="THERE=HERE",
         help="a container's folder, and this host's folder for it; repeatable")  # fmt: skip
     add("--workspace", metavar="DIR", help="check local files, relative to this folder")
+    add("--unchecked-files", action="store_true", help="list local files without a check")
 
 
 def policy_from(arguments: Namespace) -> Policy:
     given = vars(arguments)
-    fields = {name: given[name] for name in Policy._FIELDS if given.get(name) is not None}
-    if arguments.dialect == "auto":
-        del fields["dialect"]
+    fields = {name: given[name] for name in Policy.__slots__ if given.get(name) is not None}
     if (arguments.roots or arguments.mounts) and arguments.workspace is None:
         raise UsageError(f"{'--root' if arguments.roots else '--mount'} needs --workspace")
     try:
@@ -166,7 +164,7 @@ def policy_from(arguments: Namespace) -> Policy:
                 mounts=dict(arguments.mounts or ()),
             )
         if arguments.tag:
-            name = fields.get("dialect", "protocol")
+            name = fields.get("dialect", "auto")
             tags = [*richscan.Dialect.named(name).tags, *arguments.tag]
             fields["dialect"] = richscan.Dialect.named(name, tags=tags)
         if arguments.channel:

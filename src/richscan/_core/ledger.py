@@ -1,6 +1,7 @@
 """When two attachments or canvases are the same, and which a turn has seen."""
 
-from _thread import allocate_lock
+from dataclasses import replace
+from threading import Lock
 
 from richscan._model.canvas import Canvas
 from richscan._model.results import Attachment, Rejection
@@ -29,7 +30,7 @@ class Ledger:
         self._delivered: dict[object, tuple[object, ...]] = {}
         self._reported: set[tuple[str, str]] = set()
         # `Stream.aiter` feeds in a thread, while the event loop may use the same turn.
-        self._lock = allocate_lock()
+        self._lock = Lock()
 
     def __contains__(self, item: Attachment | Canvas) -> bool:
         return not self._delivered.keys().isdisjoint(keys_of(item))
@@ -55,7 +56,9 @@ class Ledger:
         with self._lock:
             repeated = key in self._reported
             self._reported.add(key)
-        return rejection._replace(repeated=True) if repeated else rejection
+        return replace(rejection, repeated=True) if repeated else rejection
 
-    def withdraw(self, rejections: list[Rejection]) -> None:
+    def withdraw(self, items: list[Attachment | Canvas], rejections: list[Rejection]) -> None:
+        for item in items:
+            self.remove(item)
         self._reported -= {(item.reason, item.source) for item in rejections if not item.repeated}

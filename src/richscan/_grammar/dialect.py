@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import KW_ONLY
 from enum import Enum
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from richscan._grammar.tags import TAGS, Tag
 from richscan._model.arguments import strings, switch
-from richscan._model.frozen import Frozen
+from richscan._model.frozen import assign, frozen, values_of
 
 # A scanner notes each element in one bit of a word, and tries tags and tokens one by one.
 MOST_NAMES = 64
@@ -42,7 +43,10 @@ class _Fields(TypedDict, total=False):
     loose_media: bool
     lone_closers: bool
     starts_in_reasoning: bool
+    auto: bool
 
+
+_SWITCHES = [name for name, kind in _Fields.__annotations__.items() if kind is bool]
 
 _TOOL_CALLS = (
     "tool_call", "tool_calls", "tool_result", "tool_response", "function_call", "function_calls"
@@ -71,52 +75,36 @@ PRESETS: dict[str, _Fields] = {
         "loose_media": True,
     },
 }
+PRESETS["auto"] = {**PRESETS["openclaw"], "auto": True}
 
 
-class Dialect(Frozen):
+@frozen
+class Dialect:
     """What to read beside the protocol: further tags, elements such as `<think>`, and tokens.
 
     A `hidden` name with a colon, such as `tts:text`, is the block `[[tts:text]]…[[/tts:text]]`.
     """
 
-    __slots__ = (
-        "tags", "reasoning", "hidden", "wrappers", "special_tokens", "silent", "loose_media",
-        "lone_closers", "starts_in_reasoning",
-    )  # fmt: skip
-    tags: frozenset[str]
-    reasoning: frozenset[str]
-    hidden: frozenset[str]
-    wrappers: frozenset[str]
-    special_tokens: bool
-    silent: frozenset[str]
-    loose_media: bool
-    lone_closers: bool
-    starts_in_reasoning: bool
+    _: KW_ONLY
+    tags: frozenset[str] = frozenset()
+    reasoning: frozenset[str] = frozenset()
+    hidden: frozenset[str] = frozenset()
+    wrappers: frozenset[str] = frozenset()
+    special_tokens: bool = False
+    silent: frozenset[str] = frozenset()
+    loose_media: bool = False
+    lone_closers: bool = False
+    starts_in_reasoning: bool = False
+    # Nobody named it: a turn's block delivers at once, and a store is read in its own dialect.
+    auto: bool = False
 
-    def __init__(
-        self,
-        *,
-        tags: Iterable[str] = (),
-        reasoning: Iterable[str] = (),
-        hidden: Iterable[str] = (),
-        wrappers: Iterable[str] = (),
-        special_tokens: bool = False,
-        silent: Iterable[str] = (),
-        loose_media: bool = False,
-        lone_closers: bool = False,
-        starts_in_reasoning: bool = False,
-    ) -> None:
-        self._fill(
-            _names("tags", tags),
-            _names("reasoning", reasoning),
-            _names("hidden", hidden),
-            _names("wrappers", wrappers),
-            switch("special_tokens", special_tokens),
-            _names("silent", silent),
-            switch("loose_media", loose_media),
-            switch("lone_closers", lone_closers),
-            switch("starts_in_reasoning", starts_in_reasoning),
-        )
+    if TYPE_CHECKING:
+
+        def __init__(self, **fields: Unpack[_Fields]) -> None: ...
+
+    def __post_init__(self) -> None:
+        for name, value in values_of(self).items():
+            assign(self, **{name: (switch if name in _SWITCHES else _names)(name, value)})
         _refuse_clashes("tags", [tag.name for tag in tags_of(self)])
         _refuse_clashes("elements", [name for name, _ in elements_of(self)])
         _refuse_clashes("silence tokens", sorted(self.silent))
@@ -124,12 +112,12 @@ class Dialect(Frozen):
         for block in self.hidden:
             if ":" in block and block.partition(":")[0].lower() in built_in:
                 raise ValueError(f"hidden: {block!r} clashes with a built-in tag")
-        if starts_in_reasoning and not self.reasoning:
+        if self.starts_in_reasoning and not self.reasoning:
             raise ValueError("starts_in_reasoning needs a name in reasoning, or it would never end")
 
     @classmethod
     def named(cls, name: str, **overrides: Unpack[_Fields]) -> "Dialect":
-        """The preset `protocol`, `openclaw` or `hermes`, with any fields replaced."""
+        """The preset `auto`, `protocol`, `openclaw` or `hermes`, with any fields replaced."""
         if name not in PRESETS:
             raise ValueError(f"unknown dialect {name!r}; choose one of {', '.join(PRESETS)}")
         return cls(**PRESETS[name] | overrides)
@@ -170,3 +158,4 @@ def _refuse_clashes(what: str, names: list[str]) -> None:
 
 
 PROTOCOL = Dialect()
+AUTO = Dialect.named("auto")

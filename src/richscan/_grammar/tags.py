@@ -4,37 +4,25 @@ Both scanners, a stream's hold-back, `neutralize`, `lint`, `normalize_message` a
 driven by these rows, and by the rows that a dialect makes of its own tags. None spells a name.
 """
 
-from richscan._model.frozen import Frozen
+from dataclasses import dataclass
+
 from richscan._model.results import Kind
 
 
-class Tag(Frozen):
-    __slots__ = ("name", "kind", "bare", "valued", "fact", "in_tools", "may_lack_brackets")
+@dataclass(frozen=True, slots=True)
+class Tag:
     name: str
     # What `scan` calls it. It sets that field of a reply, or is listed in `Reply.tags`.
-    kind: Kind
+    kind: Kind = Kind.TAG
     # Whether `[[name]]` counts, and whether `[[name:value]]` does.
-    bare: bool
-    valued: bool
+    bare: bool = True
+    valued: bool = True
     # Its key in a stored message's delivery facts. Without one it is stored in the list of tags.
-    fact: str | None
+    fact: str | None = None
     # It counts in a trusted tool's result too.
-    in_tools: bool
+    in_tools: bool = False
     # As the first thing in a message it counts without its closing brackets.
-    may_lack_brackets: bool
-
-    def __init__(
-        self,
-        name: str,
-        kind: Kind = Kind.TAG,
-        *,
-        bare: bool = True,
-        valued: bool = True,
-        fact: str | None = None,
-        in_tools: bool = False,
-        may_lack_brackets: bool = False,
-    ) -> None:
-        self._fill(name, kind, bare, valued, fact, in_tools, may_lack_brackets)
+    may_lack_brackets: bool = False
 
     @property
     def example(self) -> str:

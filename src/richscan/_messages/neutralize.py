@@ -16,6 +16,7 @@ from richscan._model.arguments import switch
 from richscan._model.results import Kind
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
+_PROTOCOL = Policy(dialect="protocol")
 _JOINER = "\u2060"
 # On a longer line the scanner's 16 KiB limit could cut the probe short.
 _LONGEST_PROBED_LINE = 1024
@@ -142,7 +143,7 @@ def _without_sources(text: str) -> str | None:
 
 def _adds_a_source(line: str) -> bool:
     return any(
-        sum(found.kind is Kind.MEDIA for found in core.scan(before + line)) > count
+        sum(found.kind is Kind.MEDIA for found in core.scan(before + line, _PROTOCOL)) > count
         for before, count in _LINES_BEFORE.items()
     )
 

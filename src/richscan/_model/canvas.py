@@ -1,8 +1,11 @@
 """A canvas and its stored block."""
 
+from copy import deepcopy
+from dataclasses import field, replace
 from typing import Any, Self
 
-from richscan._model.passwords import Masked
+from richscan._model.frozen import frozen
+from richscan._model.payload import Result
 
 _FIXED = {"kind": "canvas", "surface": "assistant_message", "render": "url"}
 _OPTIONAL: dict[str, tuple[type, ...]] = {
@@ -12,45 +15,42 @@ _OPTIONAL: dict[str, tuple[type, ...]] = {
 }
 
 
-class Canvas(Masked):
+@frozen
+class Canvas(Result):
     """A page to show beside the message, on the web."""
 
-    # `_stored` is the block as it was read, if it held more than the fields say.
-    __slots__ = ("url", "view_id", "title", "preferred_height", "_stored")
     url: str
-    view_id: str | None
-    title: str | None
-    preferred_height: int | None
-    _stored: dict[str, Any] | None
-
-    def __init__(
-        self,
-        url: str,
-        view_id: str | None = None,
-        title: str | None = None,
-        preferred_height: int | None = None,
-    ) -> None:
-        self._fill(url, view_id, title, preferred_height, None)
-
-    def __hash__(self) -> int:
-        return hash((self.url, self.view_id, self.title, self.preferred_height))
+    view_id: str | None = None
+    title: str | None = None
+    preferred_height: int | None = None
+    # The block as it was read, if it held more than the fields say.
+    _stored: dict[str, Any] | None = field(default=None, hash=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The block to store in a message's content."""
-        if self._stored is not None:
-            return copy_block(self._stored)
-        fields = {
-            "viewId": self.view_id,
-            "url": self.url,
-            "title": self.title,
-            "preferredHeight": self.preferred_height,
-        }
+        keys = ("viewId", "url", "title", "preferredHeight")
+        fields = dict(zip(keys, self._preview_values(), strict=True))
         present = {key: value for key, value in fields.items() if value is not None}
-        return {"type": "canvas", "preview": _FIXED | present}
+        if self._stored is None:
+            return {"type": "canvas", "preview": _FIXED | present}
+        block, stored = deepcopy(self._stored), Canvas._read(self._stored)
+        # A field that `dataclasses.replace` has changed wins over the block.
+        for key, was in zip(fields, stored._preview_values(), strict=True):
+            if fields[key] != was:
+                block["preview"][key] = fields[key]
+        return block
+
+    def _preview_values(self) -> tuple[object, ...]:
+        return self.view_id, self.url, self.title, self.preferred_height
 
     @classmethod
     def from_dict(cls, block: dict[str, Any]) -> Self:
         """Read a stored block; raise `ValueError` if it is none. The URL is not judged."""
+        canvas = cls._read(block)
+        return canvas if canvas.to_dict() == block else replace(canvas, _stored=deepcopy(block))
+
+    @classmethod
+    def _read(cls, block: dict[str, Any]) -> Self:
         if not isinstance(block, dict):
             raise TypeError(f"a canvas block is a dict, not {type(block).__name__}")
         preview = block.get("preview")
@@ -70,8 +70,7 @@ class Canvas(Masked):
             height = None if height is None else int(height)
         except (OverflowError, ValueError):
             raise ValueError('a canvas preview\'s "preferredHeight" must be finite') from None
-        canvas = cls(url, preview.get("viewId"), preview.get("title"), height)
-        return canvas if canvas.to_dict() == block else canvas._replace(_stored=copy_block(block))
+        return cls(url, preview.get("viewId"), preview.get("title"), height)
 
     @classmethod
     def _dict_types(cls) -> dict[str, Any]:
@@ -80,9 +79,3 @@ class Canvas(Masked):
     @classmethod
     def _from_dict(cls, fields: dict[str, Any]) -> Self:
         return cls.from_dict(fields)
-
-
-def copy_block(block: dict[str, Any]) -> dict[str, Any]:
-    from copy import deepcopy
-
-    return deepcopy(block)

@@ -1,14 +1,17 @@
 """What `scan` and `parse` return. Both backends build these same classes."""
 
 import re
+from dataclasses import field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, BinaryIO, Self
+from urllib.parse import unquote
 
 from richscan._model.canvas import Canvas
 from richscan._model.extensions import MediaType, type_by_name
-from richscan._model.frozen import Result
-from richscan._model.passwords import Masked
+from richscan._model.frozen import frozen
+from richscan._model.opening import reopen
+from richscan._model.payload import Result
 
 _URL = r"(?i)(?!file:)[a-z][a-z0-9+.-]+:(?://[^/?#]*)?([^?#]*)"
 
@@ -27,7 +30,7 @@ class Kind(StrEnum):
 
 
 class Reason(StrEnum):
-    """Why a source or an embed was refused."""
+    """Why a source or an embed was refused, or why a reply has nothing to show."""
 
     __module__ = "richscan"
 
@@ -55,12 +58,14 @@ class Reason(StrEnum):
     EMBED_SURFACE = "embed_surface"
     IN_REASONING = "in_reasoning"
     TOO_MANY_FILES = "too_many_files"
+    TOO_MANY_ITEMS = "too_many_items"
+    NO_ANSWER = "no_answer"
 
 
-class Directive(Masked):
+@frozen
+class Directive(Result):
     """One directive. `start` and `end` index what was scanned; `byte_*` are UTF-8 offsets."""
 
-    __slots__ = ("kind", "value", "start", "end", "byte_start", "byte_end")
     kind: Kind
     value: str | None
     start: int
@@ -68,55 +73,23 @@ class Directive(Masked):
     byte_start: int
     byte_end: int
 
-    def __init__(
-        self, kind: Kind, value: str | None, start: int, end: int, byte_start: int, byte_end: int
-    ) -> None:
-        self._fill(kind, value, start, end, byte_start, byte_end)
 
-
-class _Named(Masked):
-    """A result whose `filename` is worked out on demand, and is part of its `to_dict()`."""
-
-    __slots__ = ()
-
-    @classmethod
-    def _dict_names(cls) -> tuple[str, ...]:
-        return (*super()._dict_names(), "filename")
-
-
-class Attachment(_Named):
+@frozen
+class Attachment(Result):
     """A file or URL to send. A local one is `checked` only once a `FilePolicy` has passed it."""
 
-    __slots__ = (
-        "source", "remote", "media_type", "mime", "voice", "checked", "path", "size", "_identity",
-        "caption",
-    )  # fmt: skip
-    _DEFAULTS = {"caption": None}  # noqa: RUF012
     source: str
-    remote: bool
-    media_type: MediaType | None
-    mime: str | None
-    voice: bool
-    checked: bool
-    path: Path | None
-    size: int | None
-    _identity: tuple[int, ...] | None
-    caption: str | None
+    remote: bool = False
+    media_type: MediaType | None = None
+    mime: str | None = None
+    voice: bool = False
+    checked: bool = False
+    path: Path | None = None
+    size: int | None = None
+    _identity: tuple[int, ...] | None = None
+    caption: str | None = None
 
-    def __init__(
-        self,
-        source: str,
-        remote: bool = False,
-        media_type: MediaType | None = None,
-        mime: str | None = None,
-        voice: bool = False,
-        checked: bool = False,
-        path: Path | None = None,
-        size: int | None = None,
-        _identity: tuple[int, ...] | None = None,
-        caption: str | None = None,
-    ) -> None:
-        self._fill(source, remote, media_type, mime, voice, checked, path, size, _identity, caption)
+    _DERIVED = ("filename",)
 
     @property
     def filename(self) -> str | None:
@@ -129,36 +102,24 @@ class Attachment(_Named):
             raise ValueError("a remote attachment has no file to open; richscan fetches nothing")
         if not self.checked or self.path is None or self._identity is None:
             raise ValueError("the attachment cannot be opened before a FilePolicy has checked it")
-        from richscan._model.opening import reopen
-
         return reopen(self.path, self.size, self._identity)
 
 
-class Rejection(_Named):
+@frozen
+class Rejection(Result):
     """Something that was refused. `message` is safe to show in a chat; `source` may not be.
 
     It is `repeated` if its turn has reported the same before.
     """
 
-    __slots__ = ("reason", "source", "message", "start", "end", "repeated")
-    _DEFAULTS = {"repeated": False}  # noqa: RUF012
     reason: Reason
     source: str
     message: str
     start: int
     end: int
-    repeated: bool
+    repeated: bool = False
 
-    def __init__(
-        self,
-        reason: Reason,
-        source: str,
-        message: str,
-        start: int,
-        end: int,
-        repeated: bool = False,
-    ) -> None:
-        self._fill(reason, source, message, start, end, repeated)
+    _DERIVED = ("filename",)
 
     @property
     def filename(self) -> str | None:
@@ -167,69 +128,42 @@ class Rejection(_Named):
         return None if nameless or self.reason.startswith("embed_") else _last_part(self.source)
 
 
-class Hidden(Masked):
+@frozen
+class Hidden(Result):
     """What an element such as `<think>` held. A stream hands it out in pieces."""
 
-    __slots__ = ("name", "text", "is_reasoning")
     name: str
     text: str
-    is_reasoning: bool
-
-    def __init__(self, name: str, text: str, is_reasoning: bool = False) -> None:
-        self._fill(name, text, is_reasoning)
+    is_reasoning: bool = False
 
 
+@frozen
 class Retraction(Result):
     """All that a stream, or a turn's blocks, handed out before this was reasoning."""
-
-    __slots__ = ()
 
 
 Segment = str | Attachment | Canvas | Hidden | Retraction
 
 
-class Reply(Masked):
+@frozen
+class Reply(Result):
     """A message with its directives read: the text to show and what to send with it."""
 
-    __slots__ = (
-        "text", "segments", "media", "canvases", "audio_as_voice", "reply_to_current",
-        "reply_to_id", "rejected", "duplicates", "silent", "reasoning", "tags", "silence_token",
-    )  # fmt: skip
-    _DEFAULTS = {"silent": False, "reasoning": "", "tags": (), "silence_token": None}  # noqa: RUF012
     text: str
-    segments: tuple[Segment, ...]
-    media: tuple[Attachment, ...]
-    canvases: tuple[Canvas, ...]
-    audio_as_voice: bool
-    reply_to_current: bool
-    reply_to_id: str | None
-    rejected: tuple[Rejection, ...]
-    duplicates: tuple[Attachment | Canvas, ...]
-    silent: bool
-    reasoning: str
-    tags: tuple[tuple[str, str | None], ...]
-    silence_token: str | None
-
-    def __init__(
-        self,
-        text: str,
-        segments: tuple[Segment, ...] = (),
-        media: tuple[Attachment, ...] = (),
-        canvases: tuple[Canvas, ...] = (),
-        audio_as_voice: bool = False,
-        reply_to_current: bool = False,
-        reply_to_id: str | None = None,
-        rejected: tuple[Rejection, ...] = (),
-        duplicates: tuple[Attachment | Canvas, ...] = (),
-        silent: bool = False,
-        reasoning: str = "",
-        tags: tuple[tuple[str, str | None], ...] = (),
-        silence_token: str | None = None,
-    ) -> None:
-        self._fill(
-            text, segments, media, canvases, audio_as_voice, reply_to_current, reply_to_id,
-            rejected, duplicates, silent, reasoning, tags, silence_token,
-        )  # fmt: skip
+    segments: tuple[Segment, ...] = ()
+    media: tuple[Attachment, ...] = ()
+    canvases: tuple[Canvas, ...] = ()
+    audio_as_voice: bool = False
+    reply_to_current: bool = False
+    reply_to_id: str | None = None
+    rejected: tuple[Rejection, ...] = ()
+    duplicates: tuple[Attachment | Canvas, ...] = ()
+    silent: bool = False
+    reasoning: str = ""
+    tags: tuple[tuple[str, str | None], ...] = ()
+    silence_token: str | None = None
+    # It tells how the message was written, so replies that say the same are equal without it.
+    markup: tuple[str, ...] = field(default=(), compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The payload to send on, in OpenClaw's names. A checked file goes by its real path."""
@@ -271,8 +205,6 @@ def _unchecked(source: str, voice: bool) -> Attachment:
 
 def _last_part(source: str) -> str | None:
     """A file's name, with no folder, query or control character."""
-    from urllib.parse import unquote
-
     if url := re.match(_URL, source):
         # What follows `data:` or `mailto:` is no path.
         source = unquote(url[1]) if url[1].startswith("/") else ""

@@ -1,15 +1,11 @@
 """From an embed's attributes to a canvas."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable
 from urllib.parse import quote, unquote
 
 from richscan._model.canvas import Canvas
-from richscan._model.frozen import maker
 from richscan._model.results import Reason
-from richscan._policy.options import Options
+from richscan._policy.policy import Policy
 from richscan._policy.urls import refuse_url
 
 _DOCUMENTS = "/__openclaw__/canvas/documents"
@@ -25,14 +21,12 @@ _DISGUISE = re.compile(r"[\\\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _PLAIN_REF = re.compile(r'ref="([\w-]++)"(?: title="([^"]*+)")?', re.ASCII)
 _SERVER_PATH = re.compile(r"(?i)file:|[a-z]:[/\\]|[~.\\]|/(?!/|__openclaw__/)|[^:/?#]+(?:/|\Z)")
 
-_new_canvas: Callable[..., Canvas] = maker(Canvas)
 
-
-def judge_embed(attribute_text: str, policy: Options) -> Canvas | Reason:
+def judge_embed(attribute_text: str, policy: Policy, *_: object) -> Canvas | Reason:
     if policy.embeds and (plain := _PLAIN_REF.fullmatch(attribute_text)):
         name, title = plain.groups("")
         page = f"{_DOCUMENTS}/{name}/index.html"
-        return _new_canvas(page, name, title.strip() or None, policy.embed_height, None)
+        return Canvas(page, name, title.strip() or None, policy.embed_height, None)
     attributes = attributes_of(attribute_text)
     ref, url = attributes.get("ref"), attributes.get("url")
     if ref is None and url is None:
@@ -46,20 +40,26 @@ def judge_embed(attribute_text: str, policy: Options) -> Canvas | Reason:
         return Reason.EMBED_UNSAFE_URL
     url = url or f"{_DOCUMENTS}/{folder}/index.html"
     height = _height(attributes.get("height", ""), policy)
-    return refuse_canvas(url, policy) or _new_canvas(
-        url, ref, attributes.get("title"), height, None
-    )
+    return refuse_canvas(url, policy) or Canvas(url, ref, attributes.get("title"), height, None)
 
 
-def refuse_canvas(url: str, policy: Options) -> Reason | None:
+def refuse_canvas(url: str, policy: Policy) -> Reason | None:
     if url.startswith(_HOSTED):
         path = unquote(url.partition("#")[0].partition("?")[0])
         safe = not _DISGUISE.search(url) and not _DOT_SEGMENT.search(path)
     else:
-        safe = policy.external_embeds and refuse_url(url, policy) is None
+        external = policy.external_embeds
+        # Unless the caller has chosen, only a host that it has named may fill a frame.
+        wanted = policy.allow_hosts is not None if external is None else external
+        safe = wanted and refuse_url(url, policy) is None
     if not safe:
         return Reason.EMBED_UNSAFE_URL
     return None if policy.embeds else Reason.EMBED_SURFACE
+
+
+def is_hosted(canvas: Canvas) -> bool:
+    """Whether it is on the caller's own server, so that showing it tells no other host."""
+    return canvas.url.startswith("/")
 
 
 def names_a_server_path(attribute_text: str) -> bool:
@@ -74,7 +74,7 @@ def attributes_of(attribute_text: str) -> dict[str, str]:
     }
 
 
-def _height(written: str, policy: Options) -> int | None:
+def _height(written: str, policy: Policy) -> int | None:
     if _DECIMAL.fullmatch(written) and float(written) >= _MIN_HEIGHT:
         return int(min(float(written), _MAX_HEIGHT))
     return policy.embed_height

@@ -11,9 +11,8 @@ from typing import NamedTuple
 from richscan._model.extensions import UNKNOWN_TYPE, media_type_of, mimes, type_by_name
 from richscan._model.opening import NotAFileError, identify, open_regular
 from richscan._model.results import Attachment, Reason
-from richscan._model.verdicts import Checked
 from richscan._policy.content import FileContent, read_content
-from richscan._policy.file_options import FileOptions, expand_home
+from richscan._policy.file_options import Checked, FileOptions, expand_home
 from richscan._policy.sensitive import is_sensitive
 
 # These run scripts when they are shown, so `image/*` and `text/*` leave them out.

@@ -2,19 +2,18 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
-from richscan._model.frozen import Frozen
+from richscan._model.frozen import frozen
 
 # More than a chat can take in one reply, and few enough to bound the time that a reply costs.
 MAX_FILES = 100
+# One message's note of the files that it has had checked.
+Checked = dict[object, Any]
 
 
-class FileOptions(Frozen):
-    __slots__ = (
-        "workspace", "roots", "home", "max_image_bytes", "max_audio_bytes", "max_video_bytes",
-        "max_document_bytes", "allowed_types", "mounts", "max_files",
-    )  # fmt: skip
-    _DEFAULTS = {"mounts": (), "max_files": MAX_FILES}  # noqa: RUF012
+@frozen
+class FileOptions:
     workspace: Path
     roots: tuple[Path, ...]
     home: Path
@@ -24,8 +23,8 @@ class FileOptions(Frozen):
     max_document_bytes: int
     allowed_types: frozenset[str]
     # The deepest mount point comes first.
-    mounts: tuple[tuple[str, Path], ...]
-    max_files: int
+    mounts: tuple[tuple[str, Path], ...] = ()
+    max_files: int = MAX_FILES
 
 
 def expand_home(path: str, home: str) -> str:

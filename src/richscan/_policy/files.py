@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-from richscan._model.arguments import strings
+from richscan._model.arguments import count, strings
 from richscan._model.extensions import KNOWN, PLAIN_TEXT, UNKNOWN_TYPE, mimes
 from richscan._model.results import Attachment, Reason, Rejection
-from richscan._model.verdicts import Checked
-from richscan._policy.file_options import MAX_FILES, FileOptions, expand_home
+from richscan._policy.file_options import MAX_FILES, Checked, FileOptions, expand_home
+from richscan._policy.paths import has_scheme, local_path
+from richscan._policy.rejections import reject
 
 _Folder = str | os.PathLike[str]
 
@@ -32,6 +34,7 @@ class FilePolicy(FileOptions):
         ("image/*", "audio/*", "video/*", *_DOCUMENTS, *PLAIN_TEXT)
     )
 
+    __module__ = "richscan"
     __slots__ = ()
 
     def __init__(
@@ -52,26 +55,23 @@ class FilePolicy(FileOptions):
             raise TypeError(f"roots must be a list of folders, not {roots!r}")
         # A service account's home need not exist.
         home = _absolute("home", "~" if home is None else home, os.path.expanduser("~"))
-        self._fill(
+        super().__init__(
             _existing_folder("workspace", workspace, str(home)),
             tuple(_existing_folder("root", root, str(home)) for root in roots),
             home,
-            _cap("max_image_bytes", max_image_bytes),
-            _cap("max_audio_bytes", max_audio_bytes),
-            _cap("max_video_bytes", max_video_bytes),
-            _cap("max_document_bytes", max_document_bytes),
+            count("max_image_bytes", max_image_bytes),
+            count("max_audio_bytes", max_audio_bytes),
+            count("max_video_bytes", max_video_bytes),
+            count("max_document_bytes", max_document_bytes),
             _type_patterns(allowed_types),
             () if mounts is None else _mounts(mounts, str(home)),
-            _cap("max_files", max_files),
+            count("max_files", max_files),
         )
 
     def check(self, attachment: Attachment) -> Attachment | Rejection:
         """The checked attachment, or why it is refused. A URL passes through. Reads the disk."""
         if not isinstance(attachment, Attachment):
             raise TypeError(f"expected an Attachment, not {type(attachment).__name__}")
-        from richscan._policy.paths import has_scheme, local_path
-        from richscan._policy.rejections import reject
-
         source = attachment.source
         if has_scheme(source):
             return attachment if attachment.remote else reject(Reason.UNSUPPORTED_PATH, source)
@@ -81,10 +81,10 @@ class FilePolicy(FileOptions):
         if isinstance(verdict, Reason):
             return reject(verdict, source)
         voice = bool(attachment.voice) and verdict.media_type == "audio"
-        return verdict._replace(voice=voice, caption=attachment.caption)
+        return replace(verdict, voice=voice, caption=attachment.caption)
 
     def _judge(self, path: str, checked: Checked) -> Attachment | Reason:
-        """The check loads on first use, since `import richscan` should stay light."""
+        """The check loads on first use, since puremagic is heavy."""
         from richscan._policy.file_check import check_path
 
         return check_path(self, path, checked)
@@ -110,6 +110,8 @@ def _existing_folder(name: str, folder: _Folder, home: str) -> Path:
 
 
 def _mounts(mounts: Mapping[str, _Folder], home: str) -> tuple[tuple[str, Path], ...]:
+    # `dataclasses.replace` hands the field back, which holds pairs.
+    mounts = dict(mounts) if isinstance(mounts, tuple) else mounts
     if not isinstance(mounts, Mapping):
         raise TypeError(f"mounts must map a container's folders to this host's, not {mounts!r}")
     folders = {}
@@ -123,14 +125,6 @@ def _mounts(mounts: Mapping[str, _Folder], home: str) -> tuple[tuple[str, Path],
             raise ValueError(f"mounts: {mount_point!r} is given twice")
         folders[mount_point] = _existing_folder("mounted folder", folder, home)
     return tuple(sorted(folders.items(), reverse=True))
-
-
-def _cap(name: str, size: int) -> int:
-    if type(size) is not int:
-        raise TypeError(f"{name} must be an int, not {size!r}")
-    if size < 0:
-        raise ValueError(f"{name} must not be negative, not {size}")
-    return size
 
 
 def _type_patterns(entries: Iterable[str]) -> frozenset[str]:

@@ -1,13 +1,15 @@
-"""`Policy`: the choices that a gateway makes, and the way in which they reach the core."""
+"""`Policy`: the choices that a gateway makes."""
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
-from richscan._grammar.dialect import PROTOCOL, Dialect
-from richscan._model.arguments import strings, switch
-from richscan._model.verdicts import Verdicts
+from richscan._grammar.dialect import AUTO, Dialect
+from richscan._model.arguments import count, strings, switch
+from richscan._model.frozen import assign, frozen
 from richscan._policy.files import FilePolicy
-from richscan._policy.options import Options
+from richscan._policy.hosts import host_pattern
 
 CHANNELS = ("web", "telegram", "discord", "slack", "whatsapp")
 
@@ -15,7 +17,7 @@ CHANNELS = ("web", "telegram", "discord", "slack", "whatsapp")
 class _Keywords(TypedDict, total=False):
     markdown_images: bool
     embeds: bool
-    external_embeds: bool
+    external_embeds: bool | None
     embed_height: int | None
     allow_private_hosts: Iterable[str]
     deny_hosts: Iterable[str]
@@ -25,57 +27,52 @@ class _Keywords(TypedDict, total=False):
     local_images: bool
     allow_hosts: Iterable[str] | None
     trusted_tool_fields: Iterable[str]
+    unchecked_files: bool
+    max_items: int | None
 
 
-class Policy(Options):
+class _Compiled:
+    """Each backend keeps here the grammars that it has compiled for a policy, once it has any."""
+
+    __slots__ = ("_grammars", "_native_parse_grammar", "_native_scan_grammar")
+
+    def _kept_grammars(self) -> dict[object, Any]:
+        try:
+            return self._grammars  # type: ignore[attr-defined, no-any-return]
+        except AttributeError:
+            assign(self, _grammars={})
+            return self._kept_grammars()
+
+
+@frozen
+class Policy(_Compiled):
     """What to read, what to accept and how to show it. Safe to share between threads."""
 
-    # Each backend keeps the grammars here that it has compiled for this policy.
-    __slots__ = ("_grammars", "_native_parse_grammar")
+    _: KW_ONLY
+    markdown_images: bool = False
+    embeds: bool = True
+    external_embeds: bool | None = None
+    embed_height: int | None = 320
+    allow_private_hosts: frozenset[str] = frozenset()
+    deny_hosts: frozenset[str] = frozenset()
+    trusted_tools: frozenset[str] = frozenset()
+    files: FilePolicy | None = None
+    dialect: Dialect = AUTO
+    local_images: bool = False
+    allow_hosts: frozenset[str] | None = None
+    trusted_tool_fields: frozenset[str] = frozenset()
+    unchecked_files: bool = False
+    max_items: int | None = 100
+
     if TYPE_CHECKING:
-        _grammars: dict[object, Any]
 
-    def __init__(
-        self,
-        *,
-        markdown_images: bool = False,
-        embeds: bool = True,
-        external_embeds: bool = True,
-        embed_height: int | None = 320,
-        allow_private_hosts: Iterable[str] = (),
-        deny_hosts: Iterable[str] = (),
-        trusted_tools: Iterable[str] = (),
-        files: FilePolicy | None = None,
-        dialect: str | Dialect = "protocol",
-        local_images: bool = False,
-        allow_hosts: Iterable[str] | None = None,
-        trusted_tool_fields: Iterable[str] = (),
-    ) -> None:
-        if embed_height is not None:
-            if type(embed_height) is not int:
-                raise TypeError(f"embed_height must be an int or None, not {embed_height!r}")
-            if embed_height <= 0:
-                raise ValueError(f"embed_height must be positive, not {embed_height}")
-        if files is not None and not isinstance(files, FilePolicy):
-            raise TypeError(f"files must be a FilePolicy or None, not {type(files).__name__}")
-        self._fill(
-            switch("markdown_images", markdown_images),
-            switch("embeds", embeds),
-            switch("external_embeds", external_embeds),
-            embed_height,
-            _hosts("allow_private_hosts", allow_private_hosts),
-            _hosts("deny_hosts", deny_hosts),
-            frozenset(strings("trusted_tools", trusted_tools)),
-            files,
-            _dialect(dialect),
-            switch("local_images", local_images),
-            None if allow_hosts is None else _hosts("allow_hosts", allow_hosts),
-            frozenset(strings("trusted_tool_fields", trusted_tool_fields)),
-        )
-        object.__setattr__(self, "_grammars", {})
+        def __init__(self, **options: Unpack[_Keywords]) -> None: ...
 
-    def __setstate__(self, state: dict[str, object]) -> None:
-        super().__setstate__(state | {"_grammars": {}})
+    def __post_init__(self) -> None:
+        for name, check in _CHECKS.items():
+            value = getattr(self, name)
+            if value is not None or name not in _MAY_BE_NONE:
+                assign(self, **{name: check(name, value)})
 
     @classmethod
     def for_channel(cls, channel: str, **overrides: Unpack[_Keywords]) -> Self:
@@ -86,29 +83,45 @@ class Policy(Options):
         overrides.setdefault("markdown_images", channel == "telegram")
         return cls(**overrides)
 
-    def _verdicts(self) -> Verdicts:
-        """Loaded on first use: a program that meets only tags never needs the URL parser."""
-        from richscan._policy.verdicts import VERDICTS
 
-        return VERDICTS
+def _dialect(name: str, dialect: str | Dialect) -> Dialect:
+    if not isinstance(dialect, str | Dialect):
+        raise TypeError(f"{name} must be a name or a Dialect, not {type(dialect).__name__}")
+    return Dialect.named(dialect) if isinstance(dialect, str) else dialect
 
 
-def _dialect(dialect: str | Dialect) -> Dialect:
-    if isinstance(dialect, str):
-        return PROTOCOL if dialect == "protocol" else Dialect.named(dialect)
-    if not isinstance(dialect, Dialect):
-        raise TypeError(f"dialect must be a name or a Dialect, not {type(dialect).__name__}")
-    return dialect
+def _files(name: str, files: FilePolicy) -> FilePolicy:
+    if not isinstance(files, FilePolicy):
+        raise TypeError(f"{name} must be a FilePolicy or None, not {type(files).__name__}")
+    return files
+
+
+def _height(name: str, pixels: int) -> int:
+    if type(pixels) is int and pixels <= 0:
+        raise ValueError(f"{name} must be positive, not {pixels}")
+    return count(name, pixels)
 
 
 def _hosts(name: str, entries: Iterable[str]) -> frozenset[str]:
-    entries = strings(name, entries)
-    if not entries:
-        return frozenset()
-    from richscan._policy.urls import host_pattern
+    return frozenset(host_pattern(name, entry) for entry in strings(name, entries))
 
-    return frozenset(host_pattern(name, entry) for entry in entries)
 
+def _tools(name: str, tools: Iterable[str]) -> frozenset[str]:
+    return frozenset(strings(name, tools))
+
+
+_CHECKS: dict[str, Any] = {
+    **dict.fromkeys(
+        ("markdown_images", "embeds", "external_embeds", "local_images", "unchecked_files"), switch
+    ),
+    **dict.fromkeys(("allow_private_hosts", "deny_hosts", "allow_hosts"), _hosts),
+    **dict.fromkeys(("trusted_tools", "trusted_tool_fields"), _tools),
+    "embed_height": _height,
+    "files": _files,
+    "dialect": _dialect,
+    "max_items": count,
+}
+_MAY_BE_NONE = ("external_embeds", "embed_height", "files", "allow_hosts", "max_items")
 
 DEFAULT_POLICY = Policy()
 
@@ -117,3 +130,14 @@ def require_policy(policy: object) -> Policy:
     if not isinstance(policy, Policy):
         raise TypeError(f"policy must be a Policy, not {type(policy).__name__}")
     return policy
+
+
+def for_listing(policy: Policy) -> Policy:
+    """The policy for what delivers nothing, as an archive: every path and every item is listed."""
+    return _for_listing(require_policy(policy))
+
+
+@lru_cache(maxsize=32)
+def _for_listing(policy: Policy) -> Policy:
+    """It is kept for the sake of its compiled grammars."""
+    return replace(policy, unchecked_files=True, max_items=None)

@@ -1,9 +1,11 @@
 """The sentence for each reason. All are safe to show in a chat: none holds a folder or a URL."""
 
 import re
+from dataclasses import replace
 
 from richscan._model.extensions import type_by_name
 from richscan._model.results import Reason, Rejection
+from richscan._policy.sensitive import is_sensitive
 
 _MESSAGES = {
     Reason.NOT_HTTPS: "The link was not attached because it does not use https.",
@@ -30,6 +32,8 @@ _MESSAGES = {
     Reason.EMBED_SURFACE: "The embed was not shown because this channel cannot display it.",
     Reason.IN_REASONING: "The attachment was not sent because it was named only in reasoning.",
     Reason.TOO_MANY_FILES: "The file was not attached because the reply names too many files.",
+    Reason.TOO_MANY_ITEMS: "Further attachments were left out because the reply has too many.",
+    Reason.NO_ANSWER: "The assistant stopped before it gave an answer. Please try again.",
 }
 # These befall a path under a root. The name of any other file is not the chat's business.
 _MAY_NAME_THE_FILE = frozenset(
@@ -45,13 +49,11 @@ _PLAIN_NAME = r"(?=.{1,80}\Z)[^\W_]++(?:(?:[ _-]| - |\.(?=\d))[^\W_]++)*(?: \(\d
 def reject(reason: Reason, source: str, start: int = 0, end: int = 0) -> Rejection:
     rejection = Rejection(reason, source, _MESSAGES[reason], start, end)
     if reason in _MAY_NAME_THE_FILE and (name := _name_to_show(rejection)):
-        return rejection._replace(message=rejection.message.replace("file", f'file "{name}"', 1))
+        return replace(rejection, message=rejection.message.replace("file", f'file "{name}"', 1))
     return rejection
 
 
 def _name_to_show(rejection: Rejection) -> str | None:
-    from richscan._policy.sensitive import is_sensitive
-
     name = rejection.filename
     # Without a known extension it might be a folder's.
     if name is None or not re.fullmatch(_PLAIN_NAME, name) or type_by_name(name)[1] is None:

@@ -1,21 +1,47 @@
-"""The verdicts that the core and archives are handed. None keeps anything of a message."""
+"""Accept or refuse: the one rule for each form in which an item is written.
+
+`parse`, streams, turns and archives all ask here. Nothing is kept of a message.
+"""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from html import unescape
+from html.entities import html5
 from urllib.parse import unquote
 
+from richscan._model.canvas import Canvas
 from richscan._model.extensions import KNOWN, MediaType, type_by_name
-from richscan._model.frozen import maker
+from richscan._model.passwords import without_passwords
 from richscan._model.results import Attachment, Reason
-from richscan._model.verdicts import Checked, Refusal, Verdicts
-from richscan._policy.embeds import judge_embed, names_a_server_path
-from richscan._policy.options import Options
+from richscan._policy.embeds import is_hosted, judge_embed, names_a_server_path
+from richscan._policy.file_options import Checked
 from richscan._policy.paths import MAX_LENGTH, has_scheme, local_path
-from richscan._policy.rejections import reject
-from richscan._policy.urls import has_credentials, refuse_host, refuse_url
+from richscan._policy.policy import Policy
+from richscan._policy.urls import has_credentials, is_barred, refuse_host, refuse_url
 
-__all__ = ["VERDICTS", "image_source", "judge_embed", "judge_image", "judge_source"]
+# `None`: it is no item under this policy, and stays as text.
+Verdict = Attachment | Canvas | Reason | None
 
-_new_attachment = maker(Attachment)
+
+class Fate(Enum):
+    """What becomes of an item's place in the text."""
+
+    GOES = auto()
+    STAYS = auto()
+    # An image loses its `!`, so that no client fetches it without a click.
+    BECOMES_A_LINK = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    # From what is written, the policy, the files checked so far and an image's alt text.
+    judge: Callable[[str, Policy, Checked | None, str], Verdict]
+    # For what was refused: the source to report, and its fate.
+    refuse: Callable[[Reason, str, Policy], tuple[str, Fate]]
+
+
 # Almost every URL: printable ASCII with no backslash. The groups are its authority and its path.
 _PLAIN_URL = re.compile(r'https://([!"$-.0->@-\[\]-~]++)([!"$->@-\[\]-~]*+)[!-\[\]-~]*+')
 _MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?[A-Za-z0-9]{1,32};")
@@ -26,8 +52,23 @@ _BY_ENDING: dict[str, tuple[MediaType | None, str | None]] = {
 _IMAGE_MIMES = {mime for media_type, mime in KNOWN.values() if media_type == "image"}
 
 
+def judge(
+    form: Form, written: str, policy: Policy, checked: Checked | None, alt: str, in_reasoning: bool
+) -> Verdict:
+    """What is refused for a reason of its own is not refused for where it stands."""
+    verdict = form.judge(written, policy, checked, alt)
+    if in_reasoning and isinstance(verdict, Attachment | Canvas) and is_irrevocable(verdict):
+        return Reason.IN_REASONING
+    return verdict
+
+
+def is_irrevocable(item: Attachment | Canvas) -> bool:
+    """A canvas on the caller's own server can be taken back like text, and shares its fate."""
+    return not (isinstance(item, Canvas) and is_hosted(item))
+
+
 def judge_source(
-    source: str, policy: Options, checked: Checked | None = None
+    source: str, policy: Policy, checked: Checked | None = None, _alt: str = ""
 ) -> Attachment | Reason:
     """The attachment for `source`, or the reason to refuse it."""
     if plain := _PLAIN_URL.fullmatch(source):
@@ -41,33 +82,44 @@ def judge_source(
     if reason is not None:
         return reason
     media_type, mime = _BY_ENDING.get(path[-4:]) or type_by_name(path)
-    return _new_attachment(source, True, media_type, mime, False, True, None, None, None, None)
+    return Attachment(source, True, media_type, mime, False, True, None, None, None, None)
 
 
-def _judge_path(source: str, policy: Options, checked: Checked | None) -> Attachment | Reason:
+def _judge_path(source: str, policy: Policy, checked: Checked | None) -> Attachment | Reason:
     path, reason = local_path(source)
     if reason is not None:
         return reason
     if policy.files is not None:
         return policy.files._judge(path, {} if checked is None else checked)
+    if not policy.unchecked_files:
+        return Reason.NO_FILE_POLICY
     media_type, mime = type_by_name(path)
-    return _new_attachment(path, False, media_type, mime, False, False, None, None, None, None)
+    return Attachment(path, False, media_type, mime, False, False, None, None, None, None)
 
 
 def judge_image(
-    destination: str, policy: Options, alt: str = "", checked: Checked | None = None
-) -> Attachment | Reason:
+    destination: str, policy: Policy, checked: Checked | None = None, alt: str = ""
+) -> Verdict:
     """A Markdown image is an image whatever its URL. A file that was checked is what it is."""
-    item = judge_source(image_source(destination), policy, checked)
+    source = image_source(destination)
+    is_remote = has_scheme(source) or source.startswith("//")
+    if not (policy.markdown_images if is_remote else policy.local_images):
+        return judge_picture(destination, policy)
+    item = judge_source(source, policy, checked)
     if isinstance(item, Reason):
         return item
     caption = _MARKDOWN_ESCAPE.sub(_unescape, alt).strip() or None
     if item.path is not None:
-        return item._replace(caption=caption)
+        return replace(item, caption=caption)
     mime = item.mime if item.mime in _IMAGE_MIMES else None
-    return _new_attachment(
+    return Attachment(
         item.source, item.remote, "image", mime, False, item.checked, None, None, None, caption
     )
+
+
+def judge_picture(destination: str, policy: Policy, *_: object) -> Reason | None:
+    """An image that stays in the text is fetched by whoever shows it."""
+    return Reason.DENIED_HOST if is_barred(image_source(destination), policy) else None
 
 
 def image_source(destination: str) -> str:
@@ -77,31 +129,47 @@ def image_source(destination: str) -> str:
 
 
 def _unescape(escape: re.Match[str]) -> str:
-    from html import unescape
-    from html.entities import html5
-
     # `unescape` alone would also read the start of `&copyright;`, as browsers do.
     return escape[1] or (
         unescape(escape[0]) if escape[0][1] == "#" else html5.get(escape[0][1:], escape[0])
     )
 
 
-def _refuse_source(reason: Reason, source: str, policy: Options, start: int, end: int) -> Refusal:
+def _refuse_source(reason: Reason, source: str, policy: Policy) -> tuple[str, Fate]:
     """A link is of use to the reader. A server's path or a password is not for a chat."""
-    stays = has_scheme(source) is not None and not has_credentials(source)
-    return reject(reason, source, start, end), stays
+    is_link = has_scheme(source) and not has_credentials(source)
+    return source, Fate.STAYS if is_link and reason is not Reason.IN_REASONING else Fate.GOES
 
 
-def _refuse_image(reason: Reason, written: str, policy: Options, start: int, end: int) -> Refusal:
+def _refuse_image(reason: Reason, written: str, policy: Policy) -> tuple[str, Fate]:
     source = image_source(written)
-    return reject(reason, source, start, end), has_scheme(source) is not None
+    if reason is Reason.IN_REASONING or _shows_a_password(source):
+        return source, Fate.GOES
+    if is_barred(source, policy):
+        return source, Fate.BECOMES_A_LINK
+    return source, Fate.STAYS if has_scheme(source) else Fate.GOES
 
 
-def _refuse_embed(reason: Reason, written: str, policy: Options, start: int, end: int) -> Refusal:
-    goes = reason is Reason.EMBED_SURFACE or (not policy.embeds and names_a_server_path(written))
-    return reject(reason, written, start, end), not goes
+def _refuse_picture(reason: Reason, written: str, policy: Policy) -> tuple[str, Fate]:
+    return image_source(written), Fate.BECOMES_A_LINK
 
 
-VERDICTS = Verdicts(
-    judge_source, judge_image, judge_embed, _refuse_source, _refuse_image, _refuse_embed
-)
+def _refuse_embed(reason: Reason, written: str, policy: Policy) -> tuple[str, Fate]:
+    goes = (
+        reason in (Reason.EMBED_SURFACE, Reason.IN_REASONING)
+        or (not policy.embeds and names_a_server_path(written))
+        or _shows_a_password(written)
+    )
+    return written, Fate.GOES if goes else Fate.STAYS
+
+
+def _shows_a_password(text: str) -> bool:
+    url = f"https:{text}" if text.startswith("//") else text
+    return without_passwords(url) != url
+
+
+SOURCE = Form(judge_source, _refuse_source)
+IMAGE = Form(judge_image, _refuse_image)
+# An image that cannot be an attachment, such as a link's text.
+PICTURE = Form(judge_picture, _refuse_picture)
+EMBED = Form(judge_embed, _refuse_embed)

@@ -1,6 +1,7 @@
 """`Shape`: a caller's own kind of transcript."""
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY
 
 from richscan._archive.shapes.words import enter, has, reply, speaker, take
 from richscan._core.program import (
@@ -16,10 +17,11 @@ from richscan._core.program import (
     Rule,
 )
 from richscan._model.arguments import strings
-from richscan._model.frozen import Frozen
+from richscan._model.frozen import assign, frozen, values_of
 
 
-class Shape(Frozen):
+@frozen
+class Shape:
     """Where JSON of your own keeps its messages. Each field is a path of keys, such as `a.b`.
 
     An entry is one message, or has a list or an object of them at `messages`. A message is the
@@ -27,35 +29,24 @@ class Shape(Frozen):
     string or a list of parts. The other fields are looked for in the message, then in its entry.
     """
 
-    __slots__ = ("text", "role", "assistant", "messages", "id", "time", "session", "model")
+    _: KW_ONLY
     text: str
-    role: str | None
-    assistant: tuple[str, ...]
-    messages: str | None
-    id: str | None
-    time: str | None
-    session: str | None
-    model: str | None
+    role: str | None = None
+    assistant: Iterable[str] = ("assistant",)
+    messages: str | None = None
+    id: str | None = None
+    time: str | None = None
+    session: str | None = None
+    model: str | None = None
 
-    def __init__(
-        self,
-        *,
-        text: str,
-        role: str | None = None,
-        assistant: Iterable[str] = ("assistant",),
-        messages: str | None = None,
-        id: str | None = None,
-        time: str | None = None,
-        session: str | None = None,
-        model: str | None = None,
-    ) -> None:
-        names = strings("assistant", assistant)
+    def __post_init__(self) -> None:
+        names = strings("assistant", self.assistant)
         if not names or not all(0 < len(name.encode()) <= MAX_WORD for name in names):
             raise ValueError(f"assistant needs names of 1 to {MAX_WORD} bytes, not {names!r}")
-        self._fill(text, role, names, messages, id, time, session, model)
-        for field in self.__slots__:
-            if field != "assistant" and (field == "text" or getattr(self, field) is not None):
-                _check_path(field, getattr(self, field))
+        assign(self, assistant=names)
+        for field, path in values_of(self).items():
+            if field != "assistant" and (field == "text" or path is not None):
+                _check_path(field, path)
 
     def _add_to(self, groups: Groups, name: str) -> None:
         """Its replies come before the built-in shapes, and its other messages after them."""

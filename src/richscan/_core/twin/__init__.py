@@ -4,13 +4,14 @@ It mirrors `ext/` file for file and gives the same results. It works on UTF-8 al
 is encoded first.
 """
 
+from richscan._core.draft import Marks
 from richscan._core.twin.archive import Columns, Extractor, Plan, Sieve, trace, value_end
 from richscan._core.twin.reply.directives import candidates, removed, scan
-from richscan._core.twin.reply.draft import Draft, Marks
-from richscan._core.twin.reply.reader import BlockReader, parse
+from richscan._core.twin.reply.reader import BlockReader, new_draft, parse
 from richscan._core.twin.reply.stream import Reader, abandon, draft_into, policy_of
 from richscan._core.twin.scan.grammar import Grammar
 
+Draft = new_draft
 __all__ = [
     "BlockReader",
     "Columns",
@@ -25,6 +26,7 @@ __all__ = [
     "candidates",
     "draft_into",
     "kernel",
+    "new_draft",
     "parse",
     "policy_of",
     "removed",

@@ -8,7 +8,8 @@ from richscan._messages.lint.mends import MENDS, near_miss_message
 from richscan._messages.lint.near_misses import near_misses
 from richscan._messages.lint.unread import unread
 from richscan._model.buffer import Buffer
-from richscan._model.frozen import Result
+from richscan._model.frozen import frozen
+from richscan._model.payload import Result
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 
@@ -21,21 +22,16 @@ class _Unplaced(NamedTuple):
     message: str
 
 
+@frozen
 class Finding(Result):
     """`start` and `end` index what was linted. `line` and `column` count characters, from 1."""
 
-    __slots__ = ("reason", "message", "start", "end", "line", "column")
     reason: str
     message: str
     start: int
     end: int
     line: int
     column: int
-
-    def __init__(
-        self, reason: str, message: str, start: int, end: int, line: int, column: int
-    ) -> None:
-        self._fill(reason, message, start, end, line, column)
 
 
 def lint(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> list[Finding]:

@@ -20,14 +20,19 @@ MENDS = {
     Reason.TOO_LARGE: "Make it smaller, or raise the size cap for its kind.",
     Reason.TYPE_NOT_ALLOWED: "Convert it, or add its type to allowed_types.",
     Reason.TYPE_MISMATCH: "Check that it was written whole, and give it the right extension.",
-    Reason.NO_FILE_POLICY: "Give the policy a FilePolicy.",
+    Reason.NO_FILE_POLICY: (
+        "Give the policy a FilePolicy (--workspace), or set unchecked_files (--unchecked-files)"
+        " if you check paths elsewhere."
+    ),
     Reason.UNTRUSTED_TOOL: "List the tool in trusted_tools or trusted_tool_fields.",
     Reason.EMBED_NO_URL: 'Add ref="..." or url="...".',
     Reason.EMBED_TARGET: "Remove the target attribute.",
-    Reason.EMBED_UNSAFE_URL: "Use a ref, or a public https URL if external_embeds is on.",
+    Reason.EMBED_UNSAFE_URL: "Use a ref, or a public https URL whose host is in allow_hosts.",
     Reason.EMBED_SURFACE: "Send a link or an attachment instead.",
     Reason.IN_REASONING: "Write the answer, with its attachments, after the closing tag.",
     Reason.TOO_MANY_FILES: "Send them in several replies, or raise max_files.",
+    Reason.TOO_MANY_ITEMS: "Send them in several replies, or raise max_items.",
+    Reason.NO_ANSWER: "Close the reasoning before the answer, and make tool calls by the API.",
 }
 
 _EMBED = '[embed ref="..." /]'
@@ -50,8 +55,8 @@ NEAR_MISSES = {
         " an ID or a value follows a colon, and has 1 to 256 characters."
     ),
     "directive_in_reasoning": (
-        "This directive stands in reasoning, and still counts. To make reasoning inert, give the"
-        ' policy dialect="openclaw", or pass --dialect openclaw.'
+        "This directive stands in reasoning, and still counts. To make reasoning inert, use the"
+        " default dialect."
     ),
     "all_reasoning": (
         "The message is all reasoning, so nothing is shown. Close the reasoning before the answer."

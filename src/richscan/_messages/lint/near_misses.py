@@ -26,6 +26,7 @@ from richscan._policy.policy import Policy
 _KEYWORD = b"MEDIA:"
 _PROBE = PROBE.encode()
 _LINE_LIMIT = 16 * 1024
+_PROTOCOL = Policy(dialect="protocol")
 _START = attrgetter("start")
 
 _MEDIA = re.compile(
@@ -169,7 +170,7 @@ def _left_overs(data: bytes, directives: list[Directive]) -> Iterator[tuple[int,
 
 def _source(line: bytes) -> str | None:
     """The first source on `line`, were it a message of its own."""
-    found = core.scan(line)
+    found = core.scan(line, _PROTOCOL)
     return found[0].value if found and found[0].kind is Kind.MEDIA else None
 
 

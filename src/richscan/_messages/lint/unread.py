@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from richscan._core.backend import core
 from richscan._grammar.dialect import Dialect
-from richscan._model.results import Directive, Reply
+from richscan._model.results import Directive, Reason, Reply
 from richscan._policy.paths import has_scheme
 from richscan._policy.policy import Policy
 
@@ -44,7 +44,8 @@ def unread(
             if is_within(found.start, spans):
                 yield found.start, found.end, "directive_in_reasoning"
     answered = reply.text.strip() or reply.media or reply.canvases or reply.silent
-    if reply.reasoning.strip() and not answered:
+    reported = any(item.reason is Reason.NO_ANSWER for item in reply.rejected)
+    if reply.reasoning.strip() and not (answered or reported):
         yield 0, len(data), "all_reasoning"
     if policy.files is not None and not policy.local_images and b"![" in data:
         read = {directive.start for directive in directives}

@@ -11,10 +11,10 @@ from richscan._messages.normalize.parts import Joints, body_key
 from richscan._messages.normalize.places import Places
 from richscan._model.arguments import switch
 from richscan._model.canvas import Canvas
-from richscan._model.results import Hidden, Kind, Reason, Reply
+from richscan._model.results import Hidden, Kind, Reply
 from richscan._model.stored import CANVASES, MARK, VERSION
-from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
-from richscan._policy.verdicts import judge_embed
+from richscan._policy.embeds import judge_embed
+from richscan._policy.policy import DEFAULT_POLICY, Policy, for_listing
 
 Removed = list[tuple[str, int, int]]
 
@@ -28,7 +28,7 @@ def normalize_message(
     the text. Other roles and marked messages come back equal. Values that did not change are
     shared with `message`, which is left as it was.
     """
-    require_policy(policy)
+    policy = for_listing(policy)
     switch("keep_media", keep_media)
     if not isinstance(message, dict):
         raise TypeError(f"a message is a dict, not {type(message).__name__}")
@@ -52,8 +52,7 @@ def _move_out(message: dict[str, Any], key: str, policy: Policy, keep_media: boo
     if reply.text != text:
         removed = core.removed(data, policy)
         if keep_media and (reply.media or reply.rejected or reply.duplicates):
-            thought = {item.start for item in reply.rejected if item.reason is Reason.IN_REASONING}
-            shown = core.parse(text, keeping_media(policy, thought))
+            shown = keeping_media(text, reply, policy)
         places = Places(text, shown.text, _spans(text, data, removed, policy))
         # Only `content` can have canvas blocks.
         canvases = _placed_canvases(text, shown, policy) if key == "content" else []

@@ -1,20 +1,16 @@
 """What `rewrite_archive` gives."""
 
-from richscan._model.passwords import Masked
+from richscan._model.frozen import frozen
+from richscan._model.payload import Result
 
 
-class Change(Masked):
+@frozen
+class Change(Result):
     """A source of `file`, first named on `line`, that was replaced in `count` places of `copy`."""
 
-    __slots__ = ("file", "line", "old", "new", "count", "copy")
     file: str
     line: int
     old: str
     new: str
     count: int
     copy: str | None
-
-    def __init__(
-        self, file: str, line: int, old: str, new: str, count: int, copy: str | None
-    ) -> None:
-        self._fill(file, line, old, new, count, copy)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 from urllib.parse import quote
@@ -34,7 +35,7 @@ class Directives:
     """Lines are read one by one, since a mirror or a quotation of a directive should read too."""
 
     def __init__(self, policy: Policy) -> None:
-        loose = policy.dialect._replace(loose_media=True)
+        loose = replace(policy.dialect, loose_media=True)
         self._policies = [
             Policy(dialect=dialect, markdown_images=True, local_images=True)
             for dialect in dict.fromkeys((policy.dialect, loose))

@@ -1,15 +1,13 @@
 """From the scanner's hits to `Directive` objects."""
 
-from richscan._core.twin.scan.grammar import Grammar, Use, grammar_of
+from richscan._core.twin.reply.grammars import Grammar, Use, grammar_of
 from richscan._core.twin.scan.hits import ELEMENT_TAGS, Found
 from richscan._core.twin.scan.scanner import Scanner, find_directives
 from richscan._core.twin.scan.text import Data, Text, count_characters, decode, utf8_of
 from richscan._model.buffer import Buffer
-from richscan._model.frozen import maker
 from richscan._model.results import Directive, Kind
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
-_new_directive = maker(Directive)
 _ROLES = {Found.CONTENT: "content", Found.LONE_CLOSER: "lone_closer"}
 _ROLES |= dict.fromkeys((Found.MARKUP, Found.SILENCE, *ELEMENT_TAGS), "markup")
 
@@ -58,5 +56,5 @@ def _scan_with(grammar: Grammar, data: str | Buffer) -> list[Directive]:
             tag = grammar.tags[hit.tag]
             kind, value = tag.kind, tag.listed(value or None)
         start, end = offsets.index_of(utf8, hit.start), offsets.index_of(utf8, hit.end)
-        listed.append(_new_directive(kind, value, start, end, hit.start, hit.end))
+        listed.append(Directive(kind, value, start, end, hit.start, hit.end))
     return listed

@@ -1,14 +1,17 @@
 """Joins the scanner, the draft and the cutter: each hit is judged, and then cut or left."""
 
+from richscan._core.draft import Draft
 from richscan._core.twin.reply.cutter import Cutter
 from richscan._core.twin.reply.directives import Offsets
-from richscan._core.twin.reply.draft import Draft, Written
 from richscan._core.twin.scan.hits import Found, Hit
 from richscan._core.twin.scan.inline import link_text_end
 from richscan._core.twin.scan.scanner import Scanner
 from richscan._core.twin.scan.text import BOM, Text, decode
 from richscan._grammar.dialect import Role
 from richscan._model.results import Hidden, Segment
+from richscan._policy.verdicts import EMBED, IMAGE, SOURCE, Fate
+
+_FORMS = {Found.MEDIA: SOURCE, Found.IMAGE: IMAGE, Found.EMBED: EMBED}
 
 
 class Editor:
@@ -43,12 +46,14 @@ class Editor:
         if text.final:
             self.cutter.end()
         segments += self.cutter.take()
+        element = scanner.element
+        in_reasoning = element is not None and scanner.grammar.role(element) is Role.REASONING
+        self.draft.note_progress(self.cutter.seen_text, in_reasoning)
 
     def settle_doubt(self, scanner: Scanner, last: bool, segments: list[Segment]) -> None:
         """Let doubted items go or refuse them, if no lone closer can change their fate any more."""
         if self.draft.doubted and (last or not (scanner.may_close_alone or scanner.closed_alone)):
-            doubted, self.draft.doubted = self.draft.doubted, ()
-            self.draft.end_doubt(doubted, scanner.closed_alone, segments)
+            self.draft.end_doubt(scanner.closed_alone, segments)
 
     def edit_whole(self, scanner: Scanner, text: Text, last: bool) -> list[Segment]:
         """The segments of a text that is all there. What a lone closer takes back is not judged."""
@@ -72,7 +77,8 @@ class Editor:
         """Tell the draft of a hit. Into `placed` goes what takes its place."""
         hit, draft = hits[index], self.draft
         if hit.kind is Found.TAG:
-            draft.note_tag(hit.tag, self._decode(text, hit.value_start, hit.value_end) or None)
+            value = self._decode(text, hit.value_start, hit.value_end)
+            draft.note_tag(draft.grammar.tags[hit.tag], value or None)
         elif hit.kind is Found.MEDIA:
             sources = [s for s in hits[index : index + hit.line_hits] if s.kind is Found.MEDIA]
             stays = [self._show(text, source, placed) for source in sources]
@@ -85,6 +91,9 @@ class Editor:
             draft.silence_token = draft.grammar.tokens[hit.tag]
         elif hit.kind is Found.LONE_CLOSER:
             draft.note_lone_closer()
+        if hit.kind in (Found.CONTENT, Found.LONE_CLOSER, Found.OPENER):
+            name = draft.grammar.elements[hit.tag]
+            draft.note_markup(name, draft.grammar.role(hit.tag) is Role.HIDDEN and ":" not in name)
         return True
 
     def _show(self, text: Text, hit: Hit, placed: list[Segment]) -> bool:
@@ -97,7 +106,11 @@ class Editor:
         start = self.offsets.index_of(text.data, hit.start)
         end = self.offsets.index_of(text.data, hit.end)
         value = self._decode(text, hit.value_start, hit.value_end)
-        return self.draft.take(Written(hit.kind, value, start, end, alt), hit.in_reasoning, placed)
+        if self.streams and not hit.in_reasoning:
+            self.draft.end_doubt(False, placed)
+        form = _FORMS[hit.kind]
+        fate = self.draft.take(form, value, alt, start, end, hit.in_reasoning, False, placed)
+        return fate is not Fate.GOES
 
     def _hidden(self, text: Text, hit: Hit, start: int, end: int) -> Hidden:
         grammar = self.draft.grammar

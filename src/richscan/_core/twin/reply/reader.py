@@ -2,9 +2,10 @@
 
 import re
 
-from richscan._core.twin.reply.draft import Draft, new_reply
+from richscan._core.draft import Draft, Marks
+from richscan._core.ledger import Ledger
 from richscan._core.twin.reply.editor import Editor
-from richscan._core.twin.scan.grammar import Use, grammar_of
+from richscan._core.twin.reply.grammars import Use, grammar_of
 from richscan._core.twin.scan.scanner import Scanner
 from richscan._core.twin.scan.silence import whole_silence
 from richscan._core.twin.scan.text import Text, decode, utf8_of
@@ -28,14 +29,20 @@ def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
         visible = text if isinstance(text, str) else decode(data, False)
         if not grammar.tokens or whole_silence(grammar, visible, True) < 0:
             return _text_reply(visible)
-    draft = Draft(policy)
+    draft = Draft(policy, grammar)
     segments = Editor(draft, isinstance(text, str)).edit_whole(scanner, whole, True)
+    draft.conclude()
     return draft.reply(draft.release(segments, True, True))
 
 
 def _text_reply(text: str) -> Reply:
-    segments = (text,) if text else ()
-    return new_reply(text, segments, (), (), False, False, None, (), (), False, "", (), None)
+    return Reply(text, (text,) if text else ())
+
+
+def new_draft(
+    policy: Policy, ledger: Ledger | None = None, marks: Marks | None = None, tool: bool = False
+) -> Draft:
+    return Draft(policy, grammar_of(policy, Use.TOOL if tool else Use.PARSE), ledger, marks)
 
 
 class BlockReader:
@@ -49,25 +56,23 @@ class BlockReader:
         self._has_read = False
 
     def read(self, text: str | Buffer, last: bool) -> list[Segment]:
-        """The segments for the draft to finish. After the `last` block no lone closer can come."""
+        """The segments for the draft to finish. No lone closer reaches back to a `last` block."""
         data, scanner = utf8_of(text), self._scanner
         whole = Text(data, len(data), True)
         # A block that goes on in a fence is code, and so no silence.
         self._draft.gated &= not scanner.context.blocks.fence
-        scanner.run(whole)
-        segments = Editor(self._draft, isinstance(text, str)).edit_whole(scanner, whole, last)
-        if self._has_read and scanner.retracts():
-            segments.insert(0, Retraction())
-        scanner.start_block(whole)
-        self._has_read = True
-        return segments
+        last = last or self._draft.policy.dialect.auto
+        try:
+            scanner.run(whole)
+            segments = Editor(self._draft, isinstance(text, str)).edit_whole(scanner, whole, last)
+            if self._has_read and scanner.retracts():
+                segments.insert(0, Retraction())
+            return segments
+        finally:
+            scanner.start_block(whole)
+            self._has_read = True
 
     def adopt(self, earlier: "BlockReader", hidden: str) -> list[Segment]:
-        """What `earlier` blocks had to doubt, unless this whole text has it or hides it."""
-        segments: list[Segment] = []
-        doubted, earlier._draft.doubted = earlier._draft.doubted, ()
-        # With a lone closer of its own, the whole text alone says what was reasoning.
-        if not self._scanner.had_lone_closer:
-            left_out = self._draft.judge_again([e for e in doubted if e[1].text not in hidden])
-            self._draft.end_doubt(left_out, earlier._scanner.closed_alone, segments)
-        return segments
+        """End the message, with what `earlier` blocks had to doubt."""
+        decides, in_reasoning = self._scanner.had_lone_closer, earlier._scanner.closed_alone
+        return self._draft.adopt(earlier._draft, decides, in_reasoning, hidden)

@@ -3,8 +3,9 @@
 import re
 from threading import Lock
 
-from richscan._core.twin.reply.draft import Draft
+from richscan._core.draft import Draft
 from richscan._core.twin.reply.editor import Editor
+from richscan._core.twin.reply.reader import new_draft
 from richscan._core.twin.scan.scanner import Scanner
 from richscan._core.twin.scan.text import LIMIT, Text, utf8_of
 from richscan._model.buffer import Buffer
@@ -31,7 +32,7 @@ class Reader:
     )  # fmt: skip
 
     def __init__(self, policy: Policy = DEFAULT_POLICY) -> None:
-        self._draft = Draft(policy)
+        self._draft = new_draft(policy)
         self._scanner = Scanner(self._draft.grammar)
         self._editor: Editor | None = None
         self._data = b""
@@ -57,8 +58,13 @@ class Reader:
             editor = self._editor = self._editor or Editor(self._draft, is_str, streams=True)
             if is_str != editor.offsets.from_str:
                 raise TypeError("a stream takes either str or bytes, not both")
-            self._data += data
-            return self._read(editor, False) if self._worth_reading() else []
+            try:
+                self._data += data
+                return self._read(editor, False) if self._worth_reading() else []
+            except BaseException:
+                # What was scanned and not yet cut would come out raw.
+                abandon(self)
+                raise
         finally:
             self._busy.release()
 
@@ -100,7 +106,7 @@ class Reader:
         unfinished = None if whole else _UNFINISHED_CHARACTER.search(data, max(len(data) - 3, 0))
         text = Text(data, unfinished.start() if unfinished else len(data), final)
         segments: list[Segment] = []
-        is_prose = not (final or self._draft.holds_back) and scanner.passes_prose(text)
+        is_prose = not (final or self._draft.holds_back()) and scanner.passes_prose(text)
         if is_prose:
             editor.keep(text, text.end)
             segments += editor.cutter.take()
@@ -109,6 +115,8 @@ class Reader:
             editor.edit(scanner, 0, text, segments)
             editor.settle_doubt(scanner, final, segments)
             scanner.hits.clear()
+        if final:
+            self._draft.conclude()
         if not final and len(data) - self._kept >= self._forget_every:
             count = scanner.forget(text, editor.done)
             editor.shift(text, count)

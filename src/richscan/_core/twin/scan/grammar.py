@@ -1,21 +1,10 @@
 """The table of tags and a dialect, compiled into what the scanner looks for."""
 
 import re
-from enum import StrEnum, auto
 from typing import NamedTuple
 
 from richscan._core.twin.scan.text import or_end
 from richscan._grammar.dialect import PROTOCOL, Dialect, Role, elements_of, tags_of
-from richscan._policy.policy import Policy, require_policy
-
-
-class Use(StrEnum):
-    """The grammars that a policy keeps."""
-
-    SCAN = auto()
-    IMAGES = auto()
-    TOOL = auto()
-    PARSE = auto()
 
 
 class Element(NamedTuple):
@@ -64,13 +53,3 @@ class Grammar:
 
     def closes(self, closer: int, element: int) -> bool:
         return closer == element or self.role(closer) is Role.REASONING is self.role(element)
-
-
-def grammar_of(policy: Policy, use: Use) -> Grammar:
-    kept = (policy if type(policy) is Policy else require_policy(policy))._grammars
-    grammar: Grammar | None = kept.get(use)
-    if grammar is None:
-        images = use is Use.IMAGES or (use is Use.PARSE and policy.markdown_images)
-        local_images = use is not Use.SCAN and policy.local_images
-        grammar = kept[use] = Grammar(policy.dialect, images, use is Use.TOOL, local_images)
-    return grammar

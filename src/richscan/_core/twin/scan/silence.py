@@ -19,14 +19,12 @@ from richscan._core.twin.scan.text import (
     utf8_of,
 )
 from richscan._grammar.dialect import Role
+from richscan._grammar.limits import LONGEST_SILENCE, NO_WORD_YET, SPOKEN
 
 # This many asterisks go with a token on its left, so that a stream holds few.
 MOST_STARS = 8
-LONGEST_SILENCE = 256
 # A shorter start of a token, such as `NO`, is a word.
 SHORTEST_FRAGMENT = 4
-# What `whole_silence` says, where it names no token.
-SPOKEN, NO_WORD_YET = -1, -2
 
 MAY_HOLD_A_TOKEN = AT_LINE_START | AFTER_CLAUSE
 

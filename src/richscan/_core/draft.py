@@ -1,0 +1,442 @@
+# cython: language_level=3, annotation_typing=False, auto_pickle=False
+# cython: freethreading_compatible=True
+"""A reply in the making: what its tags have said, what has been placed, and what still has to wait.
+
+The policy's verdicts come in here. An item is then placed among the segments, or is a duplicate,
+or is doubted because a lone closer may follow. On their way out, segments wait while the text
+could be silence, and audio waits for a voice tag. Only what leaves enters a turn's ledger.
+
+The twin runs this file as it is. For the extension, Cython compiles it with `native_draft.pxd`.
+A collection is `None` while it would be empty, as most stay: that keeps an idle stream small.
+"""
+
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from richscan._core.ledger import Ledger, keys_of
+from richscan._grammar.limits import LONGEST_SILENCE, LOOK_AHEAD, SPOKEN
+from richscan._grammar.tags import Tag
+from richscan._model.canvas import Canvas
+from richscan._model.results import (
+    Attachment,
+    Hidden,
+    Kind,
+    Reason,
+    Rejection,
+    Reply,
+    Retraction,
+    Segment,
+)
+from richscan._policy.file_options import Checked
+from richscan._policy.policy import Policy
+from richscan._policy.rejections import reject
+from richscan._policy.verdicts import EMBED, SOURCE, Fate, Form, is_irrevocable, judge
+
+Item = Attachment | Canvas
+
+_VOICE, _CURRENT, _TARGET, _LISTED = (
+    Kind.AUDIO_AS_VOICE, Kind.REPLY_TO_CURRENT, Kind.REPLY_TO, Kind.TAG
+)  # fmt: skip
+_GOES, _STAYS = Fate.GOES, Fate.STAYS
+
+
+class Doubted(NamedTuple):
+    """An item that waits, and how it was written."""
+
+    item: Item
+    form: Form
+    written: str
+    start: int
+    end: int
+
+
+class Marks:
+    """What the built-in tags have said. A turn's messages share one, each maybe in a thread."""
+
+    __slots__ = ("voice", "current", "target")
+
+    def __init__(self) -> None:
+        self.voice = self.current = False
+        # Threads may share a dict even without the GIL, but not a compiled class's attribute.
+        self.target: dict[Kind, str | None] = {}
+
+    def note(self, kind: Kind, value: str | None) -> None:
+        self.voice |= kind is _VOICE
+        self.current |= kind is _CURRENT
+        if kind is _TARGET:
+            self.target[kind] = value
+
+    def take_over(self, other: "Marks") -> None:
+        self.voice, self.current = other.voice, other.current
+        self.note(_TARGET, other.target.get(_TARGET))
+
+
+class Draft:
+    """With a turn's `ledger` it delivers: a local file has to be checked."""
+
+    __slots__ = (
+        "policy", "grammar", "ledger", "marks", "keeps", "items", "rejected", "duplicates", "tags",
+        "markup", "silence_token", "silent", "called", "answered", "named", "named_count",
+        "overflowed", "marked", "reasons", "placed", "checked", "doubted", "revocable",
+        "since_closer", "tags_before_closer", "retracted", "gated", "gate", "gate_text",
+        "gate_hidden", "waiting",
+    )  # fmt: skip
+
+    def __init__(
+        self, policy: Policy, grammar: Any, ledger: Ledger | None = None, marks: Marks | None = None
+    ) -> None:
+        self.policy = policy
+        self.grammar = grammar
+        self.ledger = ledger
+        self.marks = Marks() if marks is None else marks
+        # If set, no source or image is judged. It says, by text and place, which of them stay.
+        self.keeps: Callable[[str, int], bool] | None = None
+        # What tags have said since the last lone closer, which a retraction leaves standing.
+        self.since_closer: Marks | None = None
+        # What a retraction took back and has not left yet.
+        self.retracted: list[Segment] | None = None
+        self.waiting: list[Segment] | None = None
+        self._start_message()
+        self._start_block()
+
+    def _start_message(self) -> None:
+        # The keys of the items that count toward `max_items`, and of those placed on no ledger.
+        self.named: set[object] | None = None
+        self.placed: set[object] | None = None
+        self.named_count = 0
+        self.doubted: list[Doubted] | None = None
+        # What is on the turn's ledger, and a retraction would take off it.
+        self.revocable: list[Item] | None = None
+        # An item was over the limit; a tool call leaked; there is something to deliver.
+        self.overflowed = self.called = self.answered = False
+        # Some markup went; the text so far ends inside reasoning.
+        self.marked = self.reasons = False
+
+    def _start_block(self) -> None:
+        # What has left.
+        self.items: list[Item] | None = None
+        self.rejected: list[Rejection] | None = None
+        self.duplicates: list[Item] | None = None
+        self.tags: list[tuple[str, str | None]] | None = None
+        self.markup: list[str] | None = None
+        self.tags_before_closer = 0
+        self.silence_token: str | None = None
+        self.silent = False
+        self.checked: Checked | None = None
+        self._shut_gate()
+
+    def _shut_gate(self) -> None:
+        # The segments from the first text on, while that text could be silence.
+        self.gate: list[Segment] | None = None
+        self.gated, self.gate_text, self.gate_hidden = bool(self.grammar.tokens), "", 0
+
+    def holds_back(self) -> bool:
+        return self.gated or self.waiting is not None
+
+    def note_tag(self, tag: Tag, value: str | None) -> None:
+        if tag.kind is _LISTED:
+            self.tags = _appended(self.tags, (tag.name, value))
+            return
+        self.marks.note(tag.kind, value)
+        if self.since_closer is not None:
+            self.since_closer.note(tag.kind, value)
+
+    def note_markup(self, name: str, is_call: bool) -> None:
+        if self.markup is None or name not in self.markup:
+            self.markup = _appended(self.markup, name)
+        self.marked, self.called = True, self.called or is_call
+
+    def note_progress(self, has_text: bool, in_reasoning: bool) -> None:
+        self.answered, self.reasons = self.answered or has_text, in_reasoning
+
+    def take(
+        self,
+        form: Form,
+        written: str,
+        alt: str,
+        start: int,
+        end: int,
+        doubted: bool,
+        in_reasoning: bool,
+        placed: list[Segment],
+    ) -> Fate:
+        """Have an item judged. Into `placed` goes what takes its place."""
+        if self.keeps is not None and form is not EMBED:
+            return _STAYS if self.keeps(written, start) else _GOES
+        item = self._judge(form, written, alt, in_reasoning)
+        if item is None:
+            return _STAYS
+        if type(item) is Reason:
+            return self._refuse(item, form, written, start, end)
+        if not self._has_room(item):
+            if not self.overflowed:
+                self._refuse(Reason.TOO_MANY_ITEMS, form, written, start, end)
+            self.overflowed = True
+        elif doubted and self._has_to_wait(item):
+            self.doubted = _appended(self.doubted, Doubted(item, form, written, start, end))
+        else:
+            self._place(item, placed)
+        return _GOES
+
+    def _judge(self, form: Form, written: str, alt: str, in_reasoning: bool) -> Any:
+        if self.checked is None:
+            self.checked = {}
+        if in_reasoning:
+            return judge(form, written, self.policy, self.checked, alt, True)
+        verdict = form.judge(written, self.policy, self.checked, alt)
+        if self.ledger is not None and isinstance(verdict, Attachment) and not verdict.checked:
+            return Reason.NO_FILE_POLICY
+        return verdict
+
+    def _refuse(self, reason: Reason, form: Form, written: str, start: int, end: int) -> Fate:
+        source, fate = form.refuse(reason, written, self.policy)
+        self._report(reject(reason, source, start, end))
+        return fate
+
+    def _report(self, rejection: Rejection) -> None:
+        if self.ledger is not None:
+            rejection = self.ledger.report(rejection)
+        self.rejected = _appended(self.rejected, rejection)
+
+    def _has_room(self, item: Item) -> bool:
+        """What the turn has handed out counts too, or its final reply would deliver the rest."""
+        limit = self.policy.max_items
+        if limit is None or _has(self.named, item):
+            return True
+        if self.named_count >= limit:
+            return False
+        self.named, self.named_count = _with(self.named, item), self.named_count + 1
+        return True
+
+    def _has_to_wait(self, item: Item) -> bool:
+        """What can be taken back waits only to keep its order among the canvases or the repeats."""
+        if is_irrevocable(item):
+            return True
+        for entry in self.doubted or ():
+            if type(entry.item) is Canvas:
+                return True
+        return self.doubted is not None and self._is_repeat(item)
+
+    def _place(self, item: Item, segments: list[Segment]) -> None:
+        self.answered = True
+        if self._is_repeat(item):
+            self.duplicates = _appended(self.duplicates, item)
+        else:
+            self.placed = _with(self.placed, item)
+            segments.append(item)
+
+    def _is_repeat(self, item: Item) -> bool:
+        return _has(self.placed, item) or (self.ledger is not None and item in self.ledger)
+
+    def note_lone_closer(self) -> None:
+        self.since_closer, self.tags_before_closer = Marks(), len(self.tags or ())
+
+    def retract(self) -> None:
+        """All before the last lone closer was reasoning."""
+        self.marks.take_over(self.since_closer or Marks())
+        tags, markup = (self.tags or [])[self.tags_before_closer :], self.markup
+        if self.ledger is not None:
+            self.ledger.withdraw(self.revocable or [], self.rejected or [])
+        self._start_message()
+        self._start_block()
+        self.tags, self.markup = tags, markup
+
+    def retract_stream(self, segments: list[Segment]) -> None:
+        """`retract`, with the text before it handed out first, so that it leaves a trace."""
+        self.retracted = self.retracted or []
+        for segment in (*(self.gate or ()), *segments, Retraction()):
+            if type(segment) is not Canvas:
+                self.retracted.append(segment)
+        segments.clear()
+        self.retract()
+
+    def end_doubt(self, in_reasoning: bool, segments: list[Segment]) -> None:
+        doubted, self.doubted = self.doubted, None
+        for item, form, written, start, end in doubted or ():
+            if in_reasoning and is_irrevocable(item):
+                self._refuse(Reason.IN_REASONING, form, written, start, end)
+            else:
+                self._place(item, segments)
+        if in_reasoning and self.rejected:
+            self.rejected.sort(key=attrgetter("start"))
+
+    def adopt(
+        self, blocks: "Draft", decides: bool, in_reasoning: bool, hidden: str
+    ) -> list[Segment]:
+        """What the `blocks` had to doubt, unless this whole text has it or hides it.
+
+        With a lone closer of its own, the whole text alone `decides` what was reasoning.
+        """
+        segments: list[Segment] = []
+        doubted, blocks.doubted = blocks.doubted, None
+        if not (self.answered or self.marked):  # It is empty, as after a cut-off.
+            self.marked, self.called, self.reasons = blocks.marked, blocks.called, blocks.reasons
+            self.answered = blocks.answered
+        for item, form, written, start, end in () if decides else doubted or ():
+            if written in hidden:
+                continue
+            # A file may have changed while it waited.
+            item = self._judge(form, written, getattr(item, "caption", None) or "", False)
+            if type(item) is Reason:
+                self._refuse(item, form, written, start, end)
+            elif not self._is_repeat(item) and self._has_room(item):
+                self.doubted = _appended(self.doubted, Doubted(item, form, written, start, end))
+        self.end_doubt(in_reasoning, segments)
+        self.conclude()
+        return segments
+
+    def conclude(self) -> None:
+        """The message is over. If it was cut short of its answer, say so."""
+        cut_short = self.called or (self.reasons and self.marked)
+        if cut_short and not self.answered and self.silence_token is None:
+            self._report(reject(Reason.NO_ANSWER, ""))
+
+    def _through_gate(
+        self, segments: list[Segment], final: bool, word_ended: bool
+    ) -> list[Segment]:
+        passed: list[Segment] = []
+        for segment in segments:
+            if type(segment) is str:
+                if len(self.gate_text) <= LONGEST_SILENCE:
+                    self.gate_text += segment
+            elif self.gate is None:
+                passed.append(segment)
+                continue
+            elif type(segment) is Hidden:
+                self.gate_hidden += len(segment.text)
+            self.gate = _appended(self.gate, segment)
+        verdict, text = SPOKEN, self.gate_text
+        if self.gate_hidden <= LOOK_AHEAD:
+            # The space may yet go, but the word before it is over.
+            if word_ended and not final and 0 < len(text) < LONGEST_SILENCE:
+                text += " "
+            verdict = self.grammar.whole_silence(text, final)
+        if verdict != SPOKEN and not final:
+            return passed
+        if verdict >= 0 and self.silence_token is None:
+            self.silence_token = self.grammar.tokens[verdict]
+        self.silent = verdict != SPOKEN and self.silence_token is not None
+        for segment in self.gate or ():
+            if not (self.silent and type(segment) is str):
+                passed.append(segment)
+        self.gated, self.gate, self.gate_text = False, None, ""
+        return passed
+
+    def _hold_audio(self, segments: list[Segment], may_wait: bool) -> list[Segment]:
+        """Audio waits for the next segment, so that a voice tag right after it applies."""
+        stop = len(segments)
+        while may_wait and stop and _may_be_voice(segments[stop - 1]):
+            stop -= 1
+        if stop == len(segments) and self.waiting is None:
+            return segments
+        if may_wait and not stop:
+            self.waiting = self.waiting or []
+            self.waiting += segments
+            return []
+        waited, self.waiting = self.waiting or [], segments[stop:] or None
+        return waited + segments[:stop]
+
+    def _enter(self, item: Item) -> bool:
+        """Put an item on the turn's ledger. False if the turn handed it out while it waited."""
+        if self.ledger is None or self.placed is None:
+            return True
+        self.placed.difference_update(keys_of(item))
+        if not self.ledger.enter(item):
+            self.duplicates = _appended(self.duplicates, item)
+            return False
+        if not is_irrevocable(item):
+            self.revocable = _appended(self.revocable, item)
+        return True
+
+    def release(self, segments: list[Segment], final: bool, word_ended: bool) -> list[Segment]:
+        """The segments that may leave now."""
+        if self.gated:
+            segments = self._through_gate(segments, final, word_ended)
+        leaving, self.retracted = self.retracted or [], None
+        voice = self.marks.voice
+        for segment in self._hold_audio(segments, not (final or voice)):
+            if type(segment) is Attachment or type(segment) is Canvas:
+                if not self._enter(segment):
+                    continue
+                if voice and _may_be_voice(segment):
+                    segment = _as_voice(segment)
+                self.items = _appended(self.items, segment)
+            leaving.append(segment)
+        return leaving
+
+    def reply(self, segments: list[Segment]) -> Reply:
+        """The reply so far, with the text and the reasoning that `segments` hold."""
+        items: list[Any] | None = self.items
+        if self.holds_back():
+            items = [*(items or ()), *(self.waiting or ()), *(self.gate or ())]
+        reasoning = None
+        for segment in segments:
+            if type(segment) is Hidden and segment.is_reasoning:
+                reasoning = _appended(reasoning, segment.text)
+        return Reply(
+            "".join(_only(segments, str)),
+            tuple(segments),
+            _only(items, Attachment),
+            _only(items, Canvas),
+            self.marks.voice,
+            self.marks.current,
+            self.marks.target.get(_TARGET),
+            tuple(self.rejected or ()),
+            tuple(self.duplicates or ()),
+            self.silent,
+            "" if reasoning is None else "\n".join(reasoning),
+            tuple(self.tags or ()),
+            self.silence_token,
+            tuple(self.markup or ()),
+        )
+
+    def attach(self, sources: Iterable[str], refusal: Reason | None = None) -> list[Segment]:
+        """The segments for sources that came in a field. With a `refusal`, none is judged."""
+        placed: list[Segment] = []
+        for source in sources:
+            if refusal is None:
+                self.take(SOURCE, source, "", 0, 0, False, False, placed)
+            else:
+                self._refuse(refusal, SOURCE, source, 0, 0)
+        return placed
+
+    def finish(self, segments: list[Segment]) -> Reply:
+        """The reply for a whole text. The draft is then ready for the message's next block."""
+        reply = self.reply(self.release(segments, True, True))
+        self._start_block()
+        return reply
+
+
+def _appended(items: list[Any] | None, item: object) -> list[Any]:
+    if items is None:
+        return [item]
+    items.append(item)
+    return items
+
+
+def _only(items: list[Any] | None, kind: type) -> tuple[Any, ...]:
+    return tuple([item for item in items if type(item) is kind]) if items else ()
+
+
+def _has(keys: set[object] | None, item: Item) -> bool:
+    return keys is not None and not keys.isdisjoint(keys_of(item))
+
+
+def _with(keys: set[object] | None, item: Item) -> set[object]:
+    if keys is None:
+        return set(keys_of(item))
+    keys.update(keys_of(item))
+    return keys
+
+
+def _may_be_voice(segment: Segment) -> bool:
+    return type(segment) is Attachment and segment.media_type in ("audio", None)
+
+
+def _as_voice(item: Any) -> Attachment:
+    """`dataclasses.replace` would take longer than all the rest of `parse`."""
+    return Attachment(
+        item.source, item.remote, item.media_type, item.mime, True, item.checked, item.path,
+        item.size, item._identity, item.caption,
+    )  # fmt: skip

@@ -1,0 +1,75 @@
+# The C types with which `draft.py` is compiled, as the module `native_draft`.
+
+cimport cython
+
+cdef object _VOICE, _CURRENT, _TARGET, _LISTED, _GOES, _STAYS
+cdef object Attachment, Canvas, Hidden, Reason, Reply, keys_of, EMBED
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(4)
+cdef class Marks:
+    cdef public bint voice
+    cdef bint current
+    cdef dict target
+
+    cdef note(self, kind, value)
+    cpdef take_over(self, Marks other)
+
+
+# Nothing that a draft holds can lead back to it.
+@cython.final
+@cython.no_gc
+@cython.freelist(4)
+cdef class Draft:
+    cdef object policy, grammar, ledger, silence_token
+    cdef public object keeps
+    cdef Marks marks, since_closer
+    cdef dict checked
+    cdef list items, rejected, duplicates, tags, markup, doubted, revocable
+    cdef list retracted, gate, waiting
+    cdef set named, placed
+    cdef str gate_text
+    cdef Py_ssize_t named_count, tags_before_closer, gate_hidden
+    cdef public bint answered
+    cdef bint silent, overflowed, called, marked, reasons, gated
+
+    cdef _start_message(self)
+    cdef _start_block(self)
+    cdef _shut_gate(self)
+    cdef bint holds_back(self) noexcept
+    cdef note_tag(self, tag, value)
+    cdef note_markup(self, name, bint is_call)
+    cdef note_progress(self, bint has_text, bint in_reasoning)
+    cdef take(self, form, written, alt, start, end, bint doubted, bint in_reasoning, list placed)
+    cdef _judge(self, form, written, alt, bint in_reasoning)
+    cdef _refuse(self, reason, form, written, start, end)
+    cdef _report(self, rejection)
+    cdef bint _has_room(self, item) except -1
+    cdef bint _has_to_wait(self, item) except -1
+    cdef _place(self, item, list segments)
+    cdef bint _is_repeat(self, item) except -1
+    cdef note_lone_closer(self)
+    cdef retract(self)
+    cdef retract_stream(self, list segments)
+    cdef end_doubt(self, bint in_reasoning, list segments)
+    cdef list adopt(self, Draft blocks, bint decides, bint in_reasoning, hidden)
+    cdef conclude(self)
+    @cython.locals(verdict=int, passed=list)
+    cdef list _through_gate(self, list segments, bint final, bint word_ended)
+    @cython.locals(stop=Py_ssize_t)
+    cdef list _hold_audio(self, list segments, bint may_wait)
+    cdef bint _enter(self, item) except -1
+    @cython.locals(leaving=list, voice=bint)
+    cdef list release(self, list segments, bint final, bint word_ended)
+    cdef reply(self, list segments)
+    cpdef finish(self, list segments)
+
+
+cdef list _appended(list items, item)
+cdef tuple _only(list items, kind)
+cdef bint _has(set keys, item) except -1
+cdef set _with(set keys, item)
+cdef bint _may_be_voice(segment) except -1
+cdef _as_voice(item)

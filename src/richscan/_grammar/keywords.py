@@ -1,0 +1,8 @@
+"""The protocol's markers other than its tags. No other module spells them."""
+
+KEYWORD = "MEDIA:"
+EMBED = "[embed"
+IMAGE = "!["
+BOM = "\ufeff"
+# Invisible, and part of no marker: one that holds it is text.
+JOINER = "\u2060"

@@ -1,0 +1,7 @@
+"""The grammar's limits. They bound a stream's memory, and `parse` has the same ones."""
+
+# No decision looks further ahead than this many bytes of UTF-8.
+LOOK_AHEAD = 16 * 1024
+LONGEST_SILENCE = 256
+# What the judge of a whole text's silence says, where it names no token.
+SPOKEN, NO_WORD_YET = -1, -2

@@ -1,0 +1,72 @@
+"""A URL's host, as a browser would read it, and the lists of hosts."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from richscan._model.passwords import without_passwords
+from richscan._model.results import Reason
+from richscan._policy.addresses import is_global_v4, is_global_v6
+
+if TYPE_CHECKING:
+    from ada_url import URL
+
+_PRIVATE_SUFFIXES = frozenset(
+    (
+        "localhost", "localdomain", "local", "internal", "intranet", "lan", "home", "corp",
+        "private", "svc", "arpa", "test", "invalid", "onion", "alt",
+    )
+)  # fmt: skip
+_HOST_NAME = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*")
+
+
+def _parsed(authority: str) -> "URL | None":
+    from ada_url import URL  # It is heavy, and most messages have no URL.
+
+    try:
+        return URL(f"https://{authority}/") if authority else None
+    except ValueError:
+        return None
+
+
+def host_pattern(option: str, entry: str) -> str:
+    """An entry of a host list, spelled as parsed hosts are."""
+    host = entry.removeprefix("*.")
+    wildcard = entry.removesuffix(host)
+    if host.count(":") > 1 and not host.startswith("["):
+        host = f"[{host}]"
+    if re.fullmatch(r"\[[^]]*]|[^/\\?#@:*\s]+", host) and (url := _parsed(host)):
+        return wildcard + url.hostname.removesuffix(".")
+    raise ValueError(f"{option}: {without_passwords(entry)!r} is neither a host nor '*.suffix'")
+
+
+def judge_authority(authority: str) -> tuple[str, Reason | None]:
+    """The host to look up in the policy's lists, and the reason to refuse it by default."""
+    if (url := _parsed(authority)) is None:
+        return "", Reason.INVALID_URL
+    host = url.hostname.removesuffix(".")
+    if url.host_type.name == "IPV6":
+        public = is_global_v6(host[1:-1])
+    elif url.host_type.name == "IPV4":
+        public = is_global_v4(host)
+        if authority.rpartition("@")[2].partition(":")[0] != host:
+            if public:
+                return "", Reason.INVALID_URL
+            host = ""  # Another parser may read it as another address, so no list admits it.
+    elif _HOST_NAME.fullmatch(host):
+        public = "." in host and host.rpartition(".")[2] not in _PRIVATE_SUFFIXES
+    else:
+        return "", Reason.INVALID_URL
+    if url.username or url.password:
+        return host, Reason.CREDENTIALS
+    return host, None if public else Reason.PRIVATE_HOST
+
+
+# A WHATWG parse costs more than all the rest of `parse`, and a gateway sees few hosts.
+judge_common_authority = lru_cache(maxsize=512)(judge_authority)
+
+
+def is_listed(host: str, patterns: frozenset[str]) -> bool:
+    return host in patterns or any(
+        pattern[0] == "*" and host.endswith(pattern[1:]) for pattern in patterns
+    )
