@@ -195,3 +195,41 @@ def test_only_rows_that_can_count_are_decompressed(jobs, tmp_path, monkeypatch):
     assert lines() == ([3, 5], [4])
     assert lines(strict=True) == ([3, 5], [1, 4])
     assert lines(policy=Policy(trusted_tools=["tts"]))[0] == [2, 3, 5]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"tool_calls": True}, {"policy": Policy(trusted_tools=["tts"], markdown_images=True)}],
+    ids=["plain", "sends", "trusted"],
+)
+def test_what_sqlite_leaves_out_of_hermes_s_rows_could_not_count(options, tmp_path):
+    texts = [
+        "Hi",
+        "media\uff1a/a.png",
+        "[[\treply_to:1]]",
+        f"a\0b {TAG}",
+        "![a](https://e.com/a.png)",
+    ]
+    texts += [
+        "[EMBED ref='a' /]",
+        "\0json:" + json.dumps([{"text": TAG}]).replace("[[", "\\u005b["),
+    ]
+    send = {"name": "send_message", "arguments": json.dumps({"message": "MEDIA:/b.png"})}
+    rows = [(role, text, None, None) for role in ("user", "assistant", "tool") for text in texts]
+    rows += [
+        ("assistant", None, None, json.dumps([{"id": "c", "function": send}])),
+        ("tool", '{"error": "no"}', "send_message", None),
+        *(("tool", "MEDIA:/v.ogg", name, None) for name in ("tts", "read")),
+    ]
+    with closing(sqlite3.connect(tmp_path / "state.db")) as database, database:
+        database.execute(
+            "CREATE TABLE messages(id INTEGER PRIMARY KEY, session_id, role, content, tool_name,"
+            " tool_calls, tool_call_id DEFAULT 'c', timestamp)"
+        )
+        database.executemany(
+            "INSERT INTO messages(id, role, content, tool_name, tool_calls) VALUES (?, ?, ?, ?, ?)",
+            [(at * 3 // 2, *row) for at, row in enumerate(rows)],
+        )
+    records, problems = scan(tmp_path, **options)
+    assert (records, problems) == scan(tmp_path, strict=True, **options)
+    assert {10, 11, 14} <= {record.line for record in records}

@@ -27,25 +27,34 @@ _GAP = b'": \\\t\r\n'
 
 
 def plan_for(job: Job, kernel: str | None = None) -> core.Plan:
-    policy, policies = job.policy, {"": job.policy} | job.policies
-    grammars = {
+    markers, groups = markers_for(job), groups_for(job)
+    cues = list(dict.fromkeys(_cues(groups, "entry", set())))
+    needles = [*markers, *_escapes(markers + cues, _is_loose(job)), *cues]
+    return core.Plan(Program(groups, needles, _grammars(job), job.filtered), kernel)
+
+
+def markers_for(job: Job) -> list[Needle]:
+    """A text without any of these gives a filtered job nothing."""
+    if job.words:
+        return [Needle(word, is_marker=True) for word in _spellings(job.words)]
+    initials = {tag.name[0].lower() for reply, _ in _grammars(job).values() for tag in reply.tags}
+    images = job.policy.markdown_images or job.policy.local_images
+    return list(_markers("".join(sorted(initials)).encode(), images, _is_loose(job)))
+
+
+def _grammars(job: Job) -> dict[str, tuple[core.Grammar, core.Grammar]]:
+    policy = job.policy
+    return {
         store: (
             core.Grammar(each.dialect, policy.markdown_images, False, policy.local_images),
             core.Grammar(each.dialect, False, True),
         )
-        for store, each in policies.items()
+        for store, each in ({"": policy} | job.policies).items()
     }
-    initials = {tag.name[0].lower() for reply, _ in grammars.values() for tag in reply.tags}
-    images = policy.markdown_images or policy.local_images
-    loose = any(each.dialect.loose_media for each in policies.values())
-    if job.words:
-        markers = [Needle(word, is_marker=True) for word in _spellings(job.words)]
-    else:
-        markers = list(_markers("".join(sorted(initials)).encode(), images, loose))
-    groups = groups_for(job)
-    cues = list(dict.fromkeys(_cues(groups, "entry", set())))
-    needles = [*markers, *_escapes(markers + cues, loose), *cues]
-    return core.Plan(Program(groups, needles, grammars, job.filtered), kernel)
+
+
+def _is_loose(job: Job) -> bool:
+    return any(each.dialect.loose_media for each in (job.policy, *job.policies.values()))
 
 
 def groups_for(job: Job) -> Groups:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 
 
 class Archived:
@@ -37,4 +38,4 @@ class Archived:
         for name, database, row in self._awaited:
             if name not in self._names and name not in self._members:
                 message = f"This conversation is only in the file {name}. Scan that too."
-                yield Problem(database, row, "not_read", message)
+                yield Problem(database, row, ProblemReason.NOT_READ, message)

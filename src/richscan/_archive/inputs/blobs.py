@@ -13,16 +13,17 @@ from richscan._archive.inputs.streams import ByteStream, Expansion
 from richscan._archive.inputs.window import Window, too_long
 from richscan._archive.problems import BadInput, problem_from
 from richscan._core.backend import core
+from richscan._model.statuses import ProblemReason
 
 
 def read_hex(extractor: core.Extractor, event: Event, nested: bool) -> Iterator[BadInput | None]:
     if nested:
-        yield BadInput("too_deep", "A compressed row holds another.", event.line)
+        yield BadInput(ProblemReason.TOO_DEEP, "A compressed row holds another.", event.line)
         return
     try:
         blob = bytes.fromhex(event.value or "")
     except ValueError:
-        yield BadInput("unreadable", "The row's data is not hexadecimal.", event.line)
+        yield BadInput(ProblemReason.UNREADABLE, "The row's data is not hexadecimal.", event.line)
         return
     extractor.remember("session", event.session)
     if event.kind == "packed entry":
@@ -36,11 +37,13 @@ def read_packed_entry(extractor: core.Extractor, frame: bytes, row: int) -> BadI
     try:
         entry = decompressor.decompress(frame, _program.MAX_ENTRY + 1)
     except zstd().ZstdError as error:
-        return BadInput("unreadable", f"{error}.", row)
+        return BadInput(ProblemReason.UNREADABLE, f"{error}.", row)
     if len(entry) > _program.MAX_ENTRY:
         return too_long("The row", row)
     if not decompressor.eof:
-        return BadInput("cut_off", "The row's compressed data stops before its end.", row)
+        return BadInput(
+            ProblemReason.CUT_OFF, "The row's compressed data stops before its end.", row
+        )
     extractor.value(entry, 0, len(entry), row, None)
     return None
 

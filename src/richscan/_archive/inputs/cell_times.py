@@ -11,6 +11,7 @@ from itertools import chain, islice, repeat
 
 from richscan._archive.inputs.header import Row
 from richscan._archive.problems import BadInput
+from richscan._model.statuses import ProblemReason
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 # A spreadsheet counts days. As seconds, these would all lie in the first two days of 1970.
@@ -36,7 +37,7 @@ def with_times(rows: Iterator[Row | BadInput]) -> Iterator[Row | BadInput]:
             row.cells["timestamp"] = time = _read_time(cell, _ORDERS) if time is None else time
             if time is None and not warned:
                 warned = True
-                yield BadInput("not_read", _UNCLEAR.format(cell[:40]), row.line)
+                yield BadInput(ProblemReason.NOT_READ, _UNCLEAR.format(cell[:40]), row.line)
         yield row
 
 

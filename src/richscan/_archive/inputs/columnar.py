@@ -12,6 +12,7 @@ from richscan._archive.inputs.open import Content
 from richscan._archive.inputs.spool import seekable
 from richscan._archive.inputs.streams import MIB
 from richscan._archive.problems import BadInput, missing_extra
+from richscan._model.statuses import ProblemReason
 
 # A row may be a conversation of several megabytes.
 _ROWS = 256
@@ -23,7 +24,7 @@ def columnar_rows(content: Content) -> Iterator[Row | BadInput]:
         import pyarrow.ipc
         import pyarrow.parquet
     except ImportError:
-        reason = "unsupported" if content.named else "not_read"
+        reason = ProblemReason.UNSUPPORTED if content.named else ProblemReason.NOT_READ
         raise BadInput(reason, missing_extra("A Parquet or Arrow file", "parquet")) from None
     line = 0
     with ExitStack() as stack:
@@ -36,7 +37,7 @@ def columnar_rows(content: Content) -> Iterator[Row | BadInput]:
                     yield Row(line, dict(zip(fields, cells, strict=True)))
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             message = f"The table cannot be read: {str(error).strip().rstrip('.')}."
-            raise BadInput("unreadable", message, line + 1 if line else None) from None
+            raise BadInput(ProblemReason.UNREADABLE, message, line + 1 if line else None) from None
 
 
 def _open(pyarrow: Any, content: Content, stack: ExitStack) -> tuple[dict[str, str], Iterator[Any]]:

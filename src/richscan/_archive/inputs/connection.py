@@ -15,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from richscan._archive.problems import BadInput
+from richscan._model.statuses import ProblemReason
 
 _SIDE_FILES = ("-wal", "-shm", "-journal")
 _SMALLEST_PAGE = 512
@@ -82,7 +83,9 @@ def _unchanged(path: str) -> Iterator[None]:
     modified = os.stat(path).st_mtime_ns
     yield
     if os.stat(path).st_mtime_ns != modified:
-        raise BadInput("changed", "The database was written to while it was read. Scan it again.")
+        raise BadInput(
+            ProblemReason.CHANGED, "The database was written to while it was read. Scan it again."
+        )
 
 
 def _connect(path: str, query: str) -> sqlite3.Connection:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from richscan._archive.engine.job import Job
-from richscan._archive.engine.plan import groups_for
+from richscan._archive.engine.plan import groups_for, markers_for
 from richscan._core.program import Groups, Rule, Verb
 
 # Most of a store's bytes are in rows of these roles.
@@ -22,13 +22,38 @@ _YIELDING_VERBS = (
     Verb.EVENT,
     Verb.REMEMBER,
 )
+# With more words, asking SQLite for each costs more than the extractor's one search for all.
+_MOST_MARKERS = 12
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a row must be or hold to count, by the job's rules. By default, any row may."""
+
+    # The roles of which the rules make nothing.
+    idle_roles: tuple[str, ...] = ()
+    # Each word that a rule looks for, and so each tool whose results count.
+    words: tuple[str, ...] | None = None
+    # A text counts only if it holds one of these, in either case.
+    markers: tuple[str, ...] | None = None
+
+    @classmethod
+    def by(cls, job: Job) -> Wanted:
+        if job.strict or job.shapes:
+            return cls()
+        groups = groups_for(job)
+        roles = _words(rule for rule in groups["message"] if _yields(groups, rule, set()))
+        markers = tuple({needle.word.decode(errors="ignore") for needle in markers_for(job)})
+        return cls(
+            tuple(role for role in _BULKY_ROLES if role.lower() not in map(str.lower, roles)),
+            _words(rule for rules in groups.values() for rule in rules),
+            markers if job.filtered and len(markers) <= _MOST_MARKERS else None,
+        )
 
 
 @dataclass
 class Database:
     connection: sqlite3.Connection
-    # A list in SQL of the roles whose rows cannot count.
-    idle_roles: str
     # The position of the last row that was read, counted on through the tables.
     row: int = 0
 
@@ -37,7 +62,8 @@ class Database:
 
     def table(self, name: str, *wanted: str) -> str:
         """A subquery. A column that an older schema lacks is null, and a table is empty."""
-        present = self.columns(name)
+        if present := self.columns(name):
+            present.add("rowid")
         selected = ", ".join(each if each in present else f"NULL AS {each}" for each in wanted)
         return f"(SELECT {selected} {f'FROM {name}' if present else 'WHERE 0'})"
 
@@ -51,18 +77,12 @@ def as_text(cell: object) -> str | None:
     return None if cell is None else str(cell)
 
 
-def idle_roles(job: Job) -> str:
-    """The roles of which the job's rules make nothing. A caller's shape may want any."""
-    groups = groups_for(job)
-    wanted = {
-        word.decode().lower()
-        for rule in groups["message"]
-        if _yields(groups, rule, set())
-        for test in rule.tests
-        for word in test.words
-    }
-    idle = [role for role in _BULKY_ROLES if role.lower() not in wanted]
-    return f"({', '.join(map(repr, () if job.strict or job.shapes else idle))})"
+def slots_for(parameters: tuple[str, ...]) -> str:
+    return ", ".join("?" * len(parameters))
+
+
+def _words(rules: Iterable[Rule]) -> tuple[str, ...]:
+    return tuple({word.decode() for rule in rules for test in rule.tests for word in test.words})
 
 
 def _yields(groups: Groups, rule: Rule, seen: set[str]) -> bool:

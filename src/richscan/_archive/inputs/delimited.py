@@ -18,6 +18,7 @@ from richscan._archive.inputs.header import (
 )
 from richscan._archive.inputs.open import Content
 from richscan._archive.problems import BadInput
+from richscan._model.statuses import ProblemReason
 
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
@@ -44,10 +45,12 @@ def delimited_rows(content: Content) -> Iterator[Row | BadInput]:
             continue
         if is_utf8 and not (text := "".join(cells)).isascii() and _NOT_UTF8.search(text):
             is_utf8 = False
-            yield BadInput("not_utf8", "The table is not UTF-8. Save it as CSV UTF-8.", line)
+            yield BadInput(
+                ProblemReason.NOT_UTF8, "The table is not UTF-8. Save it as CSV UTF-8.", line
+            )
         if any(cell.strip() for cell in cells[len(header.cells) :]):
             message = "The row has more cells than the header. Put its text in quotes."
-            yield BadInput("invalid_row", message, line)
+            yield BadInput(ProblemReason.INVALID_ROW, message, line)
         elif any(cells) and cells != header.cells:
             yield Row(line, _by_field(cells, header))
 
@@ -69,12 +72,16 @@ def _by_field(cells: list[str], header: Header) -> dict[str, object]:
 
 
 def _too_long(line: int | None) -> BadInput:
-    return BadInput("too_long", f"A row is over the limit of {LONGEST_CELL >> 20} MiB.", line)
+    return BadInput(
+        ProblemReason.TOO_LONG, f"A row is over the limit of {LONGEST_CELL >> 20} MiB.", line
+    )
 
 
 def _broken(error: Exception, line: int) -> BadInput:
     if "end of data" in str(error):
-        return BadInput("cut_off", "A quote in this row is never closed.", line)
+        return BadInput(ProblemReason.CUT_OFF, "A quote in this row is never closed.", line)
     if "limit" in str(error):
         return _too_long(line)
-    return BadInput("invalid_row", "A quote inside a quoted cell must be doubled.", line)
+    return BadInput(
+        ProblemReason.INVALID_ROW, "A quote inside a quoted cell must be doubled.", line
+    )

@@ -26,6 +26,7 @@ from richscan._archive.inputs.selection import (
 )
 from richscan._archive.problems import BadInput, problem_from
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 
 Paths = str | os.PathLike[str] | IO[Any] | Iterable[str | os.PathLike[str] | IO[Any]]
 STDIN = "-"
@@ -224,10 +225,10 @@ def is_fsspec_url(path: str) -> bool:
 
 def no_transcripts(folder: str) -> Problem:
     message = "Nothing here is named like a transcript. Name the files, or give a glob."
-    return Problem(folder, None, "no_transcripts", message)
+    return Problem(folder, None, ProblemReason.NO_TRANSCRIPTS, message)
 
 
 def _require_any(matches: list[Any]) -> list[Any]:
     if not matches:
-        raise BadInput("not_found", "Nothing matches this pattern.")
+        raise BadInput(ProblemReason.NOT_FOUND, "Nothing matches this pattern.")
     return matches

@@ -9,6 +9,7 @@ import richscan._core.program as _program
 from richscan._archive.inputs.window import STEP, Window, too_long
 from richscan._archive.problems import BadInput
 from richscan._core.backend import core
+from richscan._model.statuses import ProblemReason
 
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
 _TOKEN = re.compile(rb"[^ \t\r\n]")
@@ -61,7 +62,7 @@ def read_document(window: Window, extractor: core.Extractor) -> Iterator[BadInpu
                 found = "a trailing comma" if state == "next" and data[start] == ord("]") else ""
                 found = found or ascii(chr(data[start]))
                 message = f"Expected a JSON object at column {place.column + 1}, found {found}."
-                yield BadInput("invalid_json", message, place.line)
+                yield BadInput(ProblemReason.INVALID_JSON, message, place.line)
                 # With the nesting in doubt, only an object can be trusted to start a value.
                 resume = data.find(b"{", start, filled)
                 if resume < 0 or state == "top":
@@ -75,7 +76,7 @@ def read_document(window: Window, extractor: core.Extractor) -> Iterator[BadInpu
                 return
             if 0 <= end < filled or (end == filled and window.ended):
                 if state == "after":
-                    yield BadInput("invalid_json", "A comma is missing.", place.line)
+                    yield BadInput(ProblemReason.INVALID_JSON, "A comma is missing.", place.line)
                 extractor.value(data, start, end, place.line, window.offset)
                 yield None
                 state = "top" if state == "top" else "after"
@@ -83,7 +84,9 @@ def read_document(window: Window, extractor: core.Extractor) -> Iterator[BadInpu
                 continue
         if window.ended:
             if (token or state != "top") and window.failure is None:
-                yield BadInput("cut_off", "The JSON from here on is never closed.", place.line)
+                yield BadInput(
+                    ProblemReason.CUT_OFF, "The JSON from here on is never closed.", place.line
+                )
             return
         window.advance(place.position)
         place.position, window.column = 0, place.column

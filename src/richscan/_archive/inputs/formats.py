@@ -8,6 +8,7 @@ from richscan._archive.inputs.header import HEADER_BYTES, opens_table
 from richscan._archive.inputs.selection import COMPRESSED, JSON_DOCUMENT, names_lines
 from richscan._archive.inputs.streams import ByteStream
 from richscan._archive.problems import BadInput
+from richscan._model.statuses import ProblemReason
 
 BOM = b"\xef\xbb\xbf"
 DATABASE_MAGIC = b"SQLite format 3\0"
@@ -42,14 +43,16 @@ def format_of(stream: ByteStream, name: str, packed: bool = False) -> str:
         if re.match(magic, head):
             return format
     if re.match(_WIDE_TEXT, head):
-        raise BadInput("not_utf8", "The file is UTF-16 or UTF-32. Save it as UTF-8.")
+        raise BadInput(ProblemReason.NOT_UTF8, "The file is UTF-16 or UTF-32. Save it as UTF-8.")
     if re.match(_OTHER_PACKING, head):
-        raise BadInput("unsupported", "This is a 7z, RAR or LZ4 file. Unpack it first.")
+        raise BadInput(ProblemReason.UNSUPPORTED, "This is a 7z, RAR or LZ4 file. Unpack it first.")
     if head and re.search(rf"(?i)\.(?:sqlite3?|db){COMPRESSED}", name):
-        raise BadInput("unsupported", "This is no SQLite database, or an encrypted one.")
+        raise BadInput(
+            ProblemReason.UNSUPPORTED, "This is no SQLite database, or an encrypted one."
+        )
     format = _text_format(stream, name)
     if format in ("text", "csv") and _is_binary(head):
-        raise BadInput("unsupported", "This is a binary file of no known format.")
+        raise BadInput(ProblemReason.UNSUPPORTED, "This is a binary file of no known format.")
     return format
 
 

@@ -8,6 +8,7 @@ from importlib.util import find_spec, module_from_spec
 from typing import Any, NamedTuple
 
 from richscan._archive.problems import BadInput
+from richscan._model.statuses import ProblemReason
 
 # A title and some notes may stand above the header, which lies within both limits.
 HEADER_LINES, HEADER_BYTES = 20, 64 << 10
@@ -47,7 +48,8 @@ class Header(NamedTuple):
 class NoMessages(BadInput):
     def __init__(self) -> None:
         super().__init__(
-            "unknown_shape", "The table needs the columns `role` and `content`, or `messages`."
+            ProblemReason.UNKNOWN_SHAPE,
+            "The table needs the columns `role` and `content`, or `messages`.",
         )
 
 
@@ -104,7 +106,9 @@ def fields_in(header: Sequence[str]) -> dict[str, int]:
 
     if len(found := find(_MESSAGE)) == len(_MESSAGE):
         if names.count("role") + names.count("content") > len(_MESSAGE):
-            raise BadInput("unknown_shape", "Two columns are both named `role` or `content`.")
+            raise BadInput(
+                ProblemReason.UNKNOWN_SHAPE, "Two columns are both named `role` or `content`."
+            )
         return found | find(_OF_EITHER) | find(_OF_A_MESSAGE)
     found = find(_CONVERSATIONS)
     return found and found | find(_OF_EITHER)

@@ -9,7 +9,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from richscan._archive.inputs.database import Database, as_text
+from richscan._archive.inputs.database import Database, Wanted, as_text, slots_for
 from richscan._core.backend import core
 
 _COLUMNS = ("id", "session_id", "role", "content", "tool_name", "timestamp")
@@ -18,6 +18,7 @@ _SESSION_COLUMNS = ("source", "chat_id", "model")
 # A content that starts so is a list of parts in JSON.
 _PARTS = b"\0json:"
 _SUMMARY = b"[CONTEXT COMPACTION"
+_COUNT = "SELECT count(*) FROM messages WHERE rowid > ? AND rowid <= ?"
 # A compaction writes all its rows within this many seconds, in which no model answers.
 _ONE_WRITE = 0.01
 
@@ -36,7 +37,7 @@ def is_hermes(database: Database) -> bool:
     return database.columns("messages").issuperset(_COLUMNS)
 
 
-def read_hermes(database: Database, extractor: core.Extractor) -> Iterator[None]:
+def read_hermes(database: Database, wanted: Wanted, extractor: core.Extractor) -> Iterator[None]:
     """Each row becomes a conversation of one message, as Hermes exports it.
 
     SQLite writes the JSON. A column that holds JSON goes in as it is, for the extractor to check.
@@ -44,8 +45,9 @@ def read_hermes(database: Database, extractor: core.Extractor) -> Iterator[None]
     sessions = database.table("sessions", "id", *_SESSION_COLUMNS)
     openings = {key: _opening(*cells) for key, *cells in database.rows(f"SELECT * FROM {sessions}")}
     copies, unknown = _copies(database), _opening(None, None, None)
+    condition, parameters = _condition(wanted)
     query = f"""
-        SELECT id, session_id, CASE WHEN role IN {database.idle_roles} THEN NULL ELSE
+        SELECT rowid, id, session_id,
             '"id":' || json_quote(id) || ',"session_id":' || json_quote(session_id)
             || ',"role":' || json_quote(role) || ',"tool_name":' || json_quote(tool_name)
             || ',"timestamp":' || json_quote(timestamp)
@@ -53,16 +55,35 @@ def read_hermes(database: Database, extractor: core.Extractor) -> Iterator[None]
             || coalesce(',"tool_calls":' || nullif(tool_calls, ''), '') || ',"content":' || CASE
                 WHEN substr(CAST(content AS BLOB), 1, {len(_PARTS)}) = x'{_PARTS.hex()}'
                 THEN substr(CAST(content AS BLOB), {len(_PARTS) + 1})
-                ELSE json_quote(CAST(content AS TEXT)) END END
-        FROM {database.table("messages", *_COLUMNS, *_LATER_COLUMNS)} ORDER BY id"""
-    for row, (key, session, members) in enumerate(database.rows(query), 1):
-        database.row = row
-        if members and key not in copies:
+                ELSE json_quote(CAST(content AS TEXT)) END
+        FROM {database.table("messages", "rowid", *_COLUMNS, *_LATER_COLUMNS)}
+        WHERE {condition} ORDER BY rowid"""
+    previous = float("-inf")
+    for rowid, key, session, members in database.rows(query, *parameters):
+        [(passed,)] = [(1,)] if rowid == previous + 1 else database.rows(_COUNT, previous, rowid)
+        database.row, previous = database.row + passed, rowid
+        if key not in copies:
             entry = b"%b%b}]}" % (openings.get(session, unknown), members)
-            extractor.value(entry, 0, len(entry), row, None)
+            extractor.value(entry, 0, len(entry), database.row, None)
             if extractor.full:
                 yield None
     yield None
+
+
+def _condition(wanted: Wanted) -> tuple[str, list[str]]:
+    """Which rows can count. To LIKE, a text ends at a NUL, with which a list of parts starts."""
+    if wanted.words is None:
+        return "1", []
+    ways, parameters = ["1"], []
+    if wanted.markers is not None:
+        ways = [*["content LIKE ?"] * len(wanted.markers), "instr(CAST(content AS BLOB), x'00')"]
+        ways += ["tool_calls != ''"] * ("tool" not in wanted.idle_roles)
+        parameters = [f"%{marker}%" for marker in wanted.markers]
+    condition = f"""CASE
+        WHEN role IN ({slots_for(wanted.idle_roles)}) THEN 0
+        WHEN role = 'tool' THEN tool_name IS NULL OR tool_name IN ({slots_for(wanted.words)})
+        ELSE {" OR ".join(ways)} END"""
+    return condition, [*wanted.idle_roles, *wanted.words, *parameters]
 
 
 def _opening(*cells: object) -> bytes:

@@ -23,6 +23,7 @@ from richscan._archive.inputs.spool import spooled_database
 from richscan._archive.inputs.streams import MAX_LAYERS, ByteStream, Expansion, ReadInto, reader_of
 from richscan._archive.problems import BadInput, problem_from
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 
 _WORTH_A_THREAD = 4 << 20
 
@@ -98,7 +99,7 @@ class _Opened:
         self._open_log: Callable[[], Any] | None = None
         if file.stream is not None or file.location == STDIN:
             if (given := sys.stdin if file.stream is None else file.stream) is None:
-                raise BadInput("unreadable", "Standard input is closed.")
+                raise BadInput(ProblemReason.UNREADABLE, "Standard input is closed.")
             self._outer = ByteStream(reader_of(given))
         elif file.is_database:
             # Only SQLite may open it.
@@ -135,7 +136,12 @@ class _Opened:
         if content.splittable:
             yield content
         elif self._replaced:
-            yield Problem(content.name, None, "changed", "The file was replaced while it was read.")
+            yield Problem(
+                content.name,
+                None,
+                ProblemReason.CHANGED,
+                "The file was replaced while it was read.",
+            )
 
     def whole(self) -> Contents:
         return self._unpack(self._file.name, self._outer, self._open_log, 0)
@@ -199,5 +205,7 @@ def _is_other_snapshot(content: Content) -> bool:
 
 def _one_deeper(layers: int) -> int:
     if layers == MAX_LAYERS:
-        raise BadInput("too_deep", f"It is packed or compressed more than {MAX_LAYERS} times over.")
+        raise BadInput(
+            ProblemReason.TOO_DEEP, f"It is packed or compressed more than {MAX_LAYERS} times over."
+        )
     return layers + 1

@@ -13,16 +13,19 @@ from richscan._archive.inputs.ahead import made_ahead
 from richscan._archive.inputs.archived import Archived
 from richscan._archive.inputs.blobs import read_packed_entry, read_packed_lines
 from richscan._archive.inputs.compression import decompressor_of, zstd
-from richscan._archive.inputs.database import Database, as_text
+from richscan._archive.inputs.database import Database, Wanted, as_text, slots_for
 from richscan._archive.problems import BadInput
 from richscan._archive.routes import route
 from richscan._core.backend import core
+from richscan._model.statuses import ProblemReason
 
 # An entry's position, session, time, JSON, and its zstd frame in place of the JSON.
 _Entry = tuple[int, Any, Any, Any, Any]
 
 _ARCHIVE_TABLES = ("session_transcript_archives", "session_transcript_cold_archives")
 _SESSION_FIELDS = ("channel", "target", "model")
+# Only saves time: most compressed rows are the assistant's, and need not be parsed to be kept.
+_MAY_BE_IDLE = """NOT instr(navigation_json, '"role":"assistant"')"""
 # A batch has about this many bytes as stored, and is decompressed up to eight times that.
 _BATCH_BYTES = 256 << 10
 # The one thread that fetches and scans cannot keep more busy.
@@ -36,8 +39,8 @@ class OpenClawStore:
         self._sessions = _sessions(database)
         self._failure: sqlite3.Error | None = None
 
-    def read_events(self, threads: int) -> Iterator[BadInput | None]:
-        extractor, batches = self._extractor, self._batches()
+    def read_events(self, wanted: Wanted, threads: int) -> Iterator[BadInput | None]:
+        extractor, batches = self._extractor, self._batches(wanted.idle_roles)
         if threads > 1:
             calls = (partial(_decompressed, batch) for batch in batches)
             batches = made_ahead(calls, min(threads - 1, _MOST_THREADS))
@@ -50,7 +53,7 @@ class OpenClawStore:
                 if plain:
                     extractor.value(plain, 0, len(plain), row, None)
                 elif not frame:
-                    yield BadInput("invalid_json", "The row holds no JSON.", row)
+                    yield BadInput(ProblemReason.INVALID_JSON, "The row holds no JSON.", row)
                 elif problem := read_packed_entry(extractor, frame, row):
                     yield problem
                 if extractor.full:
@@ -81,7 +84,7 @@ class OpenClawStore:
         for field, cell in zip(_SESSION_FIELDS, cells, strict=True):
             self._extractor.remember(field, as_text(cell))
 
-    def _batches(self) -> Iterator[list[_Entry]]:
+    def _batches(self, idle_roles: tuple[str, ...]) -> Iterator[list[_Entry]]:
         """A compressed row says its role in plain JSON. A failure waits for the rows before it."""
         database = self._database
         events = database.table(
@@ -90,15 +93,16 @@ class OpenClawStore:
         )
         query = f"""
             SELECT session_id, created_at, CAST(event_json AS BLOB), CASE
-                WHEN CASE WHEN json_valid(navigation_json) THEN
+                WHEN CASE WHEN {_MAY_BE_IDLE} AND json_valid(navigation_json) THEN
                     json_extract(navigation_json, '$.navigation.message.role')
-                END IN {database.idle_roles} THEN 0
+                END IN ({slots_for(idle_roles)}) THEN 0
                 ELSE CAST(event_zstd AS BLOB) END
             FROM {events} ORDER BY session_id, seq"""
         batch: list[_Entry] = []
         size = row = 0
         try:
-            for row, (session, created, plain, frame) in enumerate(database.rows(query), 1):
+            rows = database.rows(query, *idle_roles)
+            for row, (session, created, plain, frame) in enumerate(rows, 1):
                 if plain or frame != 0:
                     batch.append((row, session, created, plain, frame))
                     size += len(plain or frame or b"") + 64

@@ -24,6 +24,7 @@ from richscan._archive.inputs.spool import seekable
 from richscan._archive.inputs.streams import MIB, ByteStream, Expansion, ReadInto, reader_of
 from richscan._archive.problems import BadInput, problem_from
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 
 _DATABASE_ENDINGS = (".sqlite", ".db")
 _LOG = "-wal"
@@ -138,7 +139,7 @@ class Pack:
     def _nothing_found(self) -> Items:
         if self.named and not self._found:
             message = "Nothing in it is named like a transcript. Unpack it, and name the files."
-            yield Problem(self.name, None, "no_transcripts", message)
+            yield Problem(self.name, None, ProblemReason.NO_TRANSCRIPTS, message)
 
 
 def _below(name: str) -> str:
@@ -149,12 +150,14 @@ def _open_zip(file: IO[bytes]) -> zipfile.ZipFile:
     try:
         return zipfile.ZipFile(file)
     except zipfile.BadZipFile:
-        raise BadInput("cut_off", "The zip file's directory is missing or damaged.") from None
+        raise BadInput(
+            ProblemReason.CUT_OFF, "The zip file's directory is missing or damaged."
+        ) from None
 
 
 def _open_member(pack: zipfile.ZipFile, info: zipfile.ZipInfo) -> Any:
     if info.flag_bits & 1:
-        raise BadInput("unsupported", "It is encrypted. Unpack it first.")
+        raise BadInput(ProblemReason.UNSUPPORTED, "It is encrypted. Unpack it first.")
     if info.compress_type in _WHOLE_STREAMS:
         info = copy(info)
         info.compress_type, info.file_size = zipfile.ZIP_STORED, info.compress_size
@@ -162,7 +165,9 @@ def _open_member(pack: zipfile.ZipFile, info: zipfile.ZipInfo) -> Any:
     try:
         return pack.open(info)
     except NotImplementedError:
-        raise BadInput("unsupported", "Its compression is unknown. Unpack it first.") from None
+        raise BadInput(
+            ProblemReason.UNSUPPORTED, "Its compression is unknown. Unpack it first."
+        ) from None
 
 
 def _tar_members(stream: ByteStream) -> Iterator[tuple[str, ReadInto | None]]:
@@ -179,11 +184,13 @@ def _tar_members(stream: ByteStream) -> Iterator[tuple[str, ReadInto | None]]:
                 elif not info.isdir():
                     yield _below(info.name), None
     except tarfile.TarError as error:
-        raise BadInput("unreadable", f"The tar file is damaged: {error}.") from None
+        raise BadInput(ProblemReason.UNREADABLE, f"The tar file is damaged: {error}.") from None
     # `tarfile` takes a damaged header for the end. Reading on also checks the compression's sum.
     while file.last:
         if file.last.strip(b"\0"):
-            raise BadInput("unreadable", "The tar file is damaged, or more follows its end.")
+            raise BadInput(
+                ProblemReason.UNREADABLE, "The tar file is damaged, or more follows its end."
+            )
         file.last = stream.read(MIB)
 
 
@@ -215,7 +222,9 @@ class _Forward:
 
     def seek(self, position: int) -> None:
         if position < self._position:
-            raise BadInput("unreadable", "The tar file is damaged: a member has no valid size.")
+            raise BadInput(
+                ProblemReason.UNREADABLE, "The tar file is damaged: a member has no valid size."
+            )
         if self._stream.file is not None and position > self._position + MIB:
             self._stream.move_to(position)
             self._position = position
@@ -224,7 +233,9 @@ class _Forward:
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= _LONGEST_READ:
-            raise BadInput("too_long", "A header in the tar file is over the limit of 16 MiB.")
+            raise BadInput(
+                ProblemReason.TOO_LONG, "A header in the tar file is over the limit of 16 MiB."
+            )
         view, end = memoryview(bytearray(size)), self._position + size
         while self._position < end:
             self.read_up_to(end, view[self._position - end :])
@@ -236,6 +247,6 @@ class _Forward:
         if self._position >= end:
             return 0
         if not (count := self._stream.readinto(memoryview(buffer)[: end - self._position])):
-            raise BadInput("cut_off", "The tar file stops before its end.")
+            raise BadInput(ProblemReason.CUT_OFF, "The tar file stops before its end.")
         self._position += count
         return count

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from richscan._archive.problems import BadInput, missing_extra
+from richscan._model.statuses import ProblemReason
 
 _BLOCK = 4 << 20
 # A download may take any time, as long as it moves.
@@ -30,7 +31,7 @@ class Remote:
         try:
             from fsspec.core import url_to_fs
         except ImportError:
-            raise BadInput("unsupported", missing_extra("A URL", "cluster")) from None
+            raise BadInput(ProblemReason.UNSUPPORTED, missing_extra("A URL", "cluster")) from None
         self._url = url
         self.system, self.path = url_to_fs(url)
         self.is_web = url.startswith(("http://", "https://"))
@@ -89,7 +90,7 @@ class Remote:
         is_listing = self.path.endswith("/") and not head.lstrip().startswith((b"{", b"["))
         if self.is_web and (is_page or is_listing):
             message = "This is a web page or a folder. Name the files, or give a glob."
-            raise BadInput("unsupported", message)
+            raise BadInput(ProblemReason.UNSUPPORTED, message)
 
     def put(self, local: str) -> None:
         # The object stores need no folders, and would make a bucket of a typing mistake.

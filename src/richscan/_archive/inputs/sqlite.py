@@ -11,12 +11,13 @@ import richscan._core.program as _program
 from richscan._archive.engine.job import Job
 from richscan._archive.inputs.archived import Archived
 from richscan._archive.inputs.connection import read_only
-from richscan._archive.inputs.database import Database, idle_roles
+from richscan._archive.inputs.database import Database, Wanted
 from richscan._archive.inputs.hermes import is_hermes, read_hermes
 from richscan._archive.inputs.open import Content
 from richscan._archive.inputs.openclaw import OpenClawStore
 from richscan._archive.problems import BadInput
 from richscan._core.backend import core
+from richscan._model.statuses import ProblemReason
 
 
 def read_database(
@@ -29,21 +30,21 @@ def read_database(
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _program.MAX_ENTRY)
             # One snapshot, so that a conversation that goes cold meanwhile is in exactly one table.
             connection.execute("BEGIN")
-            database = Database(connection, idle_roles(job))
+            database, wanted = Database(connection), Wanted.by(job)
             if database.columns("transcript_events"):
                 store = OpenClawStore(database, extractor)
-                yield from store.read_events(job.threads)
+                yield from store.read_events(wanted, job.threads)
                 yield from store.read_archives(content.name, archived)
             elif is_hermes(database):
-                yield from read_hermes(database, extractor)
+                yield from read_hermes(database, wanted, extractor)
             else:
                 message = "The database has neither OpenClaw's nor Hermes's messages."
-                yield BadInput("unknown_shape", message)
+                yield BadInput(ProblemReason.UNKNOWN_SHAPE, message)
     except sqlite3.Error as error:
         if "locked" in str(error):
-            yield BadInput("locked", "Another program has locked the database.")
+            yield BadInput(ProblemReason.LOCKED, "Another program has locked the database.")
         else:
             row = database.row + 1 if database and database.row else None
-            yield BadInput("unreadable", f"SQLite says: {error}.", row)
+            yield BadInput(ProblemReason.UNREADABLE, f"SQLite says: {error}.", row)
     except BadInput as error:
         yield error

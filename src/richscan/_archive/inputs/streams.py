@@ -10,6 +10,7 @@ from typing import Any
 
 from richscan._archive.inputs.compression import decompressed
 from richscan._archive.problems import BadInput
+from richscan._model.statuses import ProblemReason
 
 MIB = 1 << 20
 # A zip file of `.tar.gz` files that hold `.zst` files has four. A zip file can hold itself.
@@ -98,7 +99,7 @@ class Expansion:
             if self._unpacked > FREE_EXPANSION + MAX_EXPANSION * self._outer.count:
                 self.exceeded = True
                 message = f"It unpacks to over {MAX_EXPANSION:,} times its size. Unpack it first."
-                raise BadInput("too_long", message)
+                raise BadInput(ProblemReason.TOO_LONG, message)
             return count
 
         return ByteStream(read)

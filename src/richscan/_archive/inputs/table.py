@@ -16,6 +16,7 @@ from richscan._archive.inputs.header import NoMessages, Row
 from richscan._archive.inputs.open import Content
 from richscan._archive.inputs.selection import LeftOut
 from richscan._archive.problems import BadInput
+from richscan._model.statuses import ProblemReason
 
 _NESTED = ("messages", "conversations", "tool_calls")
 _LIST_OF_PARTS = re.compile(r"""\s*\[\s*\{\s*["'](?:type|text)["']\s*:""")
@@ -58,7 +59,9 @@ def _as_json(row: Row) -> bytes:
 def _from_text(field: str, cell: str, line: int) -> object:
     if field in _NESTED:
         if (value := _nested(cell)) is None:
-            raise BadInput("invalid_json", f"The row's {field} are no list in JSON.", line)
+            raise BadInput(
+                ProblemReason.INVALID_JSON, f"The row's {field} are no list in JSON.", line
+            )
         return value
     if field == "content" and _LIST_OF_PARTS.match(cell):
         return _nested(cell) or cell

@@ -13,6 +13,7 @@ from richscan._archive.problems import BadInput, problem_from
 from richscan._core.backend import core
 from richscan._grammar.tags import PROBE
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 from richscan._policy.policy import Policy
 
 # Takes a section's text, its line and its offset, and whether it continues the one before.
@@ -29,7 +30,7 @@ _PROBE = PROBE.encode()
 def read_text(window: Window, policy: Policy, take: TakeSection) -> Iterator[BadInput | None]:
     lead, line = b"", 1
     if window.data.find(b"\n", 0, window.filled) < 0 < window.data.find(b"\r", 0, window.filled):
-        yield BadInput("lone_cr", "A lone CR ends no line. Save with LF or CRLF.", line)
+        yield BadInput(ProblemReason.LONE_CR, "A lone CR ends no line. Save with LF or CRLF.", line)
     window.live = False
     while True:
         if window.ended:
@@ -63,10 +64,12 @@ def read_message(name: str) -> bytes | Problem:
     """All of a file, for `parse`."""
     window = Window()
     for content in contents(InputFile(name)):
-        if isinstance(content, Problem) and content.reason != "no_transcripts":
+        if isinstance(content, Problem) and content.reason != ProblemReason.NO_TRANSCRIPTS:
             return content
         if not isinstance(content, Content) or content.packed or content.format not in _TEXTS:
-            return Problem(name, None, "unsupported", "This is not the text of one message.")
+            return Problem(
+                name, None, ProblemReason.UNSUPPORTED, "This is not the text of one message."
+            )
         window.open(content.readinto)
         while not window.ended and window.filled <= _program.MAX_ENTRY:
             window.advance(0)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import richscan._core.program as _program
 from richscan._archive.inputs.formats import BOM
 from richscan._archive.problems import BadInput
+from richscan._model.statuses import ProblemReason
 
 # What was just read is still in the processor's cache when the filter gets to it.
 STEP = 256 * 1024
@@ -16,7 +17,7 @@ _HEAD = 16 * 1024
 
 def too_long(what: str, line: int | None = None) -> BadInput:
     return BadInput(
-        "too_long", f"{what} is over the limit of {_program.MAX_ENTRY >> 20} MiB.", line
+        ProblemReason.TOO_LONG, f"{what} is over the limit of {_program.MAX_ENTRY >> 20} MiB.", line
     )
 
 
