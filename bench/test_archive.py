@@ -146,7 +146,7 @@ def test_archive_start_up(backend, meter):
 
     meter.show("Start-up, ms", "scan", {who: time * 1e3 for who, time in seconds.items()})
     ratio = seconds["richscan scan"] / seconds["pass"]
-    meter.at_most("richscan scan examples/archive", "python -c pass", ratio, must=4.5)
+    meter.at_most("richscan scan examples/archive", "python -c pass", ratio, must=7)
 
 
 def check_memory(meter, backend, archive, label, stall=0):

@@ -19,14 +19,8 @@ def output(tmp_path):
     shutil.rmtree(tmp_path / "out", ignore_errors=True)
 
 
-@pytest.mark.parametrize("backend", ["native"], indirect=True)
-@pytest.mark.parametrize("form", ["folder", "file"])
-def test_rewrite_speed(form, backend, archive_of, meter, output):  # noqa: F811
-    """Every source changes. Emptying the output folder is timed for neither."""
-    archive = archive_of("real", form)
-
-    def rewrite():
-        return backend.python(*COMMAND, archive.path, "--output", output)
+def copying(archive, output):
+    """A clock for `cp -r`. Emptying the output folder is timed neither for it nor for its rival."""
 
     def copy():
         shutil.rmtree(output)
@@ -37,13 +31,25 @@ def test_rewrite_speed(form, backend, archive_of, meter, output):  # noqa: F811
         shutil.rmtree(output)
         return seconds
 
+    return copy
+
+
+@pytest.mark.parametrize("backend", ["native"], indirect=True)
+@pytest.mark.parametrize("form", ["folder", "file"])
+def test_rewrite_speed(form, backend, archive_of, meter, output):  # noqa: F811
+    """Every source changes."""
+    archive = archive_of("real", form)
+
+    def rewrite():
+        return backend.python(*COMMAND, archive.path, "--output", output)
+
     rewrite()
     before, after = (list(richscan.scan_archive(path)) for path in (archive.path, output))
     assert [record.kind for record in after] == [record.kind for record in before]
     assert all("redacted" in record.value for record in after if record.kind == "media")
     shutil.rmtree(output)
 
-    seconds = meter.race("native", rewrite, {"cp -r": copy}, rounds=5)
+    seconds = meter.race("native", rewrite, {"cp -r": copying(archive, output)}, rounds=5)
     row = f"{archive.size / 1e9:.2g} GB {form}"
     speeds = {who: archive.size / taken / 1e9 for who, taken in seconds.items()}
     meter.show("richscan rewrite, GB/s", row, speeds)

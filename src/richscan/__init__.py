@@ -25,7 +25,10 @@ if TYPE_CHECKING:
     from richscan._archive.column import scan_column
     from richscan._archive.scan import read_replies, scan_archive
     from richscan._archive.shapes.custom import Shape
-    from richscan._archive.tools.normalize import normalize_archive
+    from richscan._archive.tools.count import count
+    from richscan._archive.tools.lint import PlacedFinding, lint_archive
+    from richscan._archive.tools.normalize import Copy, normalize_archive
+    from richscan._archive.tools.report import report_archive
     from richscan._archive.tools.rewrite.change import Change
     from richscan._archive.tools.rewrite.rules import RewriteRules
     from richscan._archive.tools.rewrite.run import rewrite_archive
@@ -52,6 +55,11 @@ _LAZY = {
     **dict.fromkeys(("Origin", "Outcome", "ProblemReason", "Status"), "richscan._model.statuses"),
     "read_replies": "richscan._archive.scan",
     "Shape": "richscan._archive.shapes.custom",
+    "PlacedFinding": "richscan._archive.tools.lint",
+    "lint_archive": "richscan._archive.tools.lint",
+    "Copy": "richscan._archive.tools.normalize",
+    "count": "richscan._archive.tools.count",
+    "report_archive": "richscan._archive.tools.report",
     "RewriteRules": "richscan._archive.tools.rewrite.rules",
     "normalize_archive": "richscan._archive.tools.normalize",
     "rewrite_archive": "richscan._archive.tools.rewrite.run",
@@ -72,6 +80,7 @@ __all__ = [
     "Attachment",
     "Canvas",
     "Change",
+    "Copy",
     "Dialect",
     "Directive",
     "FilePolicy",
@@ -80,6 +89,7 @@ __all__ = [
     "Kind",
     "Origin",
     "Outcome",
+    "PlacedFinding",
     "Policy",
     "Problem",
     "ProblemReason",
@@ -96,13 +106,16 @@ __all__ = [
     "Stream",
     "Turn",
     "__version__",
+    "count",
     "is_public_address",
     "lint",
+    "lint_archive",
     "neutralize",
     "normalize_archive",
     "normalize_message",
     "parse",
     "read_replies",
+    "report_archive",
     "rewrite_archive",
     "scan",
     "scan_archive",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from functools import partial
 
 import richscan
 from richscan._core.backend import BACKEND, core
@@ -17,11 +18,14 @@ _STAT_KEYS = (
     "kind", "status", "reason", "host", "day", "origin", "role", "tool", "session", "file", "model",
     "channel", "target", "outcome", "error",
 )  # fmt: skip
+_REPLY_KEYS = ("model", "day", "channel", "session", "file", "markup", "rejected")
 _RECORD_COMMANDS = ("attachments", "scan", "stats")
 _COMMANDS = {
     "attachments": "List each send of a file or URL once, and whether it arrived.",
     "scan": "List every directive, with its place in the file.",
     "stats": "Count directives by kind, reason, host and day.",
+    "replies": "List each reply with its clean text, or count the faulty ones by model.",
+    "report": "Write one page on the replies and the sends, with no conversation's text.",
     "parse": "Turn one message into its payload and its rejections, as JSON.",
     "lint": "Say why an attachment, a tag or an embed would not arrive.",
     "normalize": "Copy JSON Lines transcripts with directives moved out of the text.",
@@ -79,20 +83,28 @@ def _add_options(name: str, command: ArgumentParser) -> None:
     if name == "stats":
         add("-f", "--format", choices=STATS_FORMATS, help="default: by the output's name; else "
             "a table")  # fmt: skip
-        add("--by", action="append", type=_stat_keys, metavar="KEY,...", help="count by these "
-            f"keys together; repeatable: {', '.join(_STAT_KEYS)}")  # fmt: skip
+        add("--by", action="append", type=partial(_some_of, _STAT_KEYS), metavar="KEY,...",
+            help="count by these keys together; repeatable: "
+            f"{', '.join(_STAT_KEYS)}")  # fmt: skip
+    if name == "replies":
+        add("-f", "--format", choices=(*FORMATS, "json"), help="as for scan; with --by, table or "
+            "json")  # fmt: skip
+        add("--by", type=partial(_some_of, _REPLY_KEYS), metavar="KEY,...", help="count replies "
+            f"and their faults by these keys together: {', '.join(_REPLY_KEYS)}")  # fmt: skip
+        add("--reasoning", action="store_true", help="also give each reply's reasoning")
     if name in _RECORD_COMMANDS:
-        add("-o", "--output", metavar="FILE", help="a path or a URL, written whole or not at all")
-        add("--kind", action="extend", type=_kinds, metavar="KIND,...", help=", ".join(Kind))
+        add("--kind", action="extend", dest="kinds", type=partial(_some_of, tuple(Kind)),
+            metavar="KIND,...", help=", ".join(Kind))  # fmt: skip
         add("--rejected", action="store_true", help="only what the policy refuses")
-        add("--strict", action="store_true", help="decode every line, to find all broken ones")
         add("--tool-calls", action="store_true", help="also what was sent by a tool call")
         add("--failed", action="store_true", help="only the tool calls that failed")
-        add(
-            "--unique",
-            action="store_true",
-            help="count a message once, however many copies hold it",
-        )
+    if name in (*_RECORD_COMMANDS, "lint"):
+        add("--strict", action="store_true", help="decode every line, to find all broken ones")
+    if name in (*_RECORD_COMMANDS, "replies"):
+        add("--unique", action=BooleanOptionalAction, default=name in ("replies", "attachments"),
+            help="count a message once, however many copies hold it")  # fmt: skip
+    if name in (*_RECORD_COMMANDS, "replies", "report"):
+        add("-o", "--output", metavar="FILE", help="a path or a URL, written whole or not at all")
         add("--since", metavar="TIME", help="from this day or ISO 8601 time on; UTC by default")
         add("--until", metavar="TIME", help="up to and including this day or time")
     if name == "normalize":
@@ -148,6 +160,7 @@ def _add_policy_options(command: ArgumentParser) -> None:
     add("--mount", action="append", dest="mounts", type=_mount, metavar="THERE=HERE",
         help="a container's folder, and this host's folder for it; repeatable")  # fmt: skip
     add("--workspace", metavar="DIR", help="check local files, relative to this folder")
+    add("--max-items", type=_positive, metavar="N", help="attachments and canvases of one reply")
     add("--unchecked-files", action="store_true", help="list local files without a check")
 
 
@@ -210,14 +223,6 @@ def _prefixes(text: str) -> tuple[str, str]:
     if not (old and equals):
         raise ArgumentTypeError("expected two prefixes, as in /home/ann/=/srv/bot/")
     return old, new
-
-
-def _kinds(text: str) -> tuple[str, ...]:
-    return _some_of(tuple(Kind), text)
-
-
-def _stat_keys(text: str) -> tuple[str, ...]:
-    return _some_of(_STAT_KEYS, text)
 
 
 def _some_of(choices: tuple[str, ...], text: str) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import IO
 from richscan._archive.inputs.discover import InputFile, Inputs
 from richscan._archive.output import files
 from richscan._archive.output.earlier import require_replaceable
-from richscan._cli.arguments import UsageError
+from richscan._cli.arguments import FORMATS, UsageError
 from richscan._cli.process import widen_pipe
 
 # A name with one of these promises a format, so it never gets another unasked.
@@ -38,10 +38,16 @@ class Destination:
             return asked or named
         if named in _PROMISES.split():
             raise UsageError(
-                f"{self._path}: this command writes no .{self._ending} file; "
-                f"choose another name, or say what to write with --format {'|'.join(formats)}"
+                f"{self._path}: this command writes no .{self._ending} file; choose another name"
+                + f", or say what to write with --format {'|'.join(formats)}" * (len(formats) > 1)
             )
         return default
+
+    def rows_format(self, asked: str | None) -> str:
+        format = self.format(asked, FORMATS, "table" if self.is_terminal else "jsonl")
+        if format == "parquet" and self.is_terminal:
+            raise UsageError("Parquet is not for a terminal; add --output FILE")
+        return format
 
     def keep_apart_from(self, inputs: Inputs) -> None:
         self._sources = inputs.files

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from richscan._archive.engine.job import Batch
 from richscan._archive.engine.run import Results
 from richscan._archive.inputs.discover import Inputs
-from richscan._archive.output.writers import printable
+from richscan._archive.output.writers import counted, printable
 from richscan._cli.process import say
 
 if TYPE_CHECKING:
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 # A short run needs no bar, and saves loading the library that draws it.
 _SECONDS_BEFORE_BAR = 0.5
 _SECONDS_A_FRAME = 0.1
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _size(count: float) -> str:
@@ -43,7 +39,7 @@ class Progress:
         self._left_out_named = 0
         self._lost_a_file = False
         self._shares_terminal = shares_terminal
-        self._bytes = self._errors = self._warnings = 0
+        self._bytes = self.errors = self._warnings = 0
         self._started = time.monotonic()
         self._next_frame = self._started + _SECONDS_BEFORE_BAR
         self._wants_bar = not self._quiet and sys.stderr.isatty()
@@ -61,7 +57,7 @@ class Progress:
                 yield batch
             for problem in problems:
                 self._warnings += problem.warning
-                self._errors += not problem.warning
+                self.errors += not problem.warning
                 severity = "warning" if problem.warning else "error"
                 say(printable(f"{severity}: {problem}"))
                 self._lost_a_file |= problem.line is None and not problem.warning
@@ -77,12 +73,6 @@ class Progress:
     def gave_only_errors(self) -> bool:
         return self._lost_a_file and not self.rows
 
-    def caveat(self) -> str | None:
-        """For a result that will be read apart from what this run said."""
-        if not self._errors:
-            return None
-        return f"What could not be read is not counted: {counted(self._errors, 'error')}."
-
     def close(self) -> None:
         """Take the bar off the screen."""
         if self._bar is not None:
@@ -92,15 +82,15 @@ class Progress:
         """Print the closing line, and return the exit status."""
         inputs, seconds = self._inputs, time.monotonic() - self._started
         parts = [f"{found} in {self.files()} ({_size(self._bytes)}, {seconds:.2f} s)"]
-        if self._errors:
-            parts.append(counted(self._errors, "error"))
+        if self.errors:
+            parts.append(counted(self.errors, "error"))
         if self._warnings:
             parts.append(counted(self._warnings, "warning"))
         if inputs.left_out:
             parts.append(f"left out {counted(len(inputs.left_out), 'other file')}")
         if not self._quiet:
             say("; ".join(parts))
-        return 2 if self._errors else 0
+        return 2 if self.errors else 0
 
     def _name_left_out(self) -> None:
         # The list grows as tar and zip files are read.

@@ -1,17 +1,18 @@
 """What the commands that read an archive share: their inputs, their workers and their progress."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import Any
 
-from richscan._archive.engine.job import Batch, Job
-from richscan._archive.engine.reader import TaskReader
-from richscan._archive.engine.run import Choice, run
+from richscan._archive.engine.job import Batch
+from richscan._archive.engine.run import Choice, Results, run
 from richscan._archive.inputs.discover import Inputs
 from richscan._archive.inputs.selection import Selection
 from richscan._archive.output.writers import Slice, slices
 from richscan._archive.problems import missing_extra
+from richscan._archive.scan import job_for
 from richscan._cli.arguments import UsageError, policy_from, shapes_from
 from richscan._cli.destination import Destination
 from richscan._cli.progress import Progress
@@ -23,41 +24,32 @@ def inputs_from(arguments: Namespace, copies: bool = False) -> Inputs:
     return Inputs(arguments.paths, Selection(arguments.exclude or (), copies=copies))
 
 
+def choice_from(arguments: Namespace) -> Choice:
+    names = ("kinds", "rejected", "failed", "unique", "since", "until")
+    try:
+        return Choice(**{name: getattr(arguments, name) for name in names if name in arguments})
+    except ValueError as error:
+        raise UsageError(f"--{error}") from None
+
+
 @contextmanager
 def records(
     arguments: Namespace, output: Destination
 ) -> Iterator[tuple[Progress, Iterator[Slice]]]:
-    job = Job(
-        policy_from(arguments),
-        strict=arguments.strict,
-        shapes=shapes_from(arguments),
-        tool_calls=arguments.tool_calls or arguments.failed,
-        own_dialects=arguments.dialect == "auto",
-    )
-    try:
-        choice = Choice(
-            kinds=arguments.kind,
-            rejected=arguments.rejected,
-            failed=arguments.failed,
-            unique=arguments.unique,
-            since=arguments.since,
-            until=arguments.until,
-        )
-    except ValueError as error:
-        raise UsageError(f"--{error}") from None
-    with reading(arguments, job, choice, output) as (progress, batches):
+    policy, shapes = policy_from(arguments), shapes_from(arguments)
+    tool_calls = arguments.tool_calls or arguments.failed
+    job = job_for(policy, None, shapes, strict=arguments.strict, tool_calls=tool_calls)
+    work = partial(run, job=job, choice=choice_from(arguments))
+    with reading(arguments, output, work, arguments.unique) as (progress, batches):
         yield progress, slices(batches)
 
 
 @contextmanager
 def reading(
-    arguments: Namespace,
-    job: Job,
-    choice: Choice,
-    output: Destination,
-    reader: type[TaskReader] = TaskReader,
+    arguments: Namespace, output: Destination, work: Callable[..., Results], copies: bool = False
 ) -> Iterator[tuple[Progress, Iterator[Batch]]]:
-    inputs = inputs_from(arguments, choice.unique)
+    """`work` takes the inputs, `jobs` and `executor`."""
+    inputs = inputs_from(arguments, copies)
     output.keep_apart_from(inputs)
     with ExitStack() as stack:
         jobs, executor = arguments.jobs, None
@@ -66,7 +58,7 @@ def reading(
             # A file may have changed since the same task last ran, so no result is reused.
             executor = client.get_executor(pure=False)
             jobs = jobs or sum(client.nthreads().values())
-        results = stack.enter_context(closing(run(inputs, job, choice, jobs, executor, reader)))
+        results = stack.enter_context(closing(work(inputs, jobs=jobs, executor=executor)))
         shares_terminal = output.is_terminal and arguments.command != "stats"
         progress = stack.enter_context(closing(Progress(inputs, arguments, shares_terminal)))
         yield progress, progress.follow(results)

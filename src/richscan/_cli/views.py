@@ -1,27 +1,26 @@
-"""Records, counts and findings for people to read.
+"""Records, replies, counts and findings for people to read.
 
 Rows are laid out as they come, in fixed columns, so a table of any length starts at once.
 Transcript text passes through `printable` and never through a markup parser.
 """
 
-from __future__ import annotations
-
+import json
 import os
 import sys
-from collections.abc import Iterable
-from typing import IO
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from richscan._archive.engine.job import Batch
-from richscan._archive.output.stats import Group
 from richscan._archive.output.writers import Slice, printable
+from richscan._archive.tools.count import Group, ReplyCounts
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
 _STATUS_STYLES = {"accepted": _GREEN, "duplicate": _DIM, "unchecked": _YELLOW, "rejected": _RED}
 _OUTCOME_STYLES = {"sent": _GREEN, "unknown": _YELLOW, "failed": _RED}
 _LINE, _KIND, _STATUS, _TIME, _OUTCOME = 7, 16, 9, 19, 7
 _VALUE_COLUMN = _LINE + _KIND + _STATUS + 6
+_REPLY_LISTS = ("media", "markup", "rejected")
 _NARROWEST = 60
 _LONGEST_BAR = 50
 
@@ -39,7 +38,12 @@ class _Screen:
         self._colours = self.is_terminal and not plain
 
     def paint(self, style: str, text: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if self._colours and text else text
+        return f"\x1b[{style}m{text}\x1b[0m" if self._colours and style and text else text
+
+    def fold(self, indent: int, style: str, text: Any) -> list[str]:
+        """No lines if there is no text."""
+        pieces = chop_cells(printable(text), self.width - indent) if text else []
+        return [" " * indent + self.paint(style, piece) for piece in pieces]
 
     def write(self, lines: list[str]) -> None:
         text = "".join(f"{line.rstrip(' ')}\n" for line in lines)
@@ -47,62 +51,104 @@ class _Screen:
         self._file.flush()
 
 
-def write_table(parts: Iterable[Slice], file: IO[bytes]) -> None:
-    """Each file's name, then its records. A long value is folded, never cut."""
+def _write_rows(
+    parts: Iterable[Slice],
+    file: IO[bytes],
+    header: str,
+    fields: tuple[str, ...],
+    lines_of: Callable[..., Iterable[str]],
+) -> None:
+    """Each file's name, then what `lines_of` makes of the screen and of each row's fields."""
     screen, current = _Screen(file), None
-    header = f"{'line':>{_LINE}}  {'kind':{_KIND}}  {'status':{_STATUS}}  value"
-    indent = " " * _VALUE_COLUMN
-    fields = ("file", "line", "kind", "value", "status", "reason", "origin", "tool", "outcome")
     for part in parts:
-        lines = [screen.paint(_DIM, header)] if current is None else []
-        for name, line, kind, value, status, reason, origin, tool, outcome in part.rows(fields):
+        lines = [screen.paint(_DIM, f"{'line':>{_LINE}}  {header}")] if current is None else []
+        for name, line, *values in part.rows(("file", "line", *fields)):
             if name != current:
                 lines += [""] * (current is not None) + [screen.paint(_BOLD, printable(name))]
                 current = name
-            notes = [note for note in (reason, origin != "text" and origin, tool, outcome) if note]
-            note = f"({printable(', '.join(notes))})" if notes else ""
-            folded = chop_cells(printable(value or ""), screen.width - _VALUE_COLUMN) or [""]
-            if note and _VALUE_COLUMN + cell_len(f"{folded[-1]} {note}") > screen.width:
-                folded.append("")
-            folded[-1] += (" " if folded[-1] else "") + screen.paint(_RED if reason else _DIM, note)
-            shown = screen.paint(_STATUS_STYLES[status], f"{status:{_STATUS}}")
-            lines.append(f"{line:>{_LINE}}  {kind:{_KIND}}  {shown}  {folded[0]}")
-            lines += [indent + rest for rest in folded[1:]]
+            first, *rest = lines_of(screen, *values)
+            lines += (f"{line:>{_LINE}}  {first}", *rest)
         screen.write(lines)
+
+
+def write_table(parts: Iterable[Slice], file: IO[bytes]) -> None:
+    header = f"{'kind':{_KIND}}  {'status':{_STATUS}}  value"
+    fields = ("kind", "value", "status", "reason", "origin", "tool", "outcome")
+    _write_rows(parts, file, header, fields, _record_lines)
+
+
+def _record_lines(screen: _Screen, *values: Any) -> Iterator[str]:
+    """A long value is folded, never cut."""
+    kind, value, status, reason, origin, tool, outcome = values
+    notes = [note for note in (reason, origin != "text" and origin, tool, outcome) if note]
+    note = f"({printable(', '.join(notes))})" if notes else ""
+    folded = chop_cells(printable(value or ""), screen.width - _VALUE_COLUMN) or [""]
+    if note and _VALUE_COLUMN + cell_len(f"{folded[-1]} {note}") > screen.width:
+        folded.append("")
+    folded[-1] += (" " if folded[-1] else "") + screen.paint(_RED if reason else _DIM, note)
+    shown = screen.paint(_STATUS_STYLES[status], f"{status:{_STATUS}}")
+    yield f"{kind:{_KIND}}  {shown}  {folded[0]}"
+    yield from (" " * _VALUE_COLUMN + rest for rest in folded[1:])
 
 
 def write_sends(parts: Iterable[Slice], file: IO[bytes]) -> None:
-    """Each file's name, then for each send its time, outcome and source, and the rest below."""
-    screen, current = _Screen(file), None
-    header = f"{'line':>{_LINE}}  {'time (UTC)':{_TIME}}  {'outcome':{_OUTCOME}}  source"
-    indent = " " * (_LINE + _TIME + _OUTCOME + 6)
-    room = screen.width - len(indent)
-    fields = (
-        "file", "line", "timestamp", "outcome", "value", "channel", "target", "model", "reason",
-        "error",
-    )  # fmt: skip
-    for part in parts:
-        lines = [screen.paint(_DIM, header)] if current is None else []
-        for name, line, time, outcome, value, *about in part.rows(fields):
-            channel, target, model, reason, error = about
-            if name != current:
-                lines += [""] * (current is not None) + [screen.paint(_BOLD, printable(name))]
-                current = name
-            when = time[:_TIME].replace("T", " ") if time else "-"
-            shown = screen.paint(_OUTCOME_STYLES.get(outcome, _DIM), f"{outcome or '-':{_OUTCOME}}")
-            first, *rest = chop_cells(printable(value or ""), room) or [""]
-            lines.append(f"{line:>{_LINE}}  {when:{_TIME}}  {shown}  {first}")
-            lines += [indent + piece for piece in rest]
-            whom = " ".join(filter(None, (channel, target)))
-            route = ", ".join(filter(None, (whom and f"to {whom}", model and f"by {model}")))
-            for style, note in (
-                (_DIM, route),
-                (_RED, reason and f"refused: {reason}"),
-                (_RED, error),
-            ):
-                pieces = chop_cells(printable(note), room) if note else []
-                lines += [indent + screen.paint(style, piece) for piece in pieces]
-        screen.write(lines)
+    header = f"{'time (UTC)':{_TIME}}  {'outcome':{_OUTCOME}}  source"
+    fields = ("timestamp", "outcome", "value", "channel", "target", "model", "reason", "error")
+    _write_rows(parts, file, header, fields, _send_lines)
+
+
+def _send_lines(screen: _Screen, *values: Any) -> Iterator[str]:
+    time, outcome, value, channel, target, model, reason, error = values
+    indent = _LINE + _TIME + _OUTCOME + 6
+    shown = screen.paint(_OUTCOME_STYLES.get(outcome, _DIM), f"{outcome or '-':{_OUTCOME}}")
+    first, *rest = screen.fold(indent, "", value) or [""]
+    yield f"{_when(time)}  {shown}  {first[indent:]}"
+    whom = " ".join(filter(None, (channel, target)))
+    route = ", ".join(filter(None, (whom and f"to {whom}", model and f"by {model}")))
+    yield from rest + screen.fold(indent, _DIM, route)
+    yield from screen.fold(indent, _RED, reason and f"refused: {reason}")
+    yield from screen.fold(indent, _RED, error)
+
+
+def write_replies(parts: Iterable[Slice], file: IO[bytes]) -> None:
+    fields = ("timestamp", "model", "text", "reasoning", "silent", "leaked", *_REPLY_LISTS)
+    _write_rows(parts, file, f"{'time (UTC)':{_TIME}}  model", fields, _reply_lines)
+
+
+def _reply_lines(screen: _Screen, *values: Any) -> Iterator[str]:
+    time, model, text, reasoning, silent, leaked, *lists = values
+    yield f"{_when(time)}  {screen.paint(_CYAN, printable(model or '-'))}"
+    for style, lines in ((_DIM, reasoning and f"reasoning: {reasoning}"), ("", text)):
+        for line in lines.split("\n") if lines else ():
+            yield from screen.fold(_LINE + 2, style, line) or [""]
+    notes = [
+        f"{name}: {', '.join(items)}"
+        for name, items in zip(_REPLY_LISTS, map(json.loads, lists), strict=True)
+        if items
+    ]
+    notes += ["silent"] * (silent == "true") + ["hidden text leaked"] * (leaked == "true")
+    yield from screen.fold(_LINE + 2, _YELLOW, notes and f"({'; '.join(notes)})")
+
+
+def _when(time: str | None) -> str:
+    return f"{time[:_TIME].replace('T', ' ') if time else '-':{_TIME}}"
+
+
+def write_reply_counts(
+    keys: tuple[str, ...], items: list[tuple[Group, ReplyCounts]], file: IO[bytes]
+) -> None:
+    screen, table = _Screen(file), [("replies", "reasoning", "markup", "no_answer", "leaked")]
+    for _, n in items:
+        shares = [f"{x:,} ({x / n.replies:.1%})" for x in (n.reasoning, n.markup, n.no_answer)]
+        leaked = f"{n.leaked:,} of {n.mirrored:,}" if n.mirrored else "-"
+        table.append((f"{n.replies:,}", shares[0], shares[1], shares[2], leaked))
+    labels = _align([keys, *(group for group, _ in items)])
+    width, widths = max(map(cell_len, labels)), [max(map(len, c)) for c in zip(*table, strict=True)]
+    header, *lines = (
+        "  ".join([set_cell_size(label, width), *map(str.rjust, row, widths)])
+        for label, row in zip(labels, table, strict=True)
+    )
+    screen.write([screen.paint(_BOLD, header), *lines])
 
 
 def write_counts(
@@ -135,21 +181,21 @@ def write_counts(
 
 
 def _align(groups: list[Group]) -> list[str]:
-    cells = [[printable(name or "-") for name in group] for group in groups]
+    cells = [[printable("-" if name is None else str(name)) for name in group] for group in groups]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells]
 
 
-def write_findings(batches: Iterable[Batch], file: IO[bytes]) -> None:
+def write_findings(batches: Iterable[list[Any]], file: IO[bytes]) -> None:
     """`file:line:column: reason message`; on a terminal also the message's line, with a caret."""
     screen = _Screen(file)
     for batch in batches:
         lines = []
-        for name, line, column, reason, message, *excerpt in batch.rows:
-            place = screen.paint(_BOLD, f"{printable(name)}:{line}:{column}:")
-            lines.append(f"{place} {screen.paint(_RED, reason)} {printable(message)}")
+        for item in batch:
+            place = screen.paint(_BOLD, f"{printable(item.file)}:{item.line}:{item.column}:")
+            lines.append(f"{place} {screen.paint(_RED, item.reason)} {printable(item.message)}")
             if screen.is_terminal:
-                lines += _underline(screen, *map(printable, excerpt))
+                lines += _underline(screen, *map(printable, (item.before, item.found, item.after)))
         screen.write(lines)
 
 

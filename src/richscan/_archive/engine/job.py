@@ -55,7 +55,7 @@ class Job:
     @property
     def filtered(self) -> bool:
         """Whether a line without a needle is passed over."""
-        return not (self.strict or self.replies or (self.texts and not self.words))
+        return not self.strict and (self.wants_records or bool(self.words))
 
 
 def _dialect_of(store: str, given: Dialect) -> Dialect:

@@ -1,6 +1,7 @@
 """Gives the later pieces of a split file what the earlier ones knew."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from richscan._archive.engine.job import Batch, Strays, Version
 from richscan._model.records import Problem
@@ -40,7 +41,7 @@ class _Seam:
             return self._without_results(batch, name)
         if self._lines:
             batch.records.shift_lines(self._lines)
-            batch.rows = [row._replace(line=row.line + self._lines) for row in batch.rows]
+            batch.rows = [replace(row, line=row.line + self._lines) for row in batch.rows]
         for field, value in self._remembered.items():
             batch.records.fill(field, value)
         batch.problems = list(self._moved(batch.problems))

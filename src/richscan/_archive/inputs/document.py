@@ -26,14 +26,14 @@ def count_characters(utf8: bytes | bytearray) -> int:
     return len(utf8.translate(None, _CONTINUATIONS))
 
 
-class _Place:
+class Place:
     """A position in the window, with its line and the characters before it on that line."""
 
     def __init__(self, window: Window) -> None:
         self.window = window
-        self.position = window.after_bom()
+        self.position = 0 if window.offset else window.after_bom()
         self.line = 1
-        self.column = 0
+        self.column = window.column
 
     def move_to(self, position: int) -> None:
         data = self.window.data
@@ -46,7 +46,7 @@ class _Place:
 
 
 def read_document(window: Window, extractor: core.Extractor) -> Iterator[BadInput | None]:
-    place, state = _Place(window), "top"
+    place, state = Place(window), "top"
     # A value is measured from its start after each step, so the steps must grow with it.
     window.live = False
     while True:

@@ -59,8 +59,10 @@ def _without_surrogates(value: bool | list[str]) -> bool | list[bytes]:
     return [item.encode(errors="backslashreplace") for item in value]
 
 
-def write_parquet(parts: Iterable[Slice], file: IO[bytes]) -> None:
-    stream = stream_of(parts, "Parquet")
+def write_parquet(
+    parts: Iterable[Slice], file: IO[bytes], fields: tuple[str, ...] = FIELDS
+) -> None:
+    stream = stream_of(parts, "Parquet", fields)
     from pyarrow import Table
     from pyarrow.parquet import ParquetWriter
 

@@ -14,7 +14,7 @@ _OPENINGS = (
     rb'\{"file":"(?:[^"\\]|\\.)*","line":\d+,"(?:byte_start|session)":',  # JSON Lines
     rb"file,line,(?:byte_start|session),",  # CSV
     rb"   line  (?:kind|time \(UTC\))  ",  # Tables
-    rb"(?:[a-z_]+ {2,})+count\n",
+    rb"(?:[a-z_]+ {2,})+(?:count\n|replies  )",
     rb'\{\n  "total": \d+,\n  "[a-z_,]+": \[',  # Counts as JSON
     rb"(?s)<!doctype html>.*" + MAKER.encode(),
     rb"\Z",  # No rows, compressed.

@@ -1,15 +1,15 @@
 """Records as JSON Lines and CSV. Each writer takes slices of records and a binary file."""
 
-from __future__ import annotations
-
 import csv
 import io
+import json
 import re
 from collections.abc import Generator, Iterable
 from typing import IO, Any, NamedTuple
 
 from richscan._archive.engine.job import Batch
 from richscan._core.backend import core
+from richscan._core.program import JSON_FIELDS
 from richscan._model.records import FIELDS
 
 _CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -29,6 +29,14 @@ class Slice(NamedTuple):
     def rows(self, fields: tuple[str, ...]) -> list[tuple[Any, ...]]:
         return self.columns.rows(fields, self.first, self.stop)
 
+    def column(self, field: str) -> list[Any]:
+        """With what is held as JSON decoded. Equal values are one object."""
+        values = [value for (value,) in self.rows((field,))]
+        if field not in JSON_FIELDS:
+            return values
+        decoded = {value: value and json.loads(value) for value in set(values)}
+        return [decoded[value] for value in values]
+
 
 def slices(batches: Iterable[Batch]) -> Generator[Slice, None, None]:
     for batch in batches:
@@ -39,6 +47,11 @@ def slices(batches: Iterable[Batch]) -> Generator[Slice, None, None]:
             first = stop
 
 
+def counted(count: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
 def printable(text: str) -> str:
     """Text with whatever a terminal would act on spelled out, as `\\x1b`."""
     if text.isprintable():
@@ -46,23 +59,25 @@ def printable(text: str) -> str:
     return re.sub(_CONTROLS, lambda found: ascii(found[0])[1:-1], text)
 
 
-def printable_json(written: str) -> str:
-    """JSON with the same controls as escapes. Those that it has raw are only its own layout."""
-    return re.sub(rf"(?!\n){_CONTROLS}", lambda found: f"\\u{ord(found[0]):04x}", written)
+def write_json(value: object, file: IO[bytes]) -> None:
+    """Indented, with those controls as escapes too. The line breaks are only its layout."""
+    written = json.dumps(value, indent=2, ensure_ascii=False)
+    written = re.sub(rf"(?!\n){_CONTROLS}", lambda found: f"\\u{ord(found[0]):04x}", written)
+    file.write(written.encode() + b"\n")
 
 
-def write_jsonl(parts: Iterable[Slice], file: IO[bytes]) -> None:
+def write_jsonl(parts: Iterable[Slice], file: IO[bytes], fields: tuple[str, ...] = FIELDS) -> None:
     """Plain ASCII, which any terminal and any line reader takes as it is."""
     for part in parts:
-        file.write(part.columns.json_lines(FIELDS, part.first, part.stop))
+        file.write(part.columns.json_lines(fields, part.first, part.stop))
         file.flush()
 
 
-def write_csv(parts: Iterable[Slice], file: IO[bytes]) -> None:
-    file.write(",".join(FIELDS).encode() + b"\r\n")
+def write_csv(parts: Iterable[Slice], file: IO[bytes], fields: tuple[str, ...] = FIELDS) -> None:
+    file.write(",".join(fields).encode() + b"\r\n")
     for part in parts:
         text = io.StringIO()
-        csv.writer(text).writerows([map(_cell, row) for row in part.rows(FIELDS)])
+        csv.writer(text).writerows([map(_cell, row) for row in part.rows(fields)])
         file.write(text.getvalue().encode())
         file.flush()
 

@@ -8,6 +8,7 @@ from richscan._archive.inputs.discover import InputFile
 from richscan._archive.inputs.open import Content, contents
 from richscan._archive.problems import BadInput
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 
 _ADVICE = {
     "database": "This is a database. Export its conversations as JSON Lines first.",
@@ -32,7 +33,10 @@ def open_copyable(file: InputFile, formats: tuple[str, ...]) -> Iterator[Content
             format = content.format
         else:
             format = "database" if getattr(content, "name", None) == file.name else "packed"
-        raise BadInput("not_copied" if file.root else "unsupported", _ADVICE.get(format, _OTHER))
+        raise BadInput(
+            ProblemReason.NOT_COPIED if file.root else ProblemReason.UNSUPPORTED,
+            _ADVICE.get(format, _OTHER),
+        )
 
 
 def in_tasks(files: list[InputFile]) -> list[list[InputFile]]:

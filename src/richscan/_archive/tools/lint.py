@@ -1,24 +1,44 @@
 """`lint` for the messages in an archive: each finding with its place in the file."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import replace
+from itertools import groupby, pairwise
 
-from richscan._archive.engine.job import Event
+from richscan._archive.engine.job import Batch, Event, Job
 from richscan._archive.engine.reader import TaskReader
-from richscan._archive.inputs.document import count_characters
-from richscan._archive.inputs.formats import BOM
+from richscan._archive.engine.run import Results, run
+from richscan._archive.inputs.discover import Inputs, Paths, path_list
+from richscan._archive.inputs.document import Place
+from richscan._archive.inputs.selection import Selection
+from richscan._archive.scan import job_for, raising_problems, require_workers
+from richscan._archive.shapes.custom import Shape
+from richscan._archive.tools.words import only_marked
 from richscan._core.backend import core
 from richscan._messages.lint import Finding, lint
+from richscan._model.arguments import strings
+from richscan._model.frozen import frozen
+from richscan._model.payload import Result
+from richscan._model.records import Problem
+from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 # How much of the message's line is kept on each side of a finding.
 _CONTEXT = 200
+# Every mirror of OpenClaw's has this in its model's name or in a key.
+_MIRROR = "mirror"
+_NOTHING_SHOWN = ("no_answer", "all_reasoning")
+_SHOWN = (
+    "The message has no answer, and the store's mirror shows that its hidden text reached the user."
+    " Close the reasoning before the answer, and have the gateway remove it."
+)
 
 
-class PlacedFinding(NamedTuple):
+@frozen
+class PlacedFinding(Result):
+    """`found` is the start of what is meant, between `before` and `after` on the message's line."""
+
     file: str
     line: int
     column: int
@@ -29,33 +49,68 @@ class PlacedFinding(NamedTuple):
     after: str
 
 
-class Linter(TaskReader):
-    """A near miss need not look like a directive, so its job must ask for all `texts`."""
+def lint_archive(
+    paths: Paths,
+    *,
+    policy: Policy = DEFAULT_POLICY,
+    strict: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    on_problem: Callable[[Problem], object] | None = None,
+    exclude: Iterable[str] = (),
+    shapes: Iterable[Shape] = (),
+) -> Iterator[PlacedFinding]:
+    """`lint` for each of the assistant's messages, lazily. The arguments are `scan_archive`'s."""
+    require_workers(jobs, on_problem)
+    job = job_for(policy, None, shapes, strict=strict)
+    inputs = Inputs(path_list(paths), Selection(strings("exclude", exclude)))
+    batches = raising_problems(lint_files(inputs, job, jobs, executor), on_problem)
+    return (finding for batch in batches for finding in batch.rows)
 
+
+def lint_files(inputs: Inputs, job: Job, jobs: int | None, executor: Executor | None) -> Results:
+    """Batches whose rows are `PlacedFinding`s."""
+    job = only_marked(replace(job, replies=True), _MIRROR)
+    with closing(run(inputs, job, None, jobs, executor, _Linter)) as batches:
+        for batch in batches:
+            if any(finding.reason in _NOTHING_SHOWN for finding in batch.rows):
+                batch.rows = list(_by_mirrors(batch))
+            batch.records = core.Columns()
+            yield batch
+
+
+def _by_mirrors(batch: Batch) -> Iterator[PlacedFinding]:
+    """A finding is of the last reply that starts on its line or before."""
+    replies: dict[str, list[tuple[int, bool]]] = {}
+    for file, line, leaked in batch.records.rows(("file", "line", "leaked"), 0, len(batch.records)):
+        replies.setdefault(file, []).append((line, leaked == "true"))
+    for finding in batch.rows:
+        some = replies.get(finding.file, [])
+        index = bisect_right(some, (finding.line, True))
+        shown = finding.reason in _NOTHING_SHOWN and index and some[index - 1][1]
+        yield replace(finding, reason="reasoning_shown", message=_SHOWN) if shown else finding
+
+
+class _Linter(TaskReader):
     def take_events(self, events: list[Event]) -> None:
         """Each `message` is followed by its parts."""
-        cursor = _Cursor(self.window.data, self.window.column)
+        self._place = Place(self.window)
         starts = [index for index, event in enumerate(events) if event.kind == "message"]
-        for start, stop in zip(starts, [*starts[1:], len(events)], strict=False):
-            message = events[start]
-            if findings := self._findings(message.value):
-                places = self._places(message, events[start + 1 : stop], findings, cursor)
+        for start, stop in pairwise([*starts, len(events)]):
+            message, text = events[start], events[start].value
+            if findings := text and lint(text, self.job.policy_for(message.store)):
+                places = self._places(message, events[start + 1 : stop], findings)
                 for finding, (line, column) in zip(findings, places, strict=True):
-                    self.batch.rows.append(
-                        _placed(message.file, line, column, finding, message.value)
-                    )
+                    self.batch.rows.append(_placed(message.file, line, column, finding, text))
 
     def take_text(self, name: str, text: bytes, line: int, offset: int, continues: bool) -> None:
-        cursor = _Cursor(text, 0)
-        for finding in self._findings(text):
-            column = cursor.move_to(finding.start)
-            self.batch.rows.append(_placed(name, line + cursor.lines, column, finding, text))
-
-    def _findings(self, text: str | bytes) -> list[Finding]:
-        return sorted(lint(text, self.job.policy), key=lambda found: found.start) if text else []
+        self.batch.rows += (
+            _placed(name, line + finding.line - 1, finding.column, finding, text)
+            for finding in lint(text, self.job.policy)
+        )
 
     def _places(
-        self, message: Event, parts: list[Event], findings: list[Finding], cursor: _Cursor
+        self, message: Event, parts: list[Event], findings: list[Finding]
     ) -> Iterator[tuple[int, int]]:
         if message.byte_start is None or not parts:
             yield from [(message.line, 1)] * len(findings)
@@ -70,29 +125,11 @@ class Linter(TaskReader):
             for place in core.trace(
                 self.window.data, part.byte_start - base, part.byte_end - base, places
             ):
-                yield part.line, cursor.move_to(place)
-
-
-class _Cursor:
-    """Goes on from its last answer, which keeps a line with many findings linear."""
-
-    def __init__(self, data: bytes | bytearray, column: int) -> None:
-        self._data = data
-        self._first_column = column
-        self._position, self._column, self.lines = 0, column, 0
-
-    def move_to(self, position: int) -> int:
-        """The column, from 1."""
-        data = self._data
-        if position < self._position:
-            self._position, self._column, self.lines = 0, self._first_column, 0
-        if line_start := data.rfind(b"\n", self._position, position) + 1:
-            self.lines += data.count(b"\n", self._position, position)
-            self._position, self._column = line_start, 0
-        passed = data[self._position : position]
-        self._column += count_characters(passed if self._column else passed.removeprefix(BOM))
-        self._position = position
-        return self._column + 1
+                # Going on from the last one keeps a line with many findings linear.
+                if place < self._place.position:
+                    self._place = Place(self.window)
+                self._place.move_to(place)
+                yield part.line, self._place.column + 1
 
 
 def _byte_offsets(text: str, indices: list[int]) -> Iterator[int]:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from typing import NamedTuple
 
 from richscan._archive.engine import workers
 from richscan._archive.engine.job import Batch, Event, Job
@@ -15,13 +14,18 @@ from richscan._archive.inputs.selection import Selection
 from richscan._archive.inputs.window import Window, too_long
 from richscan._archive.problems import NOTICES, BadInput, notice_problem, problem_from
 from richscan._archive.scan import raising_problems, require_workers
+from richscan._archive.shapes.words import OPENCLAW
 from richscan._archive.tools.copyable import in_tasks, open_copyable
 from richscan._archive.tools.folder import CopyFolder
 from richscan._archive.tools.numbers import Numbers
+from richscan._archive.tools.words import only_marked
 from richscan._core.backend import core
 from richscan._messages.normalize import normalize_message
 from richscan._model.arguments import strings, switch
+from richscan._model.frozen import frozen
+from richscan._model.payload import Result
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 from richscan._model.stored import MARK
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
@@ -30,7 +34,8 @@ Write = Callable[[bytes | bytearray | memoryview], object]
 _BLOCKS_A_BATCH = 32
 
 
-class Copy(NamedTuple):
+@frozen
+class Copy(Result):
     """A transcript, its normalized copy, and how many messages differ between them."""
 
     file: str
@@ -71,9 +76,11 @@ def normalize_files(
     inputs: Inputs, folder: CopyFolder, policy: Policy, keep_media: bool | None, jobs: int | None
 ) -> Results:
     """Batches with a `Copy` for each file."""
-    opening, job = Batch(), Job(policy, texts=True)
-    opening.problems = inputs.problems
-    yield opening
+    job = Job(policy)
+    job = only_marked(
+        job, *{w for p in (job.policy, *job.policies.values()) for w in p.dialect.silent}
+    )
+    yield Batch(problems=inputs.problems)
     with closing(folder):
         yield from workers.run_locally(
             lambda: _Normalizer(job, keep_media, folder).copy_all,
@@ -128,7 +135,7 @@ class _Normalizer:
                 cause = problem_from(self._window.failure, file.name)
                 raise BadInput(cause.reason, cause.message)
             if content.consumed < file.size:
-                raise BadInput("changed", "The file shrank while it was read.")
+                raise BadInput(ProblemReason.CHANGED, "The file shrank while it was read.")
 
     def _copy_lines(self, write: Write) -> Iterator[None]:
         """Write the copy, with a pause now and then. What cannot be read is copied as it is."""
@@ -146,7 +153,7 @@ class _Normalizer:
         list(self._take_messages())
         if self._left:
             message = f"Messages in this shape stay as they are: {len(self._left):,} from here on."
-            self._note(BadInput("left_in", message, self._left[0]))
+            self._note(BadInput(ProblemReason.LEFT_IN, message, self._left[0]))
 
     def _copy_block(self, block: Block, write: Write) -> None:
         data, position, copied = self._window.data, block.start, block.start
@@ -171,7 +178,7 @@ class _Normalizer:
             elif event.kind.startswith("packed "):
                 self._left.append(event.line)
             elif event.kind == "message" and event.value:
-                reply = core.parse(event.value, self._job.policy)
+                reply = core.parse(event.value, self._job.policy_for(event.store))
                 if reply.text == event.value and not reply.rejected:
                     continue
                 if event.byte_start is None:
@@ -182,21 +189,22 @@ class _Normalizer:
     def _normalized(self, message: Event) -> bytes | None:
         numbers, line = Numbers(), message.line
         written = self._window.data[message.byte_start : message.byte_end]
-        keep_media = bool(self._keep_media)
+        policy = self._job.policy_for(message.store)
+        keep_media = message.store == OPENCLAW if self._keep_media is None else self._keep_media
         try:
             before = numbers.loads(written.decode(errors="surrogateescape"))
             if before.get(MARK) is not None:
                 return None
-            after = normalize_message(before, self._job.policy, keep_media=keep_media)
+            after = normalize_message(before, policy, keep_media=keep_media)
             if after | {MARK: None} == before | {MARK: None}:
                 self._left.append(line)
                 return None
             new = numbers.dumps(after)
         except RecursionError:
-            self._note(BadInput("too_deep", NOTICES["too_deep"][1], line))
+            self._note(BadInput(ProblemReason.TOO_DEEP, NOTICES["too_deep"][1], line))
             return None
         except ValueError as error:
-            self._note(BadInput("unknown_shape", f"Left as it is: {error}.", line))
+            self._note(BadInput(ProblemReason.UNKNOWN_SHAPE, f"Left as it is: {error}.", line))
             return None
         self._changed += 1
         # This spells a lone surrogate as JSON does.

@@ -1,9 +1,7 @@
 """The text of each reply in an archive."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from richscan._archive.engine.job import Event, Job
 from richscan._archive.engine.reader import TaskReader
@@ -13,7 +11,8 @@ from richscan._archive.scan import raising_problems
 from richscan._policy.policy import DEFAULT_POLICY
 
 
-class Text(NamedTuple):
+@dataclass(slots=True)
+class Text:
     file: str
     line: int
     text: str

@@ -6,7 +6,6 @@ from richscan._cli.commands import scan
 
 
 def run(arguments: Namespace) -> int:
-    arguments.kind = arguments.kind or ["media"]
-    arguments.dialect = arguments.dialect or "auto"
-    arguments.tool_calls = arguments.unique = True
+    arguments.kinds = arguments.kinds or ["media"]
+    arguments.tool_calls = True
     return scan.run(arguments)

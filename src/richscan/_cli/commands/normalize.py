@@ -3,10 +3,11 @@
 from argparse import Namespace
 from contextlib import closing
 
+from richscan._archive.output.writers import counted
 from richscan._archive.tools.folder import CopyFolder
 from richscan._archive.tools.normalize import normalize_files
 from richscan._cli.arguments import policy_from
-from richscan._cli.progress import Progress, counted
+from richscan._cli.progress import Progress
 from richscan._cli.reading import inputs_from
 
 

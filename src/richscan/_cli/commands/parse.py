@@ -1,12 +1,11 @@
 """`richscan parse`."""
 
-import json
 import sys
 from argparse import Namespace
 
 import richscan
 from richscan._archive.inputs.text import read_message
-from richscan._archive.output.writers import printable_json
+from richscan._archive.output.writers import write_json
 from richscan._cli.arguments import UsageError, policy_from
 
 
@@ -22,6 +21,5 @@ def run(arguments: Namespace) -> int:
     if policy.dialect != richscan.Dialect():
         result |= {"silent": reply.silent, "silenceToken": reply.silence_token}
         result |= {"reasoning": reply.reasoning, "tags": reply.tags}
-    written = json.dumps(result, indent=2, ensure_ascii=False)
-    sys.stdout.buffer.write(printable_json(written).encode() + b"\n")
+    write_json(result, sys.stdout.buffer)
     return 0

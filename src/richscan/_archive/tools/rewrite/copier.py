@@ -15,6 +15,7 @@ from richscan._archive.tools.rewrite.splice import Plan, Splicer
 from richscan._archive.tools.rewrite.strings import EDITABLE, Strings, require_unchanged
 from richscan._archive.tools.rewrite.survey import Survey
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 
 _PROGRESS_BYTES = 16 << 20
 
@@ -33,9 +34,8 @@ class Copier(NamedTuple):
             try:
                 for consumed in self._copy(file, window, batch):
                     if consumed - reported >= _PROGRESS_BYTES:
-                        progress = Batch()
-                        progress.size, reported = consumed - reported, consumed
-                        yield progress
+                        yield Batch(size=consumed - reported)
+                        reported = consumed
             except (BadInput, MemoryError, UnicodeError, OSError) as error:
                 batch.problems.append(self.folder.give_up(file, error))
             batch.size += max(file.size - reported, 0)
@@ -44,7 +44,7 @@ class Copier(NamedTuple):
     def _copy(self, file: InputFile, window: Window, batch: Batch) -> Iterator[int]:
         """With pauses that say how far it has read."""
         if not self.survey.files[file.name].can_be_copied:
-            raise BadInput("not_copied", "Some source could stay unchanged.")
+            raise BadInput(ProblemReason.NOT_COPIED, "Some source could stay unchanged.")
         if self.plan is not None and self._may_change(file, self.plan, window):
             splicer = Splicer(self.plan, self.survey.files[file.name])
             with (
@@ -75,10 +75,10 @@ class Copier(NamedTuple):
             batch.rows.append(Change(file.name, line, old, new, splicer.replaced[old], target))
             if old in splicer.doubtful:
                 message = f"A directive in mid-line no longer reads, with {masked(new)!r}."
-                batch.problems.append(Problem(file.name, line, "not_read", message))
+                batch.problems.append(Problem(file.name, line, ProblemReason.NOT_READ, message))
         for old in sorted(splicer.inside_others):
             if masked(old) != old:
                 message = f"{masked(old)!r} is also part of a longer text, which stays."
                 batch.problems.append(
-                    Problem(file.name, splicer.lines.get(old), "left_in", message)
+                    Problem(file.name, splicer.lines.get(old), ProblemReason.LEFT_IN, message)
                 )

@@ -12,13 +12,13 @@ from urllib.parse import quote
 from richscan._archive.tools.rewrite.escapes import Breaks
 from richscan._archive.tools.rewrite.sources import Spelling, as_destination
 from richscan._core.backend import core
+from richscan._grammar.keywords import IMAGE, KEYWORD
 from richscan._model.results import Directive, Kind
 from richscan._policy.policy import Policy
 from richscan._policy.verdicts import image_source
 
 _WRAPPERS = (('"', '"'), ("'", "'"), ("`", "`"), ("<", ">"), ("“", "”"), ("**", "**"))
 _LINKS = ("](", "](<")
-KEYWORD = "MEDIA:"
 KEYWORDS = re.compile(f"(?i){KEYWORD[:-1]}[*_`]*+[:\uff1a]")
 _EMBED_URL = re.compile(r"""(?i)\burl=(["'])\Z""")
 
@@ -47,13 +47,13 @@ class Directives:
         has_keyword = KEYWORDS.search(before) is not None
         expected: dict[Policy, tuple[int, list[str | None]]] = {}
         is_image = False
-        for policy in self._policies if has_keyword or "![" in before else ():
+        for policy in self._policies if has_keyword or IMAGE in before else ():
             found = core.candidates(line := before + old + after, policy, True, False)
             if (index := _holder(found, line, len(before), old)) is None:
                 continue
             if found[index].value == old:
                 expected[policy] = index, [directive.value for directive in found]
-                is_image = line.startswith("![", found[index].start) and not has_keyword
+                is_image = line.startswith(IMAGE, found[index].start) and not has_keyword
             elif policy is self._policies[0]:
                 return Fit(None)
         if not expected:

@@ -14,13 +14,15 @@ from richscan._archive.inputs.discover import InputFile
 from richscan._archive.inputs.window import Window
 from richscan._archive.problems import BadInput, problem_from
 from richscan._archive.tools.copyable import open_copyable
-from richscan._archive.tools.rewrite.directives import KEYWORD, KEYWORDS
+from richscan._archive.tools.rewrite.directives import KEYWORDS
 from richscan._archive.tools.rewrite.escapes import has_escapes, readings
 from richscan._archive.tools.rewrite.secrets import secret_urls
 from richscan._archive.tools.rewrite.strings import EDITABLE, Strings
 from richscan._core.backend import core
+from richscan._grammar.keywords import IMAGE, KEYWORD
 from richscan._model.extensions import KNOWN, type_by_name
 from richscan._model.results import Kind
+from richscan._model.statuses import ProblemReason
 from richscan._policy.paths import MAX_LENGTH, has_scheme
 from richscan._policy.verdicts import image_source
 
@@ -36,7 +38,7 @@ _EMPHASIS_END = re.compile(r"(?<=[^\s_~])[_~]++(?![\w/]|\.\w).*")
 _PACKED_KEYS = (b'event_zstd"', b'archive_blob"')
 _PACKED_ROW = re.compile(rb'(?:%b)\s*:\s*\{\s*"\$hex"' % b"|".join(_PACKED_KEYS))
 _WORDS = [
-    *(b"://", b":\\/", b":\\\\/", b":\\\\\\", b"](", b"![", *_PACKED_KEYS),
+    *(b"://", b":\\/", b":\\\\/", b":\\\\\\", b"](", IMAGE.encode(), *_PACKED_KEYS),
     *(spell(KEYWORD[:-1].encode()) for spell in (bytes, bytes.lower, bytes.title)),
 ]
 # Most URLs, links and words are plain ones, and their strings need no decoding.
@@ -72,7 +74,7 @@ def _in_file(name: str, strings: Strings, sieve: core.Sieve) -> list[Mention]:
         for start, stop, place in strings.holding(sieve, _WORTH.match, end):
             if strings.is_json and _PACKED_ROW.match(data, place):
                 message = "Its compressed rows may hold a source, and cannot be edited."
-                raise BadInput("not_rewritten", message)
+                raise BadInput(ProblemReason.NOT_REWRITTEN, message)
             written = data[start:stop].decode(errors="surrogateescape")
             for spelled in _in_texts(readings(written)[strings.is_json :] or [written]):
                 found.setdefault(spelled, strings.line_at(start))
@@ -106,7 +108,7 @@ def _after_keywords(text: str) -> Iterator[str]:
 def _destinations(text: str) -> Iterator[str]:
     reached = 0
     for found in _DESTINATION.finditer(text):
-        written, is_image = found[1] or found[2], text.find("![", reached, found.start()) >= 0
+        written, is_image = found[1] or found[2], text.find(IMAGE, reached, found.start()) >= 0
         is_file = len(written) <= MAX_LENGTH and (is_image or _NAMES_A_FILE.match(written))
         if is_file and not KEYWORDS.match(written) and not has_escapes(written):
             yield written

@@ -10,12 +10,13 @@ from richscan._archive.tools.rewrite.directives import Directives, Fit
 from richscan._archive.tools.rewrite.escapes import DEEPEST, Edit, as_written, has_escapes, unescape
 from richscan._archive.tools.rewrite.secrets import is_secret
 from richscan._archive.tools.rewrite.sources import Match, Sources
+from richscan._grammar.keywords import KEYWORD
 
 # The grammar reads no further than this along a line.
 _REACH = 16 * 1024
 # A string in what is JSON by its punctuation, whole or cut off. A `MEDIA:` line has its own quotes.
 _JSON_STRING = re.compile(
-    r"(?im)^[ \t]*+(?:\[\[[^\]\n]{0,300}+\]\][ \t]*+)*+media:.*"
+    r"(?im)^[ \t]*+(?:\[\[[^\]\n]{0,300}+\]\][ \t]*+)*+" + KEYWORD + ".*"
     r'|(?:(?<=")[ \t]*+:|(?<=["\]}]),|[\[{])\s*+"((?:[^"\\\n]++|\\.)*+)'
 )
 

@@ -50,7 +50,7 @@ def rewrite_archive(
     if not (switch("dry_run", dry_run) or output):
         raise ValueError("output must name a folder, unless this is a dry run")
     require_workers(jobs, on_problem)
-    job = job_for(policy, dialect, shapes, strict=False, tool_calls=True)
+    job = job_for(policy, dialect, shapes, tool_calls=True)
     inputs = Inputs(paths, Selection(strings("exclude", exclude), copies=True))
     path = None if dry_run or output is None else os.fsdecode(output)
     folder = CopyFolder(path, inputs, switch("force", force))
@@ -63,8 +63,7 @@ def rewrite_files(
     inputs: Inputs, folder: CopyFolder, new_source: NewSource, job: Job, jobs: int | None
 ) -> Results:
     """Batches whose rows are `Change`s."""
-    opening, files, jobs = Batch(), [], jobs or workers.default_jobs()
-    opening.problems = list(inputs.problems)
+    opening, files, jobs = Batch(problems=[*inputs.problems]), [], jobs or workers.default_jobs()
     with closing(folder), TemporaryDirectory(prefix="richscan-") as spool:
         for number, file in enumerate(inputs.files):
             try:

@@ -12,6 +12,7 @@ from richscan._archive.tools.rewrite.sources import Sources
 from richscan._archive.tools.rewrite.strings import Strings
 from richscan._archive.tools.rewrite.survey import FileSurvey, Survey
 from richscan._core.backend import core
+from richscan._model.statuses import ProblemReason
 from richscan._policy.policy import Policy
 
 
@@ -64,11 +65,13 @@ class Splicer:
         missed = [(line, old) for old, line in self.lines.items() if not self.replaced[old]]
         for line, source in sorted([*missed, *self._unplaced]):
             message = f"The source {masked(source)!r} is not written in one piece."
-            raise BadInput("not_rewritten", message, line)
+            raise BadInput(ProblemReason.NOT_REWRITTEN, message, line)
 
     def _require_no_secret(self, written: str, line: int) -> None:
         for url in self._plan.secrets.intersection(secret_urls(readings(written)[-1])):
-            raise BadInput("not_rewritten", f"{masked(url)!r} could not be changed here.", line)
+            raise BadInput(
+                ProblemReason.NOT_REWRITTEN, f"{masked(url)!r} could not be changed here.", line
+            )
 
     def _note(self, edits: list[Edit], line: int) -> None:
         for _, _, text, source, breaks in edits:
@@ -79,7 +82,7 @@ class Splicer:
                 message = (
                     f"No directive can have the source {masked(self._plan.changes[source])!r}."
                 )
-                raise BadInput("not_rewritten", message, line)
+                raise BadInput(ProblemReason.NOT_REWRITTEN, message, line)
             if breaks is Breaks.PERHAPS:
                 self.doubtful.add(source)
             self.lines.setdefault(source, line)

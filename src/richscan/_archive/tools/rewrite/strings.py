@@ -10,6 +10,7 @@ from richscan._archive.inputs.window import STEP, Window, too_long
 from richscan._archive.problems import BadInput, problem_from
 from richscan._core import program
 from richscan._core.backend import core
+from richscan._model.statuses import ProblemReason
 
 EDITABLE = ("lines", "document", "text")
 
@@ -95,4 +96,6 @@ def require_unchanged(file: InputFile, compressed: bool) -> None:
             grown.seek(file.size - 1)
             same = not compressed and grown.read(1) == b"\n"
     if not same:
-        raise BadInput("changed", "The file was written to while it was read. Try again.")
+        raise BadInput(
+            ProblemReason.CHANGED, "The file was written to while it was read. Try again."
+        )

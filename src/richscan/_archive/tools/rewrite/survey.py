@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from richscan._archive.engine import workers
@@ -18,7 +18,7 @@ from richscan._archive.tools.rewrite.secrets import masked
 from richscan._archive.tools.rewrite.sources import is_distinctive
 from richscan._model.records import Problem, Record
 from richscan._model.results import Kind, Reason
-from richscan._model.statuses import Origin, Status
+from richscan._model.statuses import Origin, ProblemReason, Status
 from richscan._policy.embeds import attributes_of
 from richscan._policy.verdicts import judge_source
 
@@ -28,7 +28,7 @@ NewSource = Callable[[Record], str | None]
 _MADE_URL = re.compile(r"/__openclaw__/canvas/documents/[^/?#]+/index\.html")
 _ATTRIBUTES = re.compile(r"""\s*(?:\[embed\s+)?[\w:.-]+=["']""", re.IGNORECASE)
 # Past such a line, the rest of the file is still understood.
-_DAMAGE = ("invalid_json", "too_deep")
+_DAMAGE = (ProblemReason.INVALID_JSON, ProblemReason.TOO_DEEP)
 
 
 @dataclass
@@ -64,8 +64,7 @@ class Survey:
                 yield self._told(batch, list(map(self._take_mention, batch.rows)))
 
     def _told(self, batch: Batch, more: list[Problem | None]) -> Batch:
-        told = Batch()
-        told.problems = [*batch.problems, *filter(None, more)]
+        told = Batch(problems=[*batch.problems, *filter(None, more)])
         for problem in told.problems:
             if not (problem.warning or (problem.line and problem.reason in _DAMAGE)):
                 self.files[problem.file].can_be_copied = False
@@ -78,7 +77,7 @@ class Survey:
         file.lines.setdefault(source, record.line)
         if record.byte_start is None and record.origin != "stored":
             file.unplaced.add((record.line, source))
-        return self._ask(record if source == record.value else record._replace(value=source))
+        return self._ask(record if source == record.value else replace(record, value=source))
 
     def _take_mention(self, mention: Mention) -> Problem | None:
         file, line, source, written = mention
@@ -109,14 +108,14 @@ class Survey:
             raise TypeError(f"a new source is a str or None, not {type(new).__name__}")
         if new == "":
             message = f"The new source for {masked(source)!r} is empty."
-            return Problem(record.file, record.line, "not_rewritten", message)
+            return Problem(record.file, record.line, ProblemReason.NOT_REWRITTEN, message)
         if new is None or new == source:
             self.unchanged.add(source)
         elif is_distinctive(source):
             self.changes.setdefault(source, new)
         else:
             message = f"The source {source!r} cannot be told from other text, and stays."
-            return Problem(record.file, record.line, "left_in", message)
+            return Problem(record.file, record.line, ProblemReason.LEFT_IN, message)
         return None
 
 
