@@ -13,6 +13,14 @@ PIECES = [
     "[[ -f x ]]", "word ", "\n", "\n\n", "`", "😀", "\\", '"', "\ud83d ", "\\u005b",
 ]  # fmt: skip
 CANVAS = richscan.Canvas("/__openclaw__/canvas/a.html").to_dict()
+MARKUP = [
+    "<think>", "</think>", "\n</think>\n", "<think>Why?</think>", "<tool_call>{}</tool_call>",
+    "NO_REPLY", "<final>", "\nMEDIA:http://e.com/d\n", "\nMEDIA:../e.png\n", "```\n",
+]  # fmt: skip
+
+
+def random_text(rng):
+    return "".join(rng.choices(PIECES + MARKUP, k=rng.randrange(7)))
 
 
 def random_entry(rng):
@@ -47,6 +55,10 @@ def random_newer_entry(rng):
     function = {"name": tool, "arguments": json.dumps(arguments)}
     failure = {"type": "tool_result", "tool_use_id": call, "is_error": True, "content": text}
     rejected = [{"reason": "traversal", "source": "../a"}]
+    node = {"author": {"role": "assistant"}, "content": {"parts": [other]}}
+    deltas = [{"delta": {"text": each}} for each in ("", text[:3], "", text[3:], "")]
+    results = {"details": {"results": [{"to": "1", "ok": True}]}}
+    nested = {"toolName": tool, "input": arguments | {"targets": [1]}, "result": results}
     signature = json.dumps({"phase": rng.choice(["commentary", "final_answer"])})
     return rng.choice([
         said([{"type": "toolCall", "id": call, "name": tool, "arguments": arguments}], model="m"),
@@ -67,6 +79,13 @@ def random_newer_entry(rng):
         {"source": "slack", "started_at": 1, "messages": [said(f"Here: {text}"), {"odd": other}]},
         {"session_id": call, "event_json": None, "event_zstd": {"$hex": "28b5"}},
         {"type": "novel", "text": text},
+        {"mapping": {text: {"message": None}, call: {"message": node}}},
+        {"chat_messages": [{"sender": "assistant", "text": text, "content": [other] * len(call)}]},
+        {"output": {"outputBodyJson": [*deltas, {"content_block": {}}, *deltas]}},
+        {"role": "model", "parts": [{"text": each} for each in (text[:3], "", "", text[3:], "")]},
+        said("Error" + text, "tool", tool_call_id=call),
+        event("", "custom", customType="openclaw.nested-tool.v1", details=nested),
+        event(text, model="delivery-mirror"),
     ])  # fmt: skip
 
 
