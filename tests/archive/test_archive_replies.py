@@ -15,7 +15,7 @@ import richscan
 from richscan import Policy
 from richscan._archive.engine import tasks
 
-OPENCLAW = Policy(dialect="openclaw")
+LISTING = Policy(unchecked_files=True)
 SECRET = "The user must never read this plan."
 THINKING = f"<think>{SECRET}</think>Hello."
 
@@ -29,7 +29,7 @@ def replies(tmp_path):
     def read(*entries, **options):
         numbered = [entry | {"id": f"m{number}"} for number, entry in enumerate(entries)]
         path = write(tmp_path / "a.jsonl", jsonl([header(), *numbered]))
-        return list(richscan.read_replies(path, **{"policy": OPENCLAW} | options))
+        return list(richscan.read_replies(path, **options))
 
     return read
 
@@ -39,7 +39,7 @@ def test_a_row_in_full(replies, tmp_path):
     assert row.to_dict() == {
         "file": str(tmp_path / "a.jsonl"), "line": 2, "session": "s1", "message_id": "m0",
         "timestamp": TIME, "model": "model-a", "channel": None, "text": "Hello.", "silent": False,
-        "media": ["/a.png"], "rejected": ["traversal"], "markup": [], "leaked": None,
+        "media": ["/a.png"], "rejected": ["traversal"], "markup": ["think"], "leaked": None,
         "reasoning": None,
     }  # fmt: skip
     assert row.rejected[0] is richscan.Reason.TRAVERSAL
@@ -93,14 +93,14 @@ def test_a_mirror_tells_what_leaked(entries, expected, size, replies, monkeypatc
 def test_a_mirror_in_another_file_is_not_this_reply_s(tmp_path):
     write(tmp_path / "a.jsonl", jsonl([event(THINKING)]))
     write(tmp_path / "b.jsonl", jsonl([mirror(THINKING)]))
-    assert [row.leaked for row in richscan.read_replies(tmp_path, policy=OPENCLAW)] == [None]
+    assert [row.leaked for row in richscan.read_replies(tmp_path)] == [None]
 
 
 def test_a_database_and_a_text_file(tmp_path):
     entries = [event(THINKING), mirror(SECRET), event("Hi.", "user"), mirror("Hi.")]
     openclaw_database(tmp_path / "a.sqlite", entries).close()
     paths = [tmp_path / "a.sqlite", write(tmp_path / "b.md", THINKING.encode("utf-8-sig"))]
-    rows = richscan.read_replies(paths, policy=OPENCLAW)
+    rows = richscan.read_replies(paths)
     assert [(row.text, row.leaked) for row in rows] == [("Hello.", True), ("Hello.", None)]
 
 
@@ -134,12 +134,12 @@ def distinct_texts(folder):
 
 
 def test_the_rows_equal_parse_over_the_distinct_replies(transcripts):
-    rows = richscan.read_replies(transcripts, policy=OPENCLAW, reasoning=True)
-    parsed = {
-        id: richscan.parse(text, OPENCLAW) for id, text in distinct_texts(transcripts).items()
-    }
+    rows = richscan.read_replies(transcripts, reasoning=True)
+    parsed = {id: richscan.parse(text, LISTING) for id, text in distinct_texts(transcripts).items()}
     assert len(parsed) > 150
-    assert [(r.message_id, r.text, r.silent, r.media, r.rejected, r.reasoning) for r in rows] == [
+    assert [
+        (r.message_id, r.text, r.silent, r.media, r.rejected, r.reasoning, r.markup) for r in rows
+    ] == [
         (
             id,
             reply.text,
@@ -147,6 +147,7 @@ def test_the_rows_equal_parse_over_the_distinct_replies(transcripts):
             tuple(item.source for item in reply.media),
             tuple(item.reason for item in reply.rejected),
             reply.reasoning,
+            reply.markup,
         )
         for id, reply in parsed.items()
     ]
@@ -164,8 +165,8 @@ def test_workers_change_nothing(transcripts, monkeypatch):
 
 def test_arrow_has_the_same_rows(transcripts):
     pyarrow = pytest.importorskip("pyarrow")
-    table = pyarrow.table(richscan.read_replies(transcripts, policy=OPENCLAW))
-    rows = [row.to_dict() for row in richscan.read_replies(transcripts, policy=OPENCLAW)]
+    table = pyarrow.table(richscan.read_replies(transcripts))
+    rows = [row.to_dict() for row in richscan.read_replies(transcripts)]
     assert table.schema.field("media").type == pyarrow.list_(pyarrow.string())
     for name in ("message_id", "text", "silent", "media", "rejected", "markup", "leaked"):
         spelled = json.dumps([row[name] for row in rows], ensure_ascii=False)

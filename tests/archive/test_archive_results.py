@@ -56,10 +56,12 @@ def test_json_lines_are_what_the_standard_encoder_writes(varied, capfd):
 
 
 def test_a_canvas_is_the_block_that_parse_gives(varied):
-    embeds = [record for record in scan(varied)[0] if record.canvas and record.origin == "text"]
+    policy = richscan.Policy(external_embeds=True)
+    records, _ = scan(varied, policy=policy)
+    embeds = [record for record in records if record.canvas and record.origin == "text"]
     assert len({record.value for record in embeds}) == 4
     assert [r.canvas for r in embeds] == [
-        richscan.parse(f"[embed {r.value} /]").canvases[0].to_dict() for r in embeds
+        richscan.parse(f"[embed {r.value} /]", policy).canvases[0].to_dict() for r in embeds
     ]
 
 

@@ -8,27 +8,18 @@ from archive_samples import (
     SECONDS,
     SPELLINGS,
     TIME,
+    call,
     event,
     header,
     jsonl,
     read_back,
+    result,
     said,
     scan,
     write,
 )
 
 from richscan._archive.engine import tasks
-
-ROUTE = {"action": "send", "channel": "telegram", "target": "100"}
-
-
-def call(id, entry="m", name="message", **arguments):
-    part = {"type": "toolCall", "id": id, "name": name, "arguments": ROUTE | arguments}
-    return event("", id=entry, content=[part], model="model-a")
-
-
-def result(id, details, text="", **fields):
-    return event(text, "toolResult", toolCallId=id, toolName="message", details=details, **fields)
 
 
 def sends(path, **options):
@@ -156,16 +147,6 @@ def test_anthropic_flags_a_failure(session):
     failure = {"type": "tool_result", "tool_use_id": "u", "is_error": True, "content": "Denied"}
     assert sends(session(said([use]), said([failure], "user"))) == [
         ("/a.png", "failed", None, None, "Denied")
-    ]
-
-
-def test_each_store_has_its_own_dialect(tmp_path):
-    text = "<think>\nMEDIA:/no.png\n</think>\nHere: MEDIA:/loose.png"
-    hermes = {"source": "slack", "started_at": SECONDS, "messages": [said(text)]}
-    path = write(tmp_path / "a.jsonl", jsonl([event(text), hermes, said(text)]))
-    assert [(r.line, r.value) for r in scan(path, dialect="auto")[0]] == [
-        (2, "/loose.png"),
-        (3, "/no.png"),
     ]
 
 

@@ -3,8 +3,7 @@
 import json
 
 import pytest
-from archive_samples import event, header, jsonl, write
-from test_archive_sends import call, result
+from archive_samples import call, event, header, jsonl, result, write
 
 
 @pytest.fixture(autouse=True)

@@ -13,6 +13,8 @@ import richscan
 def test_the_same_records(strict, monkeypatch):
     monkeypatch.chdir(Path(__file__).parent)
     lines = gzip.decompress(Path("records.jsonl.gz").read_bytes()).splitlines()
-    policy = richscan.Policy(trusted_tools=["tts"], markdown_images=True)
+    policy = richscan.Policy(
+        trusted_tools=["tts"], markdown_images=True, dialect="protocol", external_embeds=True
+    )
     records = richscan.scan_archive("transcript.jsonl.gz", policy=policy, strict=strict)
     assert list(records) == [richscan.Record(*json.loads(line).values()) for line in lines]

@@ -10,6 +10,7 @@ from richscan._archive.inputs.compression import zstd
 
 TIME = "2026-03-01T10:00:05.000Z"
 SECONDS = 1772359205
+ROUTE = {"action": "send", "channel": "telegram", "target": "100"}
 LOOK_ALIKE = "[[reply_to_current]]\nMEDIA:./never.png"
 TEXTS = [
     "[[reply_to_current]] Voilà 📈\tso\\far\nMEDIA:https://cdn.example.com/a.png",
@@ -44,6 +45,15 @@ def event(text, role="assistant", id="m", **fields):
 
 def said(text, role="assistant", **fields):
     return {"role": role, "content": text, **fields}
+
+
+def call(id, entry="m", name="message", **arguments):
+    part = {"type": "toolCall", "id": id, "name": name, "arguments": ROUTE | arguments}
+    return event("", id=entry, content=[part], model="model-a")
+
+
+def result(id, details, text="", **fields):
+    return event(text, "toolResult", toolCallId=id, toolName="message", details=details, **fields)
 
 
 def completion(text):

@@ -28,7 +28,7 @@ class BadInput(Exception):
     """A problem that does not know its file yet."""
 
     def __init__(self, reason: str, message: str, line: int | None = None) -> None:
-        self.reason = reason
+        self.reason = ProblemReason(reason)
         self.message = message
         self.line = line
 

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 from functools import cache
 from json import loads
@@ -19,14 +20,12 @@ from richscan._archive.rows import Parts, Rows
 from richscan._archive.shapes.custom import Shape
 from richscan._grammar.dialect import Dialect
 from richscan._model.arguments import strings, switch
-from richscan._model.frozen import maker
 from richscan._model.records import FIELDS, ArchiveError, Problem, Record
 from richscan._model.reply_rows import REPLY_FIELDS, ReplyRow
 from richscan._model.results import Kind, Reason
 from richscan._model.statuses import Origin, Outcome, Status
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
-_new_record = maker(Record)
 # What makes a field's value of the text that a column holds.
 _RECORD_TYPES: dict[str, Callable[[str], Any]] = {
     "kind": cache(Kind),
@@ -78,7 +77,7 @@ def scan_archive(
 
 
 def records_of(start: Callable[[], Parts]) -> Rows[Record]:
-    return Rows(start, _new_record, FIELDS, _RECORD_TYPES)
+    return Rows(start, Record, FIELDS, _RECORD_TYPES)
 
 
 def read_replies(
@@ -153,7 +152,7 @@ def job_for(
 ) -> Job:
     policy = require_policy(policy)
     if dialect is not None and dialect != "auto":
-        policy = policy._replace(dialect=Policy(dialect=dialect).dialect)
+        policy = replace(policy, dialect=Policy(dialect=dialect).dialect)
     return Job(
         policy,
         strict=bool(strict),

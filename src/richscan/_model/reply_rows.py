@@ -1,16 +1,16 @@
 """What `read_replies` gives."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
+from richscan._model.frozen import frozen, values_of
+from richscan._model.payload import Result
 from richscan._model.results import Reason
 
 
-@dataclass(frozen=True, slots=True)
-class ReplyRow:
+@frozen
+class ReplyRow(Result):
     """One reply in an archive: where it stands, and what `parse` makes of it."""
-
-    __module__ = "richscan"
 
     file: str
     line: int
@@ -29,7 +29,7 @@ class ReplyRow:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields by name, as a line of `richscan replies` has them."""
-        values = {name: getattr(self, name) for name in REPLY_FIELDS}
+        values = values_of(self)
         return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
 
 

@@ -3,16 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import Any
 
-from richscan._archive.engine.job import Batch
+from richscan._archive.engine.job import Batch, rows_of
 from richscan._archive.shapes.words import HERMES
 from richscan._core.backend import core
 
 _PLACE = ("message", "file", "line")
 _IDENTITY = ("message_id", "timestamp", "session", "role", "call", "store")
-# So that a message with very many directives is never all in Python at once.
-_ROWS_AT_ONCE = 1024
 
 
 def drop_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -20,7 +17,7 @@ def drop_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
     for batch in batches:
         records, first = batch.records, 0
         records.compact()
-        rows = _rows(records, (*_PLACE, *_IDENTITY), 0, len(records))
+        rows = rows_of(records, (*_PLACE, *_IDENTITY), 0, len(records))
         for (_, file, line, *identity), group in groupby(rows):
             stop = first + sum(1 for _ in group)
             seen.move_to(file, line)
@@ -28,11 +25,6 @@ def drop_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
                 records.drop(first, stop)
             first = stop
         yield batch
-
-
-def _rows(records: core.Columns, fields: tuple[str, ...], first: int, stop: int) -> Iterator[Any]:
-    for start in range(first, stop, _ROWS_AT_ONCE):
-        yield from records.rows(fields, start, min(start + _ROWS_AT_ONCE, stop))
 
 
 class _Seen:
@@ -69,7 +61,7 @@ class _Seen:
         if id and time and not (id.isdecimal() and len(id) < 8):
             return self._repeats(hash((id, time, role, call)))
         content = hash((role, call))
-        for row in _rows(records, ("kind", "value", "text"), first, stop):
+        for row in rows_of(records, ("kind", "value", "text"), first, stop):
             content = hash((content, row))
         if (time or id) and self._repeats(hash((time or id, session, content))):
             return True

@@ -8,6 +8,9 @@ from richscan._archive.shapes.words import FACT
 from richscan._grammar.tags import TAGS
 from richscan._model.canvas import Canvas
 from richscan._model.results import Reason
+from richscan._policy.embeds import refuse_canvas
+from richscan._policy.policy import Policy
+from richscan._policy.verdicts import EMBED, SOURCE, Verdict
 
 # A record's kind and value, and its canvas or its reason if that was stored too.
 Fact = tuple[str, str | None, Canvas | Reason | None]
@@ -35,8 +38,8 @@ class Facts:
             elif role != "assistant" and kind in _TAGS:
                 self._written.add(hash((kind, value)))
 
-    def read(self, name: str, written: str) -> Fact | None:
-        fact = self._fact(name, _decode(written))
+    def read(self, kind: str, written: str) -> Fact | None:
+        fact = self._fact(kind.removeprefix(FACT), _decode(written))
         return None if fact is None or hash(fact[:2]) in self._written else fact
 
     def _fact(self, name: str, stored: Any) -> Fact | None:
@@ -52,6 +55,14 @@ class Facts:
                 self._singles[source] = True
             return "media", source, None
         return {"canvas": _canvas, "own tag": _own_tag, "rejected": _rejected}[name](stored)
+
+
+def judge_fact(fact: Fact, policy: Policy) -> Verdict:
+    kind, value, stored = fact
+    if isinstance(stored, Canvas):
+        return refuse_canvas(stored.url, policy) or stored
+    form = {"media": SOURCE, "embed": EMBED}.get(kind)
+    return stored or (form.judge(value or "", policy, None, "") if form else None)
 
 
 def _decode(written: str) -> Any:
@@ -97,7 +108,7 @@ def _rejected(stored: object) -> Fact | None:
             return "reply_to", source, None
         case {"reason": "in_reasoning", "source": str(source)}:
             is_embed = "=" in source.partition("/")[0]
-            return "embed" if is_embed else "media", source, Reason("in_reasoning")
-        case {"reason": str(reason), "source": str(source)}:
+            return "embed" if is_embed else "media", source, Reason.IN_REASONING
+        case {"reason": str(reason), "source": str(source)} if source:
             return "embed" if reason.startswith("embed_") else "media", source, None
     return None

@@ -1,6 +1,7 @@
 """What a run is asked for, and the parcels in which its work and its results travel."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from richscan._archive.inputs.discover import InputFile
@@ -9,9 +10,9 @@ from richscan._archive.shapes.custom import Shape
 from richscan._archive.shapes.words import HERMES, OPENCLAW
 from richscan._core.backend import core
 from richscan._core.program import COLUMNS
-from richscan._grammar.dialect import Dialect
+from richscan._grammar.dialect import AUTO, Dialect
 from richscan._model.records import Problem
-from richscan._policy.policy import Policy
+from richscan._policy.policy import Policy, for_listing
 
 
 @dataclass(slots=True)
@@ -40,10 +41,11 @@ class Job:
     policies: dict[str, Policy] = field(init=False)
 
     def __post_init__(self) -> None:
-        policy, self.policies = self.policy, {}
-        if self.own_dialects:
-            for store in (OPENCLAW, HERMES):
-                self.policies[store] = policy._replace(dialect=_dialect_of(store, policy.dialect))
+        self.policy = policy = for_listing(self.policy)
+        stores = (OPENCLAW, HERMES) if self.own_dialects or policy.dialect.auto else ()
+        self.policies = {
+            store: replace(policy, dialect=_dialect_of(store, policy.dialect)) for store in stores
+        }
 
     def policy_for(self, store: str | None) -> Policy:
         return self.policies.get(store or "", self.policy)
@@ -59,9 +61,11 @@ class Job:
 
 
 def _dialect_of(store: str, given: Dialect) -> Dialect:
-    """With the caller's own tags."""
-    own = Dialect.named(store)
-    tags = {tag.lower(): tag for tag in (*given.tags, *own.tags)}
+    """With the caller's own tags. The default dialect is OpenClaw's already."""
+    if given.auto and store == OPENCLAW:
+        return given
+    extra = set(given.tags) - set(AUTO.tags if given.auto else ())
+    tags = {tag.lower(): tag for tag in (*extra, *Dialect.named(store).tags)}
     return Dialect.named(store, tags=tags.values())
 
 
@@ -174,3 +178,9 @@ class Batch:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, records=core.Columns())
         self.records.extend(state["records"])
+
+
+def rows_of(records: core.Columns, fields: tuple[str, ...], first: int, stop: int) -> Iterator[Any]:
+    """In runs, so that a message with very many directives is never all in Python at once."""
+    for start in range(first, stop, 1024):
+        yield from records.rows(fields, start, min(start + 1024, stop))

@@ -71,7 +71,7 @@ class _Seam:
     def _moved(self, problems: list[Problem]) -> Iterator[Problem]:
         for problem in problems:
             if problem.line is not None:
-                yield problem._replace(line=problem.line + self._lines)
+                yield replace(problem, line=problem.line + self._lines)
             elif problem not in self._reported:  # Each piece of a file that has gone says so.
                 self._reported.add(problem)
                 yield problem

@@ -1,33 +1,33 @@
 """The policy's part: a status for each row that the extractor could not settle."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from json import dumps, loads
 from typing import Any
 
-from richscan._archive.engine.facts import Facts
+from richscan._archive.engine.facts import Fact, Facts, judge_fact
+from richscan._archive.engine.job import rows_of
 from richscan._archive.engine.sends import PASSED_OVER
 from richscan._archive.engine.times import utc
 from richscan._archive.shapes.words import FACT
 from richscan._core.backend import core
 from richscan._core.ledger import keys_of
 from richscan._model.canvas import Canvas
-from richscan._model.results import Attachment, Reason
-from richscan._policy.embeds import refuse_canvas
+from richscan._model.results import Attachment, Kind, Reason
+from richscan._model.statuses import Origin, Status
 from richscan._policy.policy import Policy
-from richscan._policy.verdicts import image_source, judge_embed, judge_source
+from richscan._policy.verdicts import EMBED, IMAGE, SOURCE, Verdict, image_source, judge
 
-# A tag has none.
-Verdict = Attachment | Canvas | Reason | None
-
-_FIELDS = ("kind", "value", "status", "reason", "origin", "role")
+_FORMS = {"media": SOURCE, "image": IMAGE, "embed": EMBED}
 # The kinds of a call's arguments. An inline file has only a name, which is no path to check.
-_INLINE = ("inline", "unnamed inline", "attached inline")
+_OWN_INLINE = ("inline", "unnamed inline")
+_INLINE = (*_OWN_INLINE, "attached inline")
 _ARGUMENTS = ("source", "rival", *_INLINE)
+_FIELDS = ("kind", "value", "status", "reason", "origin", "role")
 _LONE_FIELDS = ("kind", "value", "reason", "origin")
-_JUDGES: dict[str, Callable[[str, Policy], Verdict]] = {"media": judge_source, "embed": judge_embed}
-# So that a message with very many directives is never all in Python at once.
-_ROWS_AT_ONCE = 4096
 _LONE_ROWS_AT_ONCE = 64
+# Looked up once, since nearly every source gets one of them.
+_ACCEPTED, _UNCHECKED = Status.ACCEPTED.value, Status.UNCHECKED.value
 
 
 class Judge:
@@ -43,17 +43,16 @@ class Judge:
 
     def settle(self, records: core.Columns) -> None:
         self._records = records
-        unsettled, policy = records.unsettled(), self._policy
-        judges, rows, base = _JUDGES, list[tuple[Any, ...]](), 0
-        for first, stop in unsettled:
+        rows, base = list[tuple[Any, ...]](), 0
+        for first, stop in records.unsettled():
             if stop - first == 1:
                 # The usual case, in which nothing can be a duplicate.
                 if first - base >= len(rows):
                     base, end = first, min(first + _LONE_ROWS_AT_ONCE, len(records))
                     rows = records.rows(_LONE_FIELDS, base, end)
                 kind, value, reason, origin = rows[first - base]
-                if kind in judges and not reason and origin != "leftover":
-                    self._give(first, judges[kind](value, policy))
+                if kind in ("media", "embed") and not reason and origin != "leftover":
+                    self._give(first, _FORMS[kind].judge(value, self._policy, None, ""))
                     continue
             self._ledger.clear()
             self._settle_message(first, stop)
@@ -69,28 +68,25 @@ class Judge:
             self._settle_message(first, stop)
 
     def _rows(self, first: int, stop: int) -> Iterator[tuple[Any, ...]]:
-        for start in range(first, stop, _ROWS_AT_ONCE):
-            yield from self._records.rows(_FIELDS, start, min(start + _ROWS_AT_ONCE, stop))
+        return rows_of(self._records, _FIELDS, first, stop)
 
     def _settle_message(self, first: int, stop: int) -> None:
         """A reply's facts follow its text, and a tool's come before it."""
         has_facts = any(row[0].startswith(FACT) for row in self._rows(first, stop))
         self._written = set() if has_facts else None
-        facts = None
-        named: set[str] = set()
-        has_rival = False
+        facts, named, has_rival = None, set[str](), False
         for index, row in enumerate(self._rows(first, stop), first):
             kind, value, status, reason, origin, role = row
             if kind.startswith(FACT):
                 facts = facts or Facts(self._rows(index, stop), self._written or set(), role)
-                self._settle_fact(index, facts.read(kind.removeprefix(FACT), value))
+                self._settle_fact(index, facts.read(kind, value))
             elif status is not None:
                 self._note(kind, value)
             elif kind == "target":
                 self._records.set(index, "value", str(loads(value)))
             elif kind not in _ARGUMENTS:
-                self._settle_written(index, kind, value, reason, origin == "leftover")
-            elif value in named or (kind in _INLINE[:2] and has_rival):
+                self._settle_written(index, kind, value, bool(reason), origin == "leftover")
+            elif value in named or (has_rival and kind in _OWN_INLINE):
                 # A call may name one file under several keys.
                 self._records.drop(index, index + 1)
             else:
@@ -100,34 +96,39 @@ class Judge:
 
     def _settle_argument(self, index: int, kind: str, value: str, has_rival: bool) -> None:
         records = self._records
-        records.set(index, "kind", "media")
+        records.set(index, "kind", Kind.MEDIA)
         if kind == "unnamed inline":
             records.set(index, "value", "buffer")
-        if kind in _INLINE:
-            records.set(index, "status", "unchecked")
-            return
-        if kind == "rival" and has_rival:
+        elif kind == "rival" and has_rival:
             records.set(index, "origin", PASSED_OVER)
-        self._settle_written(index, "media", value, None, False)
+        if kind in _INLINE:
+            records.set(index, "status", Status.UNCHECKED)
+        else:
+            self._settle_written(index, "media", value, False, False)
 
     def _note(self, kind: str, value: str | None) -> None:
         if self._written is not None:
             self._written.add(hash((kind, value)))
 
     def _settle_written(
-        self, index: int, kind: str, value: str, reason: str | None, leftover: bool
+        self, index: int, kind: str, value: str, in_reasoning: bool, leftover: bool
     ) -> None:
-        records = self._records
-        if kind == "image":
-            records.set(index, "value", value := image_source(value))
-            records.set(index, "kind", kind := "media")
-        verdict = Reason(reason) if reason else self._verdict(kind, value)
+        records, form = self._records, _FORMS.get(kind)
+        if form is None:
+            verdict: Verdict = Reason.IN_REASONING if in_reasoning else None
+        else:
+            verdict = judge(form, value, self._policy, None, "", in_reasoning)
+        # Normalizing took the directives out. What reads like one now was only text then.
+        if (form and verdict is None) or (leftover and not isinstance(verdict, Reason)):
+            records.drop(index, index + 1)
+            return
         if leftover:
-            # Normalizing took the directives out. What reads like one now was only text then.
-            if not isinstance(verdict, Reason):
-                records.drop(index, index + 1)
-                return
-            records.set(index, "origin", "text")
+            records.set(index, "origin", Origin.TEXT)
+        if in_reasoning:
+            records.set(index, "reason", None)
+        if form is IMAGE:
+            records.set(index, "value", value := image_source(value))
+            records.set(index, "kind", kind := Kind.MEDIA)
         if self._written is not None:
             self._note(kind, value)
             self._note(kind, self._stored_name(kind, value, verdict))
@@ -136,41 +137,36 @@ class Judge:
     def _stored_name(self, kind: str, value: str, verdict: Verdict) -> str | None:
         """What a gateway would have stored for it."""
         if verdict is Reason.EMBED_SURFACE:
-            verdict = _JUDGES["embed"](value, self._policy._replace(embeds=True))
+            verdict = EMBED.judge(value, replace(self._policy, embeds=True), None, "")
         return getattr(verdict, "url" if kind == "embed" else "source", value)
 
-    def _settle_fact(self, index: int, fact: tuple[str, str | None, Verdict] | None) -> None:
+    def _settle_fact(self, index: int, fact: Fact | None) -> None:
         if fact is None:
             self._records.drop(index, index + 1)
             return
-        kind, value, verdict = fact
-        for field, text in (("kind", kind), ("value", value), ("origin", "stored")):
+        for field, text in (("kind", fact[0]), ("value", fact[1]), ("origin", Origin.STORED)):
             self._records.set(index, field, text)
-        if isinstance(verdict, Canvas):
-            verdict = refuse_canvas(verdict.url, self._policy) or verdict
-        self._enter(index, verdict or self._verdict(kind, value or ""))
-
-    def _verdict(self, kind: str, value: str) -> Verdict:
-        return _JUDGES[kind](value, self._policy) if kind in _JUDGES else None
+        self._enter(index, judge_fact(fact, self._policy))
 
     def _enter(self, index: int, verdict: Verdict) -> None:
         if isinstance(verdict, Attachment | Canvas):
             keys = set(map(hash, keys_of(verdict)))
             if not keys.isdisjoint(self._ledger):
-                self._records.set(index, "status", "duplicate")
+                self._records.set(index, "status", Status.DUPLICATE)
                 return
             self._ledger |= keys
         self._give(index, verdict)
 
     def _give(self, index: int, verdict: Verdict) -> None:
-        status = "accepted"
+        """A tag has no verdict."""
+        status = _ACCEPTED
         if type(verdict) is Attachment:
-            status = status if verdict.checked else "unchecked"
+            status = status if verdict.checked else _UNCHECKED
         elif type(verdict) is Canvas:
             self._records.set(index, "canvas", _canvas_json(verdict))
         elif isinstance(verdict, Reason):
-            status = "rejected"
-            self._records.set(index, "reason", verdict.value)
+            status = Status.REJECTED
+            self._records.set(index, "reason", verdict)
         self._records.set(index, "status", status)
 
 

@@ -3,16 +3,15 @@
 from json import dumps
 from typing import Any
 
-from richscan._archive.engine.facts import Facts
+from richscan._archive.engine.facts import Facts, judge_fact
 from richscan._archive.engine.job import Job
 from richscan._archive.engine.mirrors import traces_of
-from richscan._archive.shapes.words import FACT
 from richscan._core.backend import core
 from richscan._core.program import COLUMNS
 from richscan._model.results import Attachment, Reason
 from richscan._model.statuses import Status
 from richscan._policy.policy import Policy
-from richscan._policy.verdicts import judge_source
+from richscan._policy.verdicts import Verdict
 
 _PLAIN = {"silent": "false", "media": "[]", "rejected": "[]", "markup": "[]"}
 
@@ -59,9 +58,9 @@ def _fields(text: str, facts: list[Any], policy: Policy, reasoning: bool) -> dic
     for verdict in _stored_verdicts(facts, policy) if facts else ():
         if isinstance(verdict, Reason):
             rejected += [verdict] * (verdict not in rejected)
-        elif verdict.source not in media:
+        elif isinstance(verdict, Attachment) and verdict.source not in media:
             media.append(verdict.source)
-    lists = {"media": media, "rejected": rejected, "markup": getattr(reply, "markup", ())}
+    lists = {"media": media, "rejected": rejected, "markup": reply.markup}
     lists["value"] = traces_of(reply)
     fields = {name: dumps(items, separators=(",", ":")) for name, items in lists.items() if items}
     fields["text"] = reply.text
@@ -72,11 +71,7 @@ def _fields(text: str, facts: list[Any], policy: Policy, reasoning: bool) -> dic
     return fields
 
 
-def _stored_verdicts(rows: list[Any], policy: Policy) -> list[Attachment | Reason]:
+def _stored_verdicts(rows: list[Any], policy: Policy) -> list[Verdict]:
     facts = Facts(rows, set(), "assistant")
-    read = (facts.read(kind.removeprefix(FACT), value) for kind, value, *_ in rows)
-    return [
-        refusal if isinstance(refusal, Reason) else judge_source(source, policy)
-        for kind, source, refusal in filter(None, read)
-        if kind == "media" and source
-    ]
+    read = (facts.read(kind, value) for kind, value, *_ in rows)
+    return [judge_fact(fact, policy) for fact in read if fact]
