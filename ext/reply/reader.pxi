@@ -9,18 +9,23 @@ cdef inline object text_reply(str text):
     return new_reply(text, segments, (), (), False, False, None, (), (), False, "", (), None, ())
 
 
-cdef object read_message(message, const Text *text, int64_t clear, Grammar grammar, policy):
+cdef object read_message(
+    message, const Text *text, int64_t clear, bint cut_off, Grammar grammar, policy
+):
     cdef Scanner scanner
     cdef Draft draft
     cdef bint from_str = isinstance(message, str)
     open_scanner(&scanner, &grammar.rules)
-    scanner.clear = clear
+    scanner.clear, scanner.cut_off = clear, cut_off
     try:
         run_scanner(&scanner, text)
         if not scanner.hits.count and type(message) is str and is_spoken(&grammar.rules, text):
             return text_reply(message)
         draft = Draft(policy, grammar)
-        segments = edit_whole(&scanner, text, from_str, True, draft)
+        # Half a closer at a cut puts in doubt what came before it.
+        last = not (cut_off and scanner.closed_alone)
+        segments = edit_whole(&scanner, text, from_str, last, draft)
+        settle_doubt(&scanner, True, draft, segments)
         draft.conclude()
         return draft.reply(draft.release(segments, True, True))
     finally:
@@ -68,14 +73,34 @@ cdef inline object parse_with(object text, object policy):
         if clear == viewed.end and is_spoken(rules, &viewed):
             return text_reply(text)
     try:
-        return read_message(text, &viewed, clear, <Grammar>grammar, policy)
+        return read_message(text, &viewed, clear, False, <Grammar>grammar, policy)
     finally:
         release_text(&view)
 
 
-def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
-    """Read one message: its visible text, attachments, canvases and reply target."""
-    return parse_with(text, policy)
+cdef object parse_partial(object text, object policy):
+    cdef Text viewed
+    cdef Py_buffer view
+    cdef Array data
+    cdef Grammar grammar = <Grammar>parse_grammar_of(policy)
+    if isinstance(text, str):
+        text = str.removesuffix(text, "\r")
+    view_text(text, &viewed, &view)
+    try:
+        if not isinstance(text, str):
+            data.items, data.count = <char *>viewed.data, viewed.end
+            viewed.end = finished_end(&data)
+        return read_message(text, &viewed, 0, True, grammar, policy)
+    finally:
+        release_text(&view)
+
+
+def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY, *, partial: bool = False) -> Reply:
+    """Read one message: its visible text, attachments, canvases and reply target.
+
+    A `partial` one was cut off or is still growing, so half a directive at its end is dropped.
+    """
+    return parse_partial(text, policy) if partial else parse_with(text, policy)
 
 
 cdef object call_parse(PyObject *function, PyObject **arguments, size_t flags, PyObject *names):
@@ -90,9 +115,6 @@ cdef rs_call general_call_of_parse = rs_swap_call(globals()["parse"], call_parse
 
 def new_draft(policy, ledger=None, DraftMarks marks=None, bint tool=False):
     return Draft(policy, grammar_of(policy, FOR_TOOL if tool else FOR_PARSE), ledger, marks)
-
-
-globals()["Draft"] = new_draft
 
 
 @cython.final

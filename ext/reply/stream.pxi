@@ -1,6 +1,10 @@
 # A message that arrives in pieces. What is not yet decided is kept as UTF-8, whatever the chunks.
 
+from cpython.pyport cimport PY_SSIZE_T_MAX
+
+from richscan._model.arguments import count as require_count
 from richscan._model.results import Segment
+from richscan._policy.paths import has_scheme
 
 cdef enum:
     # A stream drops what it has read each time it has grown by this much.
@@ -9,6 +13,8 @@ cdef enum:
     LONG_WAIT = 1024
     # Room for this much from the start saves most replies from growing their buffer.
     USUAL_REPLY = 128
+
+cdef object NO_HOLD = 0
 
 
 ctypedef fused Unit:
@@ -86,11 +92,17 @@ cdef class Reader:
     # The length of the data when it was last scanned, and when its start was last dropped.
     cdef int64_t tried
     cdef int64_t kept
+    # The length of the data after the line break that `boundary` last added.
+    cdef int64_t added_break
     # Tests lower this, so that short texts are forgotten too.
     cdef public int _forget_every
     cdef bint started
     cdef bint closed
     cdef bint broken
+    cdef bint aborted
+    # It stops between scanning and judging where it would check a file; it has so stopped.
+    cdef bint pauses
+    cdef bint paused
     # The next chunk has to go through the draft, whatever it holds.
     cdef bint held
     cdef bint busy
@@ -99,12 +111,14 @@ cdef class Reader:
         self.policy, self.grammar = default_policy, <Grammar>parse_grammar_of(default_policy)
         self._forget_every = FORGET_EVERY
 
-    def __init__(self, policy=DEFAULT_POLICY):
+    def __init__(self, policy=DEFAULT_POLICY, *, hold=0):
         cdef Grammar grammar = <Grammar>parse_grammar_of(policy)
         with cython.critical_section(self):
             if self.started or self.draft is not None:
                 raise RuntimeError("a stream cannot be started twice")
             self.grammar, self.policy = grammar, policy
+            if hold is not NO_HOLD:
+                self.drafted().hold = min(require_count("hold", hold), PY_SSIZE_T_MAX)
 
     def __dealloc__(self):
         self.release_memory()
@@ -114,6 +128,11 @@ cdef class Reader:
         """The reply so far, without its text, its reasoning and its segments."""
         with cython.critical_section(self):
             return self.drafted().reply([])
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether the stream was ended by `abort`."""
+        return self.aborted
 
     @cython.critical_section
     def feed(self, chunk: str | Buffer) -> list[Segment]:
@@ -138,6 +157,17 @@ cdef class Reader:
         finally:
             self.busy = False
 
+    def boundary(self) -> list[Segment]:
+        """End the line, where something other than text came. It shows only if text follows."""
+        with cython.critical_section(self):
+            ended = not (self.is_open() and self.data.count) \
+                or self.data.items[self.data.count - 1] == c'\n'
+        if ended:
+            return []
+        segments = self.feed("\n" if self.editor.from_str else b"\n")
+        self.added_break = self.data.count
+        return segments
+
     @cython.critical_section
     def close(self) -> list[Segment]:
         """End the message and return what was still held back."""
@@ -152,13 +182,18 @@ cdef class Reader:
     cdef list end(self, bint cut_off):
         enter(&self.busy)
         try:
-            self.scanner.cut_off = cut_off
-            return self.read(True) if self.started and not (self.closed or self.broken) \
-                else []
+            if not self.closed:
+                self.scanner.cut_off = self.aborted = cut_off
+            return self.read(True) if self.is_open() else []
         finally:
             self.closed = True
-            self.release_memory()
+            if not self.paused:
+                self.release_memory()
             self.busy = False
+
+    @cython.final
+    cdef inline bint is_open(self) noexcept:
+        return self.started and not (self.closed or self.broken)
 
     @cython.final
     cdef inline Draft drafted(self):
@@ -174,7 +209,7 @@ cdef class Reader:
             self.started = True
             open_scanner(&self.scanner, &self.grammar.rules)
             open_editor(&self.editor, NULL, is_str)
-            self.held = self.grammar.rules.extended
+            self.held = self.grammar.rules.extended or self.draft is not None
             grow(&self.data, USUAL_REPLY, 1)
         elif is_str != self.editor.from_str:
             raise TypeError("a stream takes either str or bytes, not both")
@@ -233,19 +268,45 @@ cdef class Reader:
         return [] if chunk is None else [chunk]
 
     @cython.final
+    cdef inline Text text_so_far(self, bint final) noexcept:
+        cdef bint whole = final and not self.scanner.cut_off
+        return Text(
+            self.data.items, 1, True, self.data.count if whole else finished_end(&self.data), final
+        )
+
+    @cython.final
     cdef inline list read(self, bint final):
         if self.data.failed:
             raise MemoryError
-        cdef list segments = []
-        cdef bint whole = final and not self.scanner.cut_off
-        cdef Text text = Text(
-            self.data.items, 1, True, self.data.count if whole else finished_end(&self.data), final
-        )
+        cdef Text text = self.text_so_far(final)
         run_scanner(&self.scanner, &text)
+        if self.pauses and self.meets_a_file(&text):
+            self.paused = True
+            return []
+        return self.hand_out(text, final)
+
+    @cython.final
+    cdef bint meets_a_file(self, const Text *text) except -1:
+        cdef const Hit *hit
+        cdef int64_t index
+        for index in range(self.scanner.hits.count):
+            hit = hit_at(&self.scanner, index)
+            if hit.kind == MEDIA or (hit.kind == IMAGE and self.policy.local_images):
+                if not has_scheme(substring(text, hit.value_start, hit.value_end, False)):
+                    return True
+        return False
+
+    @cython.final
+    cdef inline list hand_out(self, Text text, bint final):
+        cdef list segments = []
         cdef Draft draft = self.drafted() if self.scanner.hits.count or self.held else self.draft
         edit(&self.editor, &self.scanner, 0, &text, draft, segments)
+        if final and 0 < self.added_break == self.data.count:
+            drop_last_break(segments)
         if draft is not None:
             settle_doubt(&self.scanner, final, draft, segments)
+            if not (self.scanner.may_close_alone or self.scanner.closed_alone):
+                draft.hold = 0
             if final:
                 draft.conclude()
             segments = draft.release(segments, final, has_ended_its_word(&self.editor.cutter))
@@ -268,6 +329,7 @@ cdef class Reader:
         caller_index(&self.editor, text, self.editor.done)
         self.editor.counted -= count
         self.editor.done -= count
+        self.added_break -= count
         drop_front(&self.data, count, 1)
         self.kept = self.data.count
         shrink_bytes(&self.data)
@@ -282,17 +344,58 @@ cdef class Reader:
 
 def draft_into(Reader reader not None, Draft draft not None):
     """Have a new reader write into a turn's draft."""
+    draft.hold = 0 if reader.draft is None else reader.draft.hold
     reader.draft = draft
 
 
-def policy_of(Reader reader not None):
+def settle(Reader reader not None):
+    """End a hold, since no lone closer is to be expected any more."""
     with cython.critical_section(reader):
-        return reader.policy
+        if reader.draft is None or reader.draft.hold <= 0:
+            return []
+        reader.draft.hold = 0
+    return reader.feed("" if reader.editor.from_str else b"") if reader.is_open() else []
+
+
+def note_call(Reader reader not None):
+    """The model calls a tool. That ends a hold, and shows that a lone closer ended reasoning."""
+    with cython.critical_section(reader):
+        reader.drafted().made_call = True
+        segments = []
+        if reader.is_open() and reader.scanner.closed_alone:
+            note_retraction(&reader.scanner, 0)
+            segments = reader.hand_out(reader.text_so_far(False), False)
+    return segments + settle(reader)
+
+
+def pause_at_files(Reader reader not None):
+    """From now on, a call that would check a file hands out nothing; `resume` must come next."""
+    reader.pauses = reader.policy.files is not None
+
+
+def is_paused(Reader reader not None):
+    return reader.paused
+
+
+def resume(Reader reader not None):
+    with cython.critical_section(reader):
+        if not reader.paused:
+            return []
+        enter(&reader.busy)
+        try:
+            reader.paused, reader.broken = False, True
+            segments = reader.hand_out(reader.text_so_far(reader.closed), reader.closed)
+            reader.broken = False
+            return segments
+        finally:
+            if reader.closed:
+                reader.release_memory()
+            reader.busy = False
 
 
 def abandon(Reader reader not None):
     """Close a reader and hand out nothing more, so that a turn still delivers what it held."""
     with cython.critical_section(reader):
-        reader.closed = True
+        reader.closed, reader.paused = True, False
         if not reader.busy:
             reader.release_memory()

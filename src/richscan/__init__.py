@@ -32,6 +32,9 @@ if TYPE_CHECKING:
     from richscan._archive.tools.rewrite.change import Change
     from richscan._archive.tools.rewrite.rules import RewriteRules
     from richscan._archive.tools.rewrite.run import rewrite_archive
+    from richscan._messages.feedback import feedback
+    from richscan._messages.gateway.chunks import ChunkFilter
+    from richscan._messages.gateway.lines import serve_streams
     from richscan._messages.lint import Finding, lint
     from richscan._messages.neutralize import neutralize
     from richscan._messages.normalize import normalize_message
@@ -65,6 +68,9 @@ _LAZY = {
     "rewrite_archive": "richscan._archive.tools.rewrite.run",
     "scan_archive": "richscan._archive.scan",
     "scan_column": "richscan._archive.column",
+    "ChunkFilter": "richscan._messages.gateway.chunks",
+    "feedback": "richscan._messages.feedback",
+    "serve_streams": "richscan._messages.gateway.lines",
     "Finding": "richscan._messages.lint",
     "Stream": "richscan._messages.stream",
     "Turn": "richscan._messages.turn",
@@ -80,6 +86,7 @@ __all__ = [
     "Attachment",
     "Canvas",
     "Change",
+    "ChunkFilter",
     "Copy",
     "Dialect",
     "Directive",
@@ -107,6 +114,7 @@ __all__ = [
     "Turn",
     "__version__",
     "count",
+    "feedback",
     "is_public_address",
     "lint",
     "lint_archive",
@@ -120,6 +128,7 @@ __all__ = [
     "scan",
     "scan_archive",
     "scan_column",
+    "serve_streams",
 ]
 
 

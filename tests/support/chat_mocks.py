@@ -6,6 +6,8 @@ Each keeps the limits that its real counterpart documents, and fails once when i
 import asyncio
 import itertools
 import json
+import threading
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -32,14 +34,32 @@ def as_json(value, status=200, **headers):
     return web.Response(body=body, status=status, content_type="application/json", headers=headers)
 
 
+@contextmanager
+def serving(app):
+    """The address of `app`, which runs in a thread of its own."""
+    loop, runner = asyncio.new_event_loop(), web.AppRunner(app, shutdown_timeout=0.01)
+    loop.run_until_complete(runner.setup())
+    loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0).start())
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.run_until_complete(runner.cleanup())
+        loop.close()
+
+
 class Mock:
-    """`script` is the model's answer: tokens, pauses in seconds, and perhaps how it ends."""
+    """`script` is the model's answer: tokens, choices as dicts, pauses in seconds, and perhaps how
+    it ends. A question that is in `scripts` has its own."""
 
     def __init__(self):
         self.app = web.Application(client_max_size=100 << 20)
         self.app.router.add_post("/v1/chat/completions", self.complete)
         self.questions, self.numbers = asyncio.Queue(), itertools.count(100)
-        self.faults = []
+        self.faults, self.scripts, self.requests = [], {}, []
         self.start([], [])
 
     def start(self, script, faults):
@@ -64,23 +84,35 @@ class Mock:
     async def complete(self, request):
         if status := self.fault("model"):
             return as_json({"error": {"message": "later"}}, status, **{"retry-after-ms": "1"})
+        self.requests.append(asked := await request.json())
+        script = self.scripts.get(asked["messages"][-1]["content"], self.script)
+        ending = "length" if OverflowError in script else "stop"
+        envelope = {"id": "c1", "created": 1, "model": asked["model"]}
+        if not asked.get("stream"):
+            text = "".join(step for step in script if isinstance(step, str))
+            message = {"role": "assistant", "content": text}
+            choice = {"index": 0, "message": message, "finish_reason": ending}
+            return as_json(envelope | {"object": "chat.completion", "choices": [choice]})
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
 
-        async def emit(delta, finish_reason=None):
-            choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
-            await response.write(f"data: {json.dumps({'choices': [choice]})}\n\n".encode())
+        async def emit(**fields):
+            choice = {"index": 0, "finish_reason": None} | fields
+            chunk = envelope | {"object": "chat.completion.chunk", "choices": [choice]}
+            await response.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
-        await emit({"role": "assistant"})
-        for step in self.script:
+        await emit(delta={"role": "assistant"})
+        for step in script:
             if isinstance(step, str):
-                await emit({"content": step})
+                await emit(delta={"content": step})
+            elif isinstance(step, dict):
+                await emit(**step)
             elif isinstance(step, float):
                 await asyncio.sleep(step)
             elif step is ConnectionError:
                 request.transport.close()
                 return response
-        await emit({}, "length" if OverflowError in self.script else "stop")
+        await emit(delta={}, finish_reason=ending)
         await response.write(b"data: [DONE]\n\n")
         return response
 

@@ -27,6 +27,7 @@ _COMMANDS = {
     "replies": "List each reply with its clean text, or count the faulty ones by model.",
     "report": "Write one page on the replies and the sends, with no conversation's text.",
     "parse": "Turn one message into its payload and its rejections, as JSON.",
+    "stream": "Read streams for a gateway in any language: one JSON request a line.",
     "lint": "Say why an attachment, a tag or an embed would not arrive.",
     "normalize": "Copy JSON Lines transcripts with directives moved out of the text.",
     "rewrite": "Copy transcripts with sources moved, stripped of secrets or redacted.",
@@ -73,6 +74,10 @@ def _add_options(name: str, command: ArgumentParser) -> None:
         add("paths", nargs="*", metavar="PATH", help="your own transcripts; else a few examples")
         return
     _add_policy_options(command)
+    if name == "stream":
+        add("--hold", type=_positive, metavar="N", help="let up to N characters wait, in case they "
+            "prove to be reasoning")  # fmt: skip
+        return
     if name == "parse":
         add("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
         return

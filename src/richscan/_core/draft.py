@@ -4,13 +4,15 @@
 
 The policy's verdicts come in here. An item is then placed among the segments, or is a duplicate,
 or is doubted because a lone closer may follow. On their way out, segments wait while the text
-could be silence, and audio waits for a voice tag. Only what leaves enters a turn's ledger.
+could be silence or, on request, reasoning. Audio waits for a voice tag. Only what leaves enters a
+turn's ledger.
 
 The twin runs this file as it is. For the extension, Cython compiles it with `native_draft.pxd`.
 A collection is `None` while it would be empty, as most stay: that keeps an idle stream small.
 """
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -19,6 +21,7 @@ from richscan._grammar.limits import LONGEST_SILENCE, LOOK_AHEAD, SPOKEN
 from richscan._grammar.tags import Tag
 from richscan._model.canvas import Canvas
 from richscan._model.results import (
+    UNNAMED_REASONING,
     Attachment,
     Hidden,
     Kind,
@@ -81,6 +84,7 @@ class Draft:
         "overflowed", "marked", "reasons", "placed", "checked", "doubted", "revocable",
         "since_closer", "tags_before_closer", "retracted", "gated", "gate", "gate_text",
         "gate_hidden", "waiting",
+        "hold", "held", "made_call",
     )  # fmt: skip
 
     def __init__(
@@ -97,6 +101,11 @@ class Draft:
         # What a retraction took back and has not left yet.
         self.retracted: list[Segment] | None = None
         self.waiting: list[Segment] | None = None
+        # How many more characters may wait for a lone closer, and the segments that do.
+        self.hold = 0
+        self.held: list[Segment] | None = None
+        # The model has called a tool through its API, so it owes no answer yet.
+        self.made_call = False
         self._start_message()
         self._start_block()
 
@@ -132,7 +141,7 @@ class Draft:
         self.gated, self.gate_text, self.gate_hidden = bool(self.grammar.tokens), "", 0
 
     def holds_back(self) -> bool:
-        return self.gated or self.waiting is not None
+        return self.gated or self.waiting is not None or self.hold > 0 or self.held is not None
 
     def note_tag(self, tag: Tag, value: str | None) -> None:
         if tag.kind is _LISTED:
@@ -243,11 +252,19 @@ class Draft:
         self.tags, self.markup = tags, markup
 
     def retract_stream(self, segments: list[Segment]) -> None:
-        """`retract`, with the text before it handed out first, so that it leaves a trace."""
+        """`retract`, with the text before it handed out first, so that it leaves a trace.
+
+        Text that was held has not been seen, so it leaves as reasoning and needs no retraction.
+        """
         self.retracted = self.retracted or []
-        for segment in (*(self.gate or ()), *segments, Retraction()):
-            if type(segment) is not Canvas:
+        for segment in _joined([*(self.held or ()), *(self.gate or ()), *segments]):
+            if self.hold > 0 and type(segment) is str:
+                self.retracted.append(Hidden(UNNAMED_REASONING, segment, True))
+            elif type(segment) is not Canvas:
                 self.retracted.append(segment)
+        if self.hold <= 0:
+            self.retracted.append(Retraction())
+        self.hold, self.held = 0, None
         segments.clear()
         self.retract()
 
@@ -289,7 +306,7 @@ class Draft:
     def conclude(self) -> None:
         """The message is over. If it was cut short of its answer, say so."""
         cut_short = self.called or (self.reasons and self.marked)
-        if cut_short and not self.answered and self.silence_token is None:
+        if cut_short and not (self.answered or self.made_call) and self.silence_token is None:
             self._report(reject(Reason.NO_ANSWER, ""))
 
     def _through_gate(
@@ -323,6 +340,20 @@ class Draft:
         self.gated, self.gate, self.gate_text = False, None, ""
         return passed
 
+    def _through_hold(self, segments: list[Segment], final: bool) -> list[Segment]:
+        held = self.held or []
+        for segment in segments:
+            held.append(segment)
+            if type(segment) is str:
+                self.hold -= len(segment)
+            elif type(segment) is Hidden:
+                self.hold -= len(segment.text)
+        if self.hold > 0 and not final:
+            self.held = held
+            return []
+        self.hold, self.held = 0, None
+        return _joined(held)
+
     def _hold_audio(self, segments: list[Segment], may_wait: bool) -> list[Segment]:
         """Audio waits for the next segment, so that a voice tag right after it applies."""
         stop = len(segments)
@@ -353,6 +384,8 @@ class Draft:
         """The segments that may leave now."""
         if self.gated:
             segments = self._through_gate(segments, final, word_ended)
+        if self.hold > 0 or self.held is not None:
+            segments = self._through_hold(segments, final)
         leaving, self.retracted = self.retracted or [], None
         voice = self.marks.voice
         for segment in self._hold_audio(segments, not (final or voice)):
@@ -369,7 +402,7 @@ class Draft:
         """The reply so far, with the text and the reasoning that `segments` hold."""
         items: list[Any] | None = self.items
         if self.holds_back():
-            items = [*(items or ()), *(self.waiting or ()), *(self.gate or ())]
+            items = [*(items or ()), *(self.waiting or ()), *(self.held or ()), *(self.gate or ())]
         reasoning = None
         for segment in segments:
             if type(segment) is Hidden and segment.is_reasoning:
@@ -406,6 +439,22 @@ class Draft:
         reply = self.reply(self.release(segments, True, True))
         self._start_block()
         return reply
+
+
+def drop_last_break(segments: list[Segment]) -> None:
+    """Take the line break off the last text, where a stream added it and nothing followed."""
+    for index in reversed(range(len(segments))):
+        if type(text := segments[index]) is str:
+            segments[index : index + 1] = filter(None, [text.removesuffix("\n")])
+            return
+
+
+def _joined(segments: list[Segment]) -> list[Segment]:
+    joined: list[Segment] = []
+    for kind, run in groupby(segments, type):
+        pieces = list(run)
+        joined += ["".join(map(str, pieces))] if kind is str else pieces
+    return joined
 
 
 def _appended(items: list[Any] | None, item: object) -> list[Any]:

@@ -28,12 +28,12 @@ cdef class Draft:
     cdef Marks marks, since_closer
     cdef dict checked
     cdef list items, rejected, duplicates, tags, markup, doubted, revocable
-    cdef list retracted, gate, waiting
+    cdef list retracted, gate, held, waiting
     cdef set named, placed
     cdef str gate_text
-    cdef Py_ssize_t named_count, tags_before_closer, gate_hidden
+    cdef Py_ssize_t named_count, tags_before_closer, gate_hidden, hold
     cdef public bint answered
-    cdef bint silent, overflowed, called, marked, reasons, gated
+    cdef bint silent, overflowed, called, made_call, marked, reasons, gated
 
     cdef _start_message(self)
     cdef _start_block(self)
@@ -58,6 +58,7 @@ cdef class Draft:
     cdef conclude(self)
     @cython.locals(verdict=int, passed=list)
     cdef list _through_gate(self, list segments, bint final, bint word_ended)
+    cdef list _through_hold(self, list segments, bint final)
     @cython.locals(stop=Py_ssize_t)
     cdef list _hold_audio(self, list segments, bint may_wait)
     cdef bint _enter(self, item) except -1
@@ -67,6 +68,8 @@ cdef class Draft:
     cpdef finish(self, list segments)
 
 
+cdef drop_last_break(list segments)
+cdef list _joined(list segments)
 cdef list _appended(list items, item)
 cdef tuple _only(list items, kind)
 cdef bint _has(set keys, item) except -1

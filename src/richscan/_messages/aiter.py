@@ -1,4 +1,4 @@
-"""A stream, fed on an event loop."""
+"""A stream, fed on an event loop. Only the check of a local file goes to a thread."""
 
 import asyncio
 from collections import deque
@@ -7,36 +7,37 @@ from contextlib import aclosing
 
 from richscan._core.backend import core
 from richscan._core.ledger import Ledger
-from richscan._model.buffer import Buffer
 from richscan._model.canvas import Canvas
 from richscan._model.results import Attachment, Segment
 
-_Chunk = str | Buffer
-_Read = Callable[..., list[Segment]]
+_Call = Callable[[], list[Segment]]
 
 
 async def segments_of(
-    stream: core.Reader, chunks: AsyncIterable[_Chunk] | Iterable[_Chunk], ledger: Ledger | None
+    stream: core.Reader,
+    chunks: AsyncIterable[object] | Iterable[object],
+    calls: Callable[[object], Iterable[_Call]],
+    end: _Call,
+    ledger: Ledger | None,
 ) -> AsyncGenerator[Segment, None]:
-    call = _in_a_thread if core.policy_of(stream).files is not None else _on_the_loop
+    core.pause_at_files(stream)
     ready: deque[Segment] = deque()
-    failure = None
+    failure, is_over = None, False
     try:
         async with aclosing(_each(chunks)) as source:
-            while True:
+            while not is_over:
                 try:
                     chunk = await anext(source)
                 except StopAsyncIteration:
-                    break
+                    is_over = True
                 except Exception as error:
-                    failure = error
-                    break
-                await call(ready, stream.feed, chunk)
+                    failure, is_over = error, True
+                for call in [stream.abort if failure else end] if is_over else calls(chunk):
+                    ready += call()
+                    if core.is_paused(stream):
+                        await _resume_in_a_thread(stream, ready)
                 while ready:
                     yield ready.popleft()
-        await call(ready, stream.close if failure is None else stream.abort)
-        while ready:
-            yield ready.popleft()
     finally:
         core.abandon(stream)
         # A caller that left early never got these, so the turn can still deliver them.
@@ -47,7 +48,7 @@ async def segments_of(
         raise failure
 
 
-async def _each(chunks: AsyncIterable[_Chunk] | Iterable[_Chunk]) -> AsyncGenerator[_Chunk, None]:
+async def _each(chunks: AsyncIterable[object] | Iterable[object]) -> AsyncGenerator[object, None]:
     if isinstance(chunks, AsyncIterable):
         async for chunk in chunks:
             yield chunk
@@ -56,13 +57,9 @@ async def _each(chunks: AsyncIterable[_Chunk] | Iterable[_Chunk]) -> AsyncGenera
             yield chunk
 
 
-async def _on_the_loop(ready: deque[Segment], read: _Read, *chunk: _Chunk) -> None:
-    ready.extend(read(*chunk))
-
-
-async def _in_a_thread(ready: deque[Segment], read: _Read, *chunk: _Chunk) -> None:
+async def _resume_in_a_thread(stream: core.Reader, ready: deque[Segment]) -> None:
     """A thread cannot be stopped, so a task that is cancelled waits until the stream is free."""
-    reading = asyncio.ensure_future(asyncio.to_thread(lambda: ready.extend(read(*chunk))))
+    reading = asyncio.ensure_future(asyncio.to_thread(lambda: ready.extend(core.resume(stream))))
     try:
         await asyncio.shield(reading)
     except asyncio.CancelledError:

@@ -1,7 +1,7 @@
 """Delivery once per turn, across blocks, streams, tool results and the final reply."""
 
-from _thread import RLock
 from collections.abc import Iterable
+from threading import RLock
 
 from richscan._core.backend import core
 from richscan._core.ledger import Ledger
@@ -47,9 +47,9 @@ class Turn:
             segments += reader.adopt(self._blocks, hidden)
         return draft.finish(segments)
 
-    def stream(self) -> Stream:
+    def stream(self, *, hold: int = 0) -> Stream:
         """A stream that shares this turn's ledger, voice flag and reply target."""
-        stream = Stream(self._policy)
+        stream = Stream(self._policy, hold=hold)
         core.draft_into(stream, self._draft())
         stream._ledger = self._ledger
         return stream
@@ -73,7 +73,7 @@ class Turn:
         marks = core.Marks()
         marks.take_over(self._marks)
         marks.voice |= trusts_fields and bool(audio_as_voice)
-        draft = core.Draft(self._policy, self._ledger, marks, tool=True)
+        draft = core.new_draft(self._policy, self._ledger, marks, tool=True)
         segments = draft.attach(sources, None if trusts_fields else Reason.UNTRUSTED_TOOL)
         read = core.BlockReader(draft).read(text, True) if trusts_text else _inert(text)
         return draft.finish(segments + read)
@@ -84,8 +84,8 @@ class Turn:
             raise TypeError(f"expected an Attachment or a Canvas, not {type(item).__name__}")
         self._ledger.remove(item)
 
-    def _draft(self) -> core.Draft:
-        return core.Draft(self._policy, self._ledger, self._marks)
+    def _draft(self) -> "core.Draft":
+        return core.new_draft(self._policy, self._ledger, self._marks)
 
 
 def _inert(text: str | Buffer) -> list[Segment]:

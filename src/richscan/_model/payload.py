@@ -13,6 +13,8 @@ class Result:
     """A value that richscan returns."""
 
     __slots__ = ()
+    # What tells one kind of segment from another, under the key `type`.
+    _TYPE: ClassVar[str | None] = None
     # The properties that `to_dict()` has beside the fields.
     if TYPE_CHECKING:
         _DERIVED: ClassVar[tuple[str, ...]]
@@ -22,7 +24,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The fields by name, as values that JSON can hold."""
         values = {name: getattr(self, name) for name in self._dict_names()}
-        return {
+        return ({"type": self._TYPE} if self._TYPE else {}) | {
             name: os.fspath(value) if isinstance(value, os.PathLike) else value
             for name, value in values.items()
         }
@@ -53,6 +55,9 @@ class Result:
             name: schema.typed_dict_field(handler.generate_schema(hint))
             for name, hint in cls._dict_types().items()
         }
+        if cls._TYPE:  # A dict that an earlier release wrote has none.
+            typed = schema.literal_schema([cls._TYPE])
+            keys["type"] = schema.typed_dict_field(typed, required=False)
         return schema.no_info_wrap_validator_function(
             lambda value, check: value if isinstance(value, cls) else cls._from_dict(check(value)),
             schema.typed_dict_schema(keys) if keys else schema.dict_schema(),

@@ -14,6 +14,8 @@ from richscan._model.opening import reopen
 from richscan._model.payload import Result
 
 _URL = r"(?i)(?!file:)[a-z][a-z0-9+.-]+:(?://[^/?#]*)?([^?#]*)"
+# The name of `Hidden` reasoning that stood in no element.
+UNNAMED_REASONING = "reasoning"
 
 
 class Kind(StrEnum):
@@ -89,6 +91,7 @@ class Attachment(Result):
     _identity: tuple[int, ...] | None = None
     caption: str | None = None
 
+    _TYPE = "attachment"
     _DERIVED = ("filename",)
 
     @property
@@ -136,10 +139,14 @@ class Hidden(Result):
     text: str
     is_reasoning: bool = False
 
+    _TYPE = "hidden"
+
 
 @frozen
 class Retraction(Result):
     """All that a stream, or a turn's blocks, handed out before this was reasoning."""
+
+    _TYPE = "retraction"
 
 
 Segment = str | Attachment | Canvas | Hidden | Retraction

@@ -8,7 +8,7 @@ from richscan._model.results import Reason
 from richscan._policy.policy import Policy
 from richscan._policy.urls import refuse_url
 
-_DOCUMENTS = "/__openclaw__/canvas/documents"
+_OPENCLAWS_PAGE = "/__openclaw__/canvas/documents/{ref}/index.html"
 _HOSTED = ("/__openclaw__/canvas/", "/__openclaw__/a2ui/")
 _MIN_HEIGHT, _MAX_HEIGHT = 160, 1200
 
@@ -19,13 +19,14 @@ _DOT_SEGMENT = re.compile(r"[/\\]\.\.? *(?:[/\\]|\Z)")
 _DISGUISE = re.compile(r"[\\\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 # Almost every embed: a ref that needs no escaping, and perhaps a title.
 _PLAIN_REF = re.compile(r'ref="([\w-]++)"(?: title="([^"]*+)")?', re.ASCII)
+_ESCAPED_REF = r"[A-Za-z0-9_.~%!'()*-]+"
 _SERVER_PATH = re.compile(r"(?i)file:|[a-z]:[/\\]|[~.\\]|/(?!/|__openclaw__/)|[^:/?#]+(?:/|\Z)")
 
 
 def judge_embed(attribute_text: str, policy: Policy, *_: object) -> Canvas | Reason:
     if policy.embeds and (plain := _PLAIN_REF.fullmatch(attribute_text)):
         name, title = plain.groups("")
-        page = f"{_DOCUMENTS}/{name}/index.html"
+        page = _page(name, policy)
         return Canvas(page, name, title.strip() or None, policy.embed_height, None)
     attributes = attributes_of(attribute_text)
     ref, url = attributes.get("ref"), attributes.get("url")
@@ -38,13 +39,13 @@ def judge_embed(attribute_text: str, policy: Policy, *_: object) -> Canvas | Rea
         folder = quote(ref or "", safe="!'()*")
     except UnicodeEncodeError:
         return Reason.EMBED_UNSAFE_URL
-    url = url or f"{_DOCUMENTS}/{folder}/index.html"
+    url = url or _page(folder, policy)
     height = _height(attributes.get("height", ""), policy)
     return refuse_canvas(url, policy) or Canvas(url, ref, attributes.get("title"), height, None)
 
 
 def refuse_canvas(url: str, policy: Policy) -> Reason | None:
-    if url.startswith(_HOSTED):
+    if _is_the_callers(url, policy):
         path = unquote(url.partition("#")[0].partition("?")[0])
         safe = not _DISGUISE.search(url) and not _DOT_SEGMENT.search(path)
     else:
@@ -55,6 +56,17 @@ def refuse_canvas(url: str, policy: Policy) -> Reason | None:
     if not safe:
         return Reason.EMBED_UNSAFE_URL
     return None if policy.embeds else Reason.EMBED_SURFACE
+
+
+def _page(escaped_ref: str, policy: Policy) -> str:
+    return (policy.canvas_url or _OPENCLAWS_PAGE).replace("{ref}", escaped_ref)
+
+
+def _is_the_callers(url: str, policy: Policy) -> bool:
+    if policy.canvas_url is None:
+        return url.startswith(_HOSTED)
+    before, after = map(re.escape, policy.canvas_url.split("{ref}"))
+    return re.fullmatch(f"{before}{_ESCAPED_REF}{after}", url) is not None
 
 
 def is_hosted(canvas: Canvas) -> bool:

@@ -1,5 +1,6 @@
 """`Policy`: the choices that a gateway makes."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, replace
 from functools import lru_cache
@@ -10,8 +11,10 @@ from richscan._model.arguments import count, strings, switch
 from richscan._model.frozen import assign, frozen
 from richscan._policy.files import FilePolicy
 from richscan._policy.hosts import host_pattern
+from richscan._policy.instructions import instructions_for
 
 CHANNELS = ("web", "telegram", "discord", "slack", "whatsapp")
+_CANVAS_URL = re.compile(r"(?:/(?!/)|https?://)[^\s\\{}]*\{ref\}[^\s\\{}]*")
 
 
 class _Keywords(TypedDict, total=False):
@@ -29,6 +32,7 @@ class _Keywords(TypedDict, total=False):
     trusted_tool_fields: Iterable[str]
     unchecked_files: bool
     max_items: int | None
+    canvas_url: str | None
 
 
 class _Compiled:
@@ -63,6 +67,7 @@ class Policy(_Compiled):
     trusted_tool_fields: frozenset[str] = frozenset()
     unchecked_files: bool = False
     max_items: int | None = 100
+    canvas_url: str | None = None
 
     if TYPE_CHECKING:
 
@@ -83,6 +88,10 @@ class Policy(_Compiled):
         overrides.setdefault("markdown_images", channel == "telegram")
         return cls(**overrides)
 
+    def instructions(self) -> str:
+        """A paragraph for the system prompt, on exactly what this policy accepts."""
+        return instructions_for(self)
+
 
 def _dialect(name: str, dialect: str | Dialect) -> Dialect:
     if not isinstance(dialect, str | Dialect):
@@ -100,6 +109,14 @@ def _height(name: str, pixels: int) -> int:
     if type(pixels) is int and pixels <= 0:
         raise ValueError(f"{name} must be positive, not {pixels}")
     return count(name, pixels)
+
+
+def _canvas_url(name: str, template: str) -> str:
+    if not isinstance(template, str):
+        raise TypeError(f"{name} must be a str or None, not {type(template).__name__}")
+    if not _CANVAS_URL.fullmatch(template):
+        raise ValueError(f"{name} must be a path or an http(s) URL with one {{ref}}: {template!r}")
+    return template
 
 
 def _hosts(name: str, entries: Iterable[str]) -> frozenset[str]:
@@ -120,8 +137,16 @@ _CHECKS: dict[str, Any] = {
     "files": _files,
     "dialect": _dialect,
     "max_items": count,
+    "canvas_url": _canvas_url,
 }
-_MAY_BE_NONE = ("external_embeds", "embed_height", "files", "allow_hosts", "max_items")
+_MAY_BE_NONE = (
+    "external_embeds",
+    "embed_height",
+    "files",
+    "allow_hosts",
+    "max_items",
+    "canvas_url",
+)
 
 DEFAULT_POLICY = Policy()
 

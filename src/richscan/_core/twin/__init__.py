@@ -8,14 +8,21 @@ from richscan._core.draft import Marks
 from richscan._core.twin.archive import Columns, Extractor, Plan, Sieve, trace, value_end
 from richscan._core.twin.reply.directives import candidates, removed, scan
 from richscan._core.twin.reply.reader import BlockReader, new_draft, parse
-from richscan._core.twin.reply.stream import Reader, abandon, draft_into, policy_of
+from richscan._core.twin.reply.stream import (
+    Reader,
+    abandon,
+    draft_into,
+    is_paused,
+    note_call,
+    pause_at_files,
+    resume,
+    settle,
+)
 from richscan._core.twin.scan.grammar import Grammar
 
-Draft = new_draft
 __all__ = [
     "BlockReader",
     "Columns",
-    "Draft",
     "Extractor",
     "Grammar",
     "Marks",
@@ -25,12 +32,16 @@ __all__ = [
     "abandon",
     "candidates",
     "draft_into",
+    "is_paused",
     "kernel",
     "new_draft",
+    "note_call",
     "parse",
-    "policy_of",
+    "pause_at_files",
     "removed",
+    "resume",
     "scan",
+    "settle",
     "trace",
     "value_end",
 ]

@@ -1,6 +1,7 @@
 """What to do about each rejection, and the sentence for each near miss."""
 
 from richscan._grammar.dialect import Dialect, tags_of
+from richscan._grammar.keywords import KEYWORD
 from richscan._model.results import Reason
 
 MENDS = {
@@ -67,6 +68,12 @@ NEAR_MISSES = {
     "block_embed": f"An embed with a body is text. Save it as a canvas and write {_EMBED}.",
     "broken_embed": f"This embed is malformed and stays as text. Write it as {_EMBED}.",
     "retired_view": f"[view] is retired and stays as text. Write {_EMBED}.",
+}
+# For `feedback`, in place of a sentence that speaks to the operator or to the user.
+FOR_THE_MODEL: dict[str, str] = {
+    "directive_in_reasoning": "This directive stands in reasoning, and was acted on all the same.",
+    "local_image": f"A Markdown image of a local file is text. Write a {KEYWORD} line.",
+    Reason.NO_ANSWER: f"The user got no answer. {MENDS[Reason.NO_ANSWER]}",
 }
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from richscan._grammar.tags import TAGS
+from richscan._model.frozen import values_of
 from richscan._model.passwords import without_passwords
 from richscan._model.results import Hidden, Kind, Reply
 from richscan._model.stored import CAPTIONS, DELIVERY, HIDDEN, MARKUP, OWN_TAGS, REJECTED, SILENCE
@@ -28,7 +29,7 @@ def record(
     lists: dict[str, list[Any]] = {
         REJECTED: rejected,
         OWN_TAGS: [list(tag) for tag in reply.tags],
-        HIDDEN: [item.to_dict() for item in hidden],
+        HIDDEN: [values_of(item) for item in hidden],
         MARKUP: markup,
         CAPTIONS: [[item.source, item.caption] for item in reply.media if item.caption],
     }

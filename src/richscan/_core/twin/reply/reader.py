@@ -14,25 +14,43 @@ from richscan._model.results import Reply, Retraction, Segment
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 _KEYWORD_END = re.compile(r":(?<=[iI][aA]:)")
+_UNFINISHED_CHARACTER = re.compile(
+    rb"(?:\r|[\xc0-\xff]|[\xe0-\xff][\x80-\xbf]|[\xf0-\xff][\x80-\xbf]{2})\Z"
+)
 _FOR_PARSE = Use.PARSE
 
 
-def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> Reply:
-    """Read one message: its visible text, attachments, canvases and reply target."""
+def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY, *, partial: bool = False) -> Reply:
+    """Read one message: its visible text, attachments, canvases and reply target.
+
+    A `partial` one was cut off or is still growing, so half a directive at its end is dropped.
+    """
     grammar = grammar_of(policy, _FOR_PARSE)
     # The common message has no marker, and need not be encoded.
-    if isinstance(text, str) and not (grammar.starts or "[" in text or _KEYWORD_END.search(text)):
+    if isinstance(text, str) and not (
+        partial or grammar.starts or "[" in text or _KEYWORD_END.search(text)
+    ):
         return _text_reply(text)
     data, scanner = utf8_of(text), Scanner(grammar)
-    whole = Text(data, len(data), True)
-    if not scanner.run(whole):
+    whole = Text(data, finished_end(data) if partial else len(data), True)
+    scanner.cut_off = partial
+    if not (scanner.run(whole) or partial):
         visible = text if isinstance(text, str) else decode(data, False)
         if not grammar.tokens or whole_silence(grammar, visible, True) < 0:
             return _text_reply(visible)
     draft = Draft(policy, grammar)
-    segments = Editor(draft, isinstance(text, str)).edit_whole(scanner, whole, True)
+    editor = Editor(draft, isinstance(text, str))
+    # Half a closer at a cut puts in doubt what came before it.
+    segments = editor.edit_whole(scanner, whole, not (partial and scanner.closed_alone))
+    editor.settle_doubt(scanner, True, segments)
     draft.conclude()
     return draft.reply(draft.release(segments, True, True))
+
+
+def finished_end(data: bytes | memoryview) -> int:
+    """The end of the data, less a character or a CRLF that has only begun."""
+    unfinished = _UNFINISHED_CHARACTER.search(data, max(len(data) - 3, 0))
+    return unfinished.start() if unfinished else len(data)
 
 
 def _text_reply(text: str) -> Reply:

@@ -3,13 +3,16 @@
 import re
 from threading import Lock
 
-from richscan._core.draft import Draft
+from richscan._core.draft import Draft, drop_last_break
 from richscan._core.twin.reply.editor import Editor
-from richscan._core.twin.reply.reader import new_draft
+from richscan._core.twin.reply.reader import finished_end, new_draft
+from richscan._core.twin.scan.hits import Found, Hit
 from richscan._core.twin.scan.scanner import Scanner
-from richscan._core.twin.scan.text import LIMIT, Text, utf8_of
+from richscan._core.twin.scan.text import LIMIT, Text, decode, utf8_of
+from richscan._model.arguments import count
 from richscan._model.buffer import Buffer
 from richscan._model.results import Reply, Segment
+from richscan._policy.paths import has_scheme
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 # A stream drops what it has read each time it has grown by this much.
@@ -17,9 +20,6 @@ _FORGET_EVERY = 384
 # Past this size, an unfinished directive is not read again for every small chunk.
 _LONG_WAIT = 1024
 
-_UNFINISHED_CHARACTER = re.compile(
-    rb"(?:\r|[\xc0-\xff]|[\xe0-\xff][\x80-\xbf]|[\xf0-\xff][\x80-\xbf]{2})\Z"
-)
 _MAY_END_A_WAIT = re.compile(rb"[\n\])`>]")
 
 
@@ -28,16 +28,22 @@ class Reader:
 
     __slots__ = (
         "_draft", "_scanner", "_editor", "_data", "_tried", "_kept", "_forget_every", "_closed",
-        "_busy",
+        "_busy", "_added_break", "_pauses", "_paused",
     )  # fmt: skip
 
-    def __init__(self, policy: Policy = DEFAULT_POLICY) -> None:
+    def __init__(self, policy: Policy = DEFAULT_POLICY, *, hold: int = 0) -> None:
         self._draft = new_draft(policy)
+        self._draft.hold = count("hold", hold)
         self._scanner = Scanner(self._draft.grammar)
         self._editor: Editor | None = None
         self._data = b""
         # The length of the data when it was last scanned, and when its start was last dropped.
         self._tried = self._kept = 0
+        # The length of the data after the line break that `boundary` last added.
+        self._added_break = 0
+        # It stops between scanning and judging where it would check a file, with this still to do.
+        self._pauses = False
+        self._paused: tuple[Editor, Text] | None = None
         # Tests lower this, so that short texts are forgotten too.
         self._forget_every = _FORGET_EVERY
         self._closed = False
@@ -47,6 +53,11 @@ class Reader:
     def reply(self) -> Reply:
         """The reply so far, without its text, its reasoning and its segments."""
         return self._draft.reply([])
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether the stream was ended by `abort`."""
+        return self._scanner.cut_off
 
     def feed(self, chunk: str | Buffer) -> list[Segment]:
         """Take the next chunk and return the segments that are now certain."""
@@ -68,6 +79,14 @@ class Reader:
         finally:
             self._busy.release()
 
+    def boundary(self) -> list[Segment]:
+        """End the line, where something other than text came. It shows only if text follows."""
+        if self._editor is None or self._data[-1:] in (b"", b"\n"):
+            return []
+        segments = self.feed("\n" if self._editor.offsets.from_str else b"\n")
+        self._added_break = len(self._data)
+        return segments
+
     def close(self) -> list[Segment]:
         """End the message and return what was still held back."""
         return self._end(False)
@@ -79,8 +98,8 @@ class Reader:
     def _end(self, cut_off: bool) -> list[Segment]:
         self._enter()
         try:
+            self._scanner.cut_off |= cut_off and not self._closed
             editor, self._editor, self._closed = self._editor, None, True
-            self._scanner.cut_off = cut_off
             segments = self._read(editor, True) if editor else []
             self._data = b""
             return segments
@@ -102,41 +121,97 @@ class Reader:
 
     def _read(self, editor: Editor, final: bool) -> list[Segment]:
         data, scanner = self._data, self._scanner
-        whole = final and not scanner.cut_off
-        unfinished = None if whole else _UNFINISHED_CHARACTER.search(data, max(len(data) - 3, 0))
-        text = Text(data, unfinished.start() if unfinished else len(data), final)
-        segments: list[Segment] = []
-        is_prose = not (final or self._draft.holds_back()) and scanner.passes_prose(text)
-        if is_prose:
+        text = Text(data, len(data) if final and not scanner.cut_off else finished_end(data), final)
+        if not (final or self._draft.holds_back()) and scanner.passes_prose(text):
             editor.keep(text, text.end)
-            segments += editor.cutter.take()
-        else:
-            scanner.run(text)
-            editor.edit(scanner, 0, text, segments)
-            editor.settle_doubt(scanner, final, segments)
-            scanner.hits.clear()
-        if final:
+            self._end_chunk(editor, text)
+            return [*editor.cutter.take()]
+        scanner.run(text)
+        if self._pauses and self._meets_a_file():
+            self._paused = editor, text
+            return []
+        return self._hand_out(editor, text)
+
+    def _meets_a_file(self) -> bool:
+        kinds = (Found.MEDIA, Found.IMAGE) if self._draft.policy.local_images else (Found.MEDIA,)
+        return any(
+            not has_scheme(decode(self._data[hit.value_start : hit.value_end], False))
+            for hit in self._scanner.hits
+            if hit.kind in kinds
+        )
+
+    def _hand_out(self, editor: Editor, text: Text) -> list[Segment]:
+        segments: list[Segment] = []
+        editor.edit(self._scanner, 0, text, segments)
+        if text.final and 0 < self._added_break == len(text.data):
+            drop_last_break(segments)
+        editor.settle_doubt(self._scanner, text.final, segments)
+        self._scanner.hits.clear()
+        if not (self._scanner.may_close_alone or self._scanner.closed_alone):
+            self._draft.hold = 0
+        if text.final:
             self._draft.conclude()
-        if not final and len(data) - self._kept >= self._forget_every:
-            count = scanner.forget(text, editor.done)
-            editor.shift(text, count)
-            self._data = data[count:]
+        else:
+            self._end_chunk(editor, text)
+        return self._draft.release(segments, text.final, editor.cutter.has_ended_its_word)
+
+    def _end_chunk(self, editor: Editor, text: Text) -> None:
+        if len(self._data) - self._kept >= self._forget_every:
+            forgotten = self._scanner.forget(text, editor.done)
+            editor.shift(text, forgotten)
+            self._data = self._data[forgotten:]
+            self._added_break -= forgotten
             self._kept = len(self._data)
         self._tried = len(self._data)
-        if is_prose:
-            return segments
-        return self._draft.release(segments, final, editor.cutter.has_ended_its_word)
 
 
 def draft_into(reader: Reader, draft: Draft) -> None:
     """Have a new reader write into a turn's draft."""
-    reader._draft = draft
+    draft.hold, reader._draft = reader._draft.hold, draft
 
 
-def policy_of(reader: Reader) -> Policy:
-    return reader._draft.policy
+def settle(reader: Reader) -> list[Segment]:
+    """End a hold, since no lone closer is to be expected any more."""
+    held, reader._draft.hold = reader._draft.hold > 0, 0
+    if not held or reader._editor is None:
+        return []
+    return reader.feed("" if reader._editor.offsets.from_str else b"")
+
+
+def note_call(reader: Reader) -> list[Segment]:
+    """The model calls a tool. That ends a hold, and shows that a lone closer ended reasoning."""
+    reader._draft.made_call = True
+    segments, scanner = [], reader._scanner
+    if reader._editor is not None and scanner.closed_alone:
+        scanner.closed_alone = False
+        scanner.hits.append(Hit(Found.RETRACTION, scanner.opening, scanner.opening))
+        text = Text(reader._data, finished_end(reader._data), False)
+        segments = reader._hand_out(reader._editor, text)
+    return segments + settle(reader)
+
+
+def pause_at_files(reader: Reader) -> None:
+    """From now on, a call that would check a file hands out nothing; `resume` must come next."""
+    reader._pauses = reader._draft.policy.files is not None
+
+
+def is_paused(reader: Reader) -> bool:
+    return reader._paused is not None
+
+
+def resume(reader: Reader) -> list[Segment]:
+    reader._enter()
+    try:
+        paused, reader._paused = reader._paused, None
+        return reader._hand_out(*paused) if paused else []
+    except BaseException:
+        abandon(reader)
+        raise
+    finally:
+        reader._busy.release()
 
 
 def abandon(reader: Reader) -> None:
     """Close a reader and hand out nothing more, so that a turn still delivers what it held."""
     reader._editor, reader._closed, reader._data = None, True, b""
+    reader._paused = None
