@@ -56,7 +56,7 @@ def main(workspace: str) -> None:
     caps = {f"max_{kind}_bytes": UPLOAD_BYTES for kind in ("image", "audio", "video", "document")}
     files = richscan.FilePolicy(workspace, **caps)
     policy = richscan.Policy.for_channel(
-        "discord", dialect="openclaw", files=files, local_images=True
+        "discord", files=files, local_images=True, external_embeds=True
     )
     model = AsyncOpenAI()
     # A model must not be able to ping @everyone.

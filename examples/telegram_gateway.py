@@ -101,7 +101,7 @@ class Request(HTTPXRequest):
 def main(workspace: str) -> None:
     files = richscan.FilePolicy(workspace, max_document_bytes=UPLOAD_BYTES)
     policy = richscan.Policy.for_channel(
-        "telegram", dialect="openclaw", files=files, local_images=True
+        "telegram", files=files, local_images=True, external_embeds=True
     )
     model = AsyncOpenAI()
 

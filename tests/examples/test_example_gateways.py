@@ -160,6 +160,34 @@ def test_the_user_hears_once_of_what_was_refused_or_failed(gateway):
     ]
 
 
+def test_many_refusals_of_one_kind_are_one_note(gateway):
+    assert gateway.contents("".join(f"MEDIA:/srv/{number}.png\n" for number in range(30))) == [
+        "The file was not attached because it is outside the allowed folders."
+        " The same goes for 29 more."
+    ]
+
+
+def test_a_chunk_with_no_delta_does_not_cut_the_answer(gateway):
+    assert gateway.contents("One", {"content_filter_results": {}}, " two") == ["One two"]
+
+
+def test_the_user_hears_when_there_is_no_answer(gateway):
+    assert gateway.contents({"delta": {"refusal": "I cannot help."}}) == ["I cannot help."]
+    assert gateway.contents("<think>Hm") == [richscan.parse("<think>Hm").rejected[0].message]
+    assert gateway.contents() == ["The model gave no answer."]
+
+
+def test_a_reply_target_that_comes_after_a_preview(gateway):
+    (posted,) = gateway.answer("One", PAUSE, " two", " [[reply_to:42]]")
+    assert (posted.content, posted.target, len(gateway.mock.history)) == ("One two", 42, 3)
+
+
+def test_a_public_embed_is_linked(gateway):
+    text, note = gateway.contents(f'See:\n[embed url="{URL}/a_b_" /]\n[embed ref="cv_1" /]')
+    assert text.replace("<", "").replace(">", "").split() == ["See:", f"{URL}/a_b_"]
+    assert note == "The embed was not shown because this channel cannot display it."
+
+
 @pytest.mark.parametrize(("name", "limit"), [("telegram", 50_000_000), ("discord", 10 << 20)])
 def test_a_file_over_the_channels_limit_is_not_uploaded(request, name, limit):
     gateway = request.getfixturevalue(name)
