@@ -170,9 +170,10 @@ def test_openclaw_knows_the_target_of_a_session_with_one_conversation(
     assert (record.channel, record.target) == ("telegram", "1" if known else None)
 
 
-@pytest.mark.parametrize("jobs", [1, 3])
-def test_only_rows_that_can_count_are_decompressed(jobs, tmp_path, monkeypatch):
-    monkeypatch.setattr(openclaw, "_BATCH_BYTES", 100)
+@pytest.mark.parametrize(("jobs", "longest"), [(1, 10_000), (2, 10_000), (2, 50)])
+def test_only_rows_that_can_count_are_decompressed(jobs, longest, tmp_path, monkeypatch):
+    monkeypatch.setattr(openclaw, "_BATCH_ROWS", 3)
+    monkeypatch.setattr(openclaw, "_LONGEST_IN_BATCH", longest)
     rows = [
         ("user", None),
         ("toolResult", event("MEDIA:/v.ogg", "toolResult", toolName="tts")),
@@ -184,7 +185,7 @@ def test_only_rows_that_can_count_are_decompressed(jobs, tmp_path, monkeypatch):
         database.execute("ALTER TABLE transcript_events ADD navigation_json")
         for seq, (role, entry) in enumerate(rows):
             frame = zstd().compress(compact(entry).encode()) if entry else b"junk"
-            about = compact({"navigation": {"message": {"role": role}}}) if role else "{"
+            about = compact({"navigation": {"message": {"role": role}}}) if role else '{"role":'
             insert = "INSERT INTO transcript_events VALUES ('s1', ?, 0, NULL, ?, ?)"
             database.execute(insert, (seq, frame, about))
 

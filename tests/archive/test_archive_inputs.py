@@ -90,7 +90,7 @@ def test_a_cut_off_archive_gives_what_it_has(pack, tmp_path):
         ("a.txt", GOOD.decode().encode("utf-16-be"), (None, "not_utf8")),
         ("a.jsonl", b'{"from":"gpt","value":"[[reply_to:1]]"}\n' * 200, (None, "unknown_shape")),
         ("a.jsonl", b'{"role":"assistant","text":"[[reply_to:1]]"}', (None, "unknown_shape")),
-        ("a.json", b'{\n"mapping": {}}', (None, "unknown_shape")),
+        ("a.json", b'{\n"nodes": {}}', (None, "unknown_shape")),
         ("a.json", b'\n"text"', (2, "invalid_json")),
         ("a.json", b'[\n{"role": "user", "content": "a', (2, "cut_off")),
         ("a.jsonl", b'{"a":' * 100_000 + b"1" + b"}" * 100_000, (1, "too_deep")),

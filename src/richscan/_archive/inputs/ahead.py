@@ -1,24 +1,21 @@
-"""Lets other threads decompress while a reader scans what they have finished."""
+"""Lets another thread fetch or decompress while a reader scans what it has finished."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterator
 from typing import TypeVar
 
-_Made = TypeVar("_Made")
+_Item = TypeVar("_Item")
+_ITEMS_AHEAD = 3
 
 
-def made_ahead(calls: Iterable[Callable[[], _Made]], threads: int) -> Generator[_Made, None, None]:
-    """The calls' results in order. A single thread also makes the calls in order."""
+def made_ahead(items: Iterator[_Item]) -> Generator[_Item, None, None]:
     # It takes as long to load as a small archive takes to scan.
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor
 
-    running: deque[Future[_Made]] = deque()
-    with ThreadPoolExecutor(threads, "richscan") as pool:
-        for call in calls:
-            running.append(pool.submit(call))
-            if len(running) > threads + 1:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+    with ThreadPoolExecutor(1, "richscan") as pool:
+        coming = deque(pool.submit(next, items, None) for _ in range(_ITEMS_AHEAD))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(pool.submit(next, items, None))
+            yield item

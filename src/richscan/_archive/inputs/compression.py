@@ -11,7 +11,6 @@ from collections.abc import Callable, Generator, Iterator
 from functools import cache, partial
 from gzip import GzipFile
 from importlib import import_module
-from itertools import repeat
 from typing import IO, Any
 
 from isal.igzip_lib import DECOMP_GZIP, IgzipDecompressor
@@ -59,11 +58,9 @@ def compression_of(head: bytes) -> str | None:
 def decompressed(
     read_into: Callable[[Any], int], compression: str, threaded: bool = False
 ) -> Generator[bytes, None, None]:
-    """The content in chunks, up to an empty one. `threaded` decompresses beside the caller."""
-    if not threaded:
-        return _chunks(read_into, compression, _CHUNK)
-    chunks = _chunks(read_into, compression, _HANDED_CHUNK)
-    return made_ahead(repeat(partial(next, chunks, b"")), 1)
+    """The content in chunks, none of them empty. `threaded` decompresses beside the caller."""
+    chunks = _chunks(read_into, compression, _HANDED_CHUNK if threaded else _CHUNK)
+    return made_ahead(chunks) if threaded else chunks
 
 
 def _chunks(

@@ -77,10 +77,6 @@ def as_text(cell: object) -> str | None:
     return None if cell is None else str(cell)
 
 
-def slots_for(parameters: tuple[str, ...]) -> str:
-    return ", ".join("?" * len(parameters))
-
-
 def _words(rules: Iterable[Rule]) -> tuple[str, ...]:
     return tuple({word.decode() for rule in rules for test in rule.tests for word in test.words})
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from richscan._archive.inputs.database import Database, Wanted, as_text, slots_for
+from richscan._archive.inputs.database import Database, Wanted, as_text
 from richscan._core.backend import core
 
 _COLUMNS = ("id", "session_id", "role", "content", "tool_name", "timestamp")
@@ -79,13 +80,13 @@ def _condition(wanted: Wanted) -> tuple[str, list[str]]:
         ways = [*["content LIKE ?"] * len(wanted.markers), "instr(CAST(content AS BLOB), x'00')"]
         ways += ["tool_calls != ''"] * ("tool" not in wanted.idle_roles)
         parameters = [f"%{marker}%" for marker in wanted.markers]
-    condition = f"""CASE
-        WHEN role IN ({slots_for(wanted.idle_roles)}) THEN 0
-        WHEN role = 'tool' THEN tool_name IS NULL OR tool_name IN ({slots_for(wanted.words)})
-        ELSE {" OR ".join(ways)} END"""
+    idle = " WHEN ? THEN 0" * len(wanted.idle_roles)
+    tools = f"tool_name IS NULL OR tool_name IN ({', '.join('?' * len(wanted.words))})"
+    condition = f"CASE role{idle} WHEN 'tool' THEN {tools} ELSE {' OR '.join(ways)} END"
     return condition, [*wanted.idle_roles, *wanted.words, *parameters]
 
 
+@lru_cache(maxsize=256)
 def _opening(*cells: object) -> bytes:
     session = dict(zip(_SESSION_COLUMNS, map(as_text, cells), strict=True))
     session |= {"source": session["source"] or "", "started_at": None}

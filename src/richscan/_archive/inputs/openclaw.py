@@ -2,34 +2,58 @@
 
 from __future__ import annotations
 
+import json
 import os
-import sqlite3
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-from typing import Any
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
 
 from richscan._archive.inputs.ahead import made_ahead
 from richscan._archive.inputs.archived import Archived
 from richscan._archive.inputs.blobs import read_packed_entry, read_packed_lines
-from richscan._archive.inputs.compression import decompressor_of, zstd
-from richscan._archive.inputs.database import Database, Wanted, as_text, slots_for
+from richscan._archive.inputs.database import Database, Wanted, as_text
 from richscan._archive.problems import BadInput
 from richscan._archive.routes import route
 from richscan._core.backend import core
 from richscan._model.statuses import ProblemReason
 
-# An entry's position, session, time, JSON, and its zstd frame in place of the JSON.
-_Entry = tuple[int, Any, Any, Any, Any]
-
 _ARCHIVE_TABLES = ("session_transcript_archives", "session_transcript_cold_archives")
 _SESSION_FIELDS = ("channel", "target", "model")
-# Only saves time: most compressed rows are the assistant's, and need not be parsed to be kept.
-_MAY_BE_IDLE = """NOT instr(navigation_json, '"role":"assistant"')"""
-# A batch has about this many bytes as stored, and is decompressed up to eight times that.
-_BATCH_BYTES = 256 << 10
-# The one thread that fetches and scans cannot keep more busy.
-_MOST_THREADS = 4
+_EVENT_COLUMNS = ("session_id", "seq", "created_at", "event_json", "event_zstd", "navigation_json")
+# A batch has at most 8 MiB, since a longer row is fetched by itself.
+_BATCH_ROWS, _LONGEST_IN_BATCH = 256, 32 << 10
+_SESSIONS = """
+    SELECT session_id, json_group_array(coalesce(CAST(seq AS INTEGER), 0)), json_group_array(rowid)
+    FROM {events} GROUP BY session_id ORDER BY session_id"""
+# Takes the rows, the idle roles and the longest size.
+# A compressed row has its role in plain JSON. Most are the assistant's, which GLOB sees sooner.
+_BATCH = """
+    SELECT group_concat(CASE WHEN length(data) <= ?3 THEN data END, ''),
+        json_group_array(CASE WHEN data IS NULL THEN 0 WHEN length(data) <= ?3 THEN
+            nullif(length(data), 0) * CASE WHEN is_plain THEN 1 ELSE -1 END END),
+        json_group_array(CAST(created_at AS TEXT))
+    FROM (
+        SELECT created_at, event_json != '' AS is_plain, CAST(CASE
+            WHEN event_json != '' THEN event_json
+            WHEN navigation_json NOT GLOB '*{{"role":"assistant"*' AND json_valid(navigation_json)
+                AND json_extract(navigation_json, '$.navigation.message.role')
+                    IN (SELECT value FROM json_each(?2)) THEN NULL
+            ELSE coalesce(event_zstd, '') END AS BLOB) AS data
+        FROM json_each(?1) CROSS JOIN {events} AS event ON event.rowid = value
+        LIMIT -1 OFFSET 0 -- Keeps SQLite from working `data` out anew for each use.
+    )"""
+
+
+class _Batch(NamedTuple):
+    """Rows of one session as columns, which SQLite makes in one step and without the GIL."""
+
+    session: object
+    rowids: list[int]
+    # The rows' bytes, end to end.
+    data: bytes
+    # Negative for a zstd frame, 0 for a row that cannot count, `None` for one that is not here.
+    sizes: list[int | None]
+    times: list[str | None]
 
 
 class OpenClawStore:
@@ -37,31 +61,16 @@ class OpenClawStore:
         self._database = database
         self._extractor = extractor
         self._sessions = _sessions(database)
-        self._failure: sqlite3.Error | None = None
+        self._events = database.table("transcript_events", "rowid", *_EVENT_COLUMNS)
 
-    def read_events(self, wanted: Wanted, threads: int) -> Iterator[BadInput | None]:
-        extractor, batches = self._extractor, self._batches(wanted.idle_roles)
-        if threads > 1:
-            calls = (partial(_decompressed, batch) for batch in batches)
-            batches = made_ahead(calls, min(threads - 1, _MOST_THREADS))
-        current = object()
-        for batch in batches:
-            for row, session, created, plain, frame in batch:
-                if session != current:
-                    self._enter(current := session)
-                extractor.remember("timestamp", as_text(created))
-                if plain:
-                    extractor.value(plain, 0, len(plain), row, None)
-                elif not frame:
-                    yield BadInput(ProblemReason.INVALID_JSON, "The row holds no JSON.", row)
-                elif problem := read_packed_entry(extractor, frame, row):
-                    yield problem
-                if extractor.full:
-                    yield None
-            yield None
-        extractor.remember("timestamp", None)
-        if self._failure:
-            raise self._failure
+    def read_events(self, wanted: Wanted, threaded: bool) -> Iterator[BadInput | None]:
+        """If `threaded`, SQLite fetches the next batches while this one is decompressed."""
+        batches = self._batches(json.dumps(wanted.idle_roles))
+        with closing(made_ahead(batches) if threaded else batches) as batches:
+            for batch in batches:
+                yield from self._read_batch(batch)
+                yield None
+        self._extractor.remember("timestamp", None)
 
     def read_archives(self, name: str, archived: Archived) -> Iterator[BadInput | None]:
         database = self._database
@@ -84,48 +93,44 @@ class OpenClawStore:
         for field, cell in zip(_SESSION_FIELDS, cells, strict=True):
             self._extractor.remember(field, as_text(cell))
 
-    def _batches(self, idle_roles: tuple[str, ...]) -> Iterator[list[_Entry]]:
-        """A compressed row says its role in plain JSON. A failure waits for the rows before it."""
-        database = self._database
-        events = database.table(
-            "transcript_events",
-            *("session_id", "seq", "created_at", "event_json", "event_zstd", "navigation_json"),
-        )
-        query = f"""
-            SELECT session_id, created_at, CAST(event_json AS BLOB), CASE
-                WHEN CASE WHEN {_MAY_BE_IDLE} AND json_valid(navigation_json) THEN
-                    json_extract(navigation_json, '$.navigation.message.role')
-                END IN ({slots_for(idle_roles)}) THEN 0
-                ELSE CAST(event_zstd AS BLOB) END
-            FROM {events} ORDER BY session_id, seq"""
-        batch: list[_Entry] = []
-        size = row = 0
-        try:
-            rows = database.rows(query, *idle_roles)
-            for row, (session, created, plain, frame) in enumerate(rows, 1):
-                if plain or frame != 0:
-                    batch.append((row, session, created, plain, frame))
-                    size += len(plain or frame or b"") + 64
-                    if size > _BATCH_BYTES:
-                        yield batch
-                        batch, size = [], 0
-        except sqlite3.Error as error:
-            self._failure = error
-        database.row = row
-        yield batch
+    def _batches(self, idle_roles: str) -> Generator[_Batch, None, None]:
+        connection, query = self._database.connection, _BATCH.format(events=self._events)
+        for session, numbers, listed in connection.execute(_SESSIONS.format(events=self._events)):
+            ordered = sorted(zip(json.loads(numbers), json.loads(listed), strict=True))
+            for at in range(0, len(ordered), _BATCH_ROWS):
+                rowids = [rowid for _, rowid in ordered[at : at + _BATCH_ROWS]]
+                given = (json.dumps(rowids), idle_roles, _LONGEST_IN_BATCH)
+                [(data, sizes, times)] = connection.execute(query, given)
+                times = json.loads(times.decode(errors="replace"))
+                yield _Batch(session, rowids, data or b"", json.loads(sizes), times)
 
+    def _read_batch(self, batch: _Batch) -> Iterator[BadInput | None]:
+        extractor, data, first, end = self._extractor, batch.data, self._database.row + 1, 0
+        self._enter(batch.session)
+        for row, (size, time) in enumerate(zip(batch.sizes, batch.times, strict=True), first):
+            if size == 0:
+                continue
+            extractor.remember("timestamp", time)
+            if size is None:
+                self._database.row = row - 1
+                yield self._read_alone(batch.rowids[row - first], row)
+            elif size > 0:
+                extractor.value(data, end, end := end + size, row, None)
+            elif problem := read_packed_entry(extractor, data[end : (end := end - size)], row):
+                yield problem
+            if extractor.full:
+                yield None
+        self._database.row = first - 1 + len(batch.sizes)
 
-def _decompressed(batch: list[_Entry]) -> list[_Entry]:
-    """A frame that is damaged, or that there is no room for, stays as it is."""
-    new, room = decompressor_of("zstd"), 8 * _BATCH_BYTES
-    for index, (row, session, created, plain, frame) in enumerate(batch):
-        if frame and not plain and room > 0:
-            with suppress(zstd().ZstdError):
-                entry = (decompressor := new()).decompress(frame, room)
-                room -= len(entry)
-                if decompressor.eof:
-                    batch[index] = (row, session, created, entry, frame)
-    return batch
+    def _read_alone(self, rowid: int, row: int) -> BadInput | None:
+        query = f"SELECT event_json, event_zstd FROM {self._events} WHERE rowid = ?"
+        [(plain, frame)] = self._database.rows(query, rowid)
+        if plain and isinstance(plain, bytes):
+            self._extractor.value(plain, 0, len(plain), row, None)
+            return None
+        if frame and isinstance(frame, bytes):
+            return read_packed_entry(self._extractor, frame, row)
+        return BadInput(ProblemReason.INVALID_JSON, "The row holds no JSON.", row)
 
 
 def _sessions(database: Database) -> dict[object, list[Any]]:

@@ -28,12 +28,14 @@ def read_database(
         with read_only(content.path) as connection:
             connection.text_factory = bytes
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _program.MAX_ENTRY)
+            # Pages are read once, and a small cache of them stays in the processor's.
+            connection.execute("PRAGMA cache_size = -256")
             # One snapshot, so that a conversation that goes cold meanwhile is in exactly one table.
             connection.execute("BEGIN")
             database, wanted = Database(connection), Wanted.by(job)
             if database.columns("transcript_events"):
                 store = OpenClawStore(database, extractor)
-                yield from store.read_events(wanted, job.threads)
+                yield from store.read_events(wanted, job.threads > 1)
                 yield from store.read_archives(content.name, archived)
             elif is_hermes(database):
                 yield from read_hermes(database, wanted, extractor)
