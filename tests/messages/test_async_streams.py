@@ -155,6 +155,23 @@ def test_aiter_checks_files_off_the_loop_and_loses_none_when_cancelled(workspace
     assert (sources(segments), later) == (([], ["i.png"]) if cancel else (["i.png"], []))
 
 
+@pytest.mark.parametrize("as_events", [False, True])
+@pytest.mark.parametrize(
+    ("line", "threads"), [(f"MEDIA:{IMAGE}", 0), ("`MEDIA:i.png`", 0), ("MEDIA:i.png", 1)]
+)
+def test_aiter_takes_a_thread_only_for_a_file(workspace, monkeypatch, as_events, line, threads):
+    policy, calls, to_thread = Policy(files=FilePolicy(workspace)), [], asyncio.to_thread
+    monkeypatch.setattr(asyncio, "to_thread", lambda call: calls.append(call) or to_thread(call))
+    chunks = text = f"One.\n{line}\nTwo."
+    if as_events:
+        deltas = [{"content": f"One.\n{line}", "tool_calls": [{}]}, {"content": "Two."}]
+        chunks = [{"choices": [{"delta": delta}]} for delta in deltas]
+        chunks[-1]["choices"][0]["finish_reason"] = "stop"
+    segments, whole = collect(Stream(policy), chunks), parse(text, policy)
+    assert (joined(segments), sources(segments)) == (whole.text, sources(whole.media))
+    assert len(calls) == threads
+
+
 def test_what_a_caller_left_behind_is_still_delivered():
     turn, text = Turn(), f"MEDIA:{IMAGE}\nMEDIA:{IMAGE}?b\nMEDIA:{IMAGE}?c"
 

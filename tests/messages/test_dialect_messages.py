@@ -77,17 +77,18 @@ def test_a_tools_text_has_no_dialect():
     "text", [f"<think>\nMEDIA:{URL}\n</think>No.", f"MEDIA:{URL}\n</think>No."]
 )
 def test_lint_reports_a_directive_in_reasoning_and_names_the_option(text):
-    (finding,) = lint(f"é\n{text}")
+    (finding,) = lint(f"é\n{text}", Policy(dialect="protocol"))
     assert finding.reason == "directive_in_reasoning"
     assert f"é\n{text}"[finding.start : finding.end] == f"MEDIA:{URL}"
-    assert 'dialect="openclaw"' in finding.message
+    assert "default dialect" in finding.message
     assert reasons(text) == []
 
 
 @pytest.mark.parametrize(
     ("text", "found"),
     [
-        ("<think>The answer is 42.", ["all_reasoning"]),
+        ("<think>The answer is 42.", ["no_answer"]),
+        ("<think>The answer is 42.</think>", ["all_reasoning"]),
         ("<think>a</think>NO_REPLY", []),
         (f"<think>a</think>MEDIA:{URL}", []),
         ("<think>**MEDIA:a.png** [[reply_to_curent]]</think>Hi", []),
@@ -102,7 +103,7 @@ def test_lint_in_a_dialect(text, found):
 
 
 def test_lint_accepts_loose_media_where_it_counts():
-    assert reasons("- **MEDIA:/a.png**", HERMES) == []
+    assert reasons(f"- **MEDIA:{URL}**", HERMES) == []
     assert reasons("- **MEDIA:/a.png**") == ["media_wrapped"]
 
 

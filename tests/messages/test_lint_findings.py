@@ -6,6 +6,7 @@ import pytest
 from richscan import FilePolicy, Policy, Reason, lint
 from richscan._messages.lint.mends import MENDS
 
+ANY_FILE = Policy(unchecked_files=True)
 NEAR_MISSES = {
     "media_wrapped": [
         "**MEDIA:/tmp/a.png**", "**MEDIA:** /tmp/a.png", "**MEDIA**: a.png", "- MEDIA:a.png",
@@ -22,7 +23,7 @@ NEAR_MISSES = {
     "media_no_source": ["MEDIA:\n/tmp/a.png", "MEDIA:report", "MEDIA:data:image/png;base64,AA"],
     "media_too_long": ["MEDIA:/" + "a" * 17000 + ".png"],
     "media_left_over": ["MEDIA:a.png b.png", "MEDIA:./Budget.xlsx - Sheet1.csv"],
-    "unknown_tag": ["[[reply_to_curent]]", "[[audioAsVoice]]", "[[reply-to:5]]", "[[tts:hi]]"],
+    "unknown_tag": ["[[reply_to_curent]]", "[[audioAsVoice]]", "[[reply-to:5]]", "[[audio_voice]]"],
     "broken_tag": [
         "Hi [[reply_to_current]", "[audio_as_voice]", "[[reply_to:]]", "[[reply_to 12]]",
         "[[audio_as_voice:true]]", "[[reply_to:" + "1" * 300 + "]]",
@@ -50,12 +51,12 @@ QUIET = [
     ids=lambda value: value[:40],
 )
 def test_near_misses(text, reason):
-    assert [finding.reason for finding in lint(text)] == [reason]
+    assert [finding.reason for finding in lint(text, ANY_FILE)] == [reason]
 
 
 @pytest.mark.parametrize("text", QUIET)
 def test_quiet(text):
-    assert lint(text) == []
+    assert lint(text, ANY_FILE) == []
 
 
 @pytest.mark.parametrize("encode", [str, str.encode, lambda text: bytearray(text.encode())])
@@ -76,6 +77,12 @@ def test_rejections_come_with_their_mend(workspace):
     assert (missing.reason, embed.reason) == (Reason.NOT_FOUND, Reason.EMBED_SURFACE)
     assert "starts at the workspace" in missing.message
     assert MENDS.keys() == set(Reason)
+
+
+def test_a_local_file_under_the_defaults_comes_with_the_way_to_allow_it():
+    (finding,) = lint("MEDIA:./a.png")
+    assert finding.reason == "no_file_policy"
+    assert ("FilePolicy" in finding.message, "unchecked_files" in finding.message) == (True, True)
 
 
 def test_any_text_gives_ordered_findings_in_their_places():
@@ -113,4 +120,4 @@ def test_a_local_image_is_reported_where_files_could_be_sent(workspace):
     files = FilePolicy(workspace)
     (finding,) = lint(text, Policy(files=files))
     assert (finding.reason, text[finding.start : finding.end]) == ("local_image", "![owl](i.png)")
-    assert lint(text) == lint(text, Policy(files=files, local_images=True)) == []
+    assert lint(text, ANY_FILE) == lint(text, Policy(files=files, local_images=True)) == []

@@ -201,13 +201,14 @@ def test_bad_arguments(turn):
 
 
 def test_audio_that_waits_in_an_abandoned_stream_is_still_delivered(turn):
-    assert turn.stream().feed(f"MEDIA:{SOUND}\n") == []
+    assert turn.stream().feed(f"<think></think>MEDIA:{SOUND}\n") == []
     assert sources(turn.final(f"MEDIA:{SOUND}")) == [SOUND]
 
 
 def test_audio_that_waits_in_a_stream_is_delivered_once(turn):
     other = SOUND.replace("a.ogg", "b.ogg")
     stream = turn.stream()
+    stream.feed("<think></think>")
     for source in (SOUND, other, other):
         assert stream.feed(f"MEDIA:{source}\n") == []
     assert sources(turn.final(f"MEDIA:{SOUND}")) == [SOUND]

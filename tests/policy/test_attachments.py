@@ -80,7 +80,7 @@ def test_a_turn_refuses_a_local_image_without_a_file_policy():
 
 
 def test_checking_later_keeps_the_caption(policy):
-    (unchecked,) = parse("![owl](i.png)", Policy(local_images=True)).media
+    (unchecked,) = parse("![owl](i.png)", Policy(local_images=True, unchecked_files=True)).media
     assert (policy.files.check(unchecked),) == parse("![owl](i.png)", policy).media
 
 

@@ -62,6 +62,7 @@ def test_each_name_of_one_file_is_judged_for_itself(workspace, hashed):
 
 def test_a_file_rewritten_during_a_stream_is_seen(workspace):
     stream, path = Stream(Policy(files=FilePolicy(workspace))), workspace / "a.txt"
+    stream.feed("<think></think>")  # No lone closer can follow, so nothing waits.
     for number in range(5):
         path.write_text(str(number))
         os.utime(path, (1, 1))
@@ -73,7 +74,7 @@ def test_a_file_rewritten_during_a_stream_is_seen(workspace):
 @pytest.mark.parametrize("way", WAYS)
 def test_a_reply_has_a_hundred_files_read(workspace, hashed, way):
     text = "".join(notes(workspace, 102)) + "MEDIA:0.txt\nMEDIA:https://example.com/a.png"
-    reply = way(text, Policy(files=FilePolicy(workspace)))
+    reply = way(text, Policy(files=FilePolicy(workspace), max_items=None))
     assert (len(hashed), len(reply.media), len(reply.duplicates)) == (100, 101, 1)
     assert [item.reason for item in reply.rejected] == ["too_many_files"] * 2
 

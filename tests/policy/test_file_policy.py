@@ -329,7 +329,7 @@ def test_checked_attachment(workspace):
     (workspace / "sound").write_bytes((workspace / "a.opus").read_bytes())
     text = "[[audio_as_voice]]\nMEDIA:./sound\nMEDIA:i.png\nMEDIA:https://example.com/a.png"
     sound, image, remote = media = parse(text, Policy(files=files)).media
-    assert tuple(map(files.check, parse(text).media)) == media
+    assert tuple(map(files.check, parse(text, Policy(unchecked_files=True)).media)) == media
     assert (sound.media_type, sound.voice, image.voice) == ("audio", True, False)
     assert (image.checked, image.path, image.size) == (True, workspace / "i.png", 80)
     assert not files.check(Attachment("i.png", voice=True)).voice
@@ -339,7 +339,8 @@ def test_checked_attachment(workspace):
 
 
 def test_only_a_checked_file_opens():
-    unchecked, remote = parse("MEDIA:./a.png https://example.com/a.png").media
+    text = "MEDIA:./a.png https://example.com/a.png"
+    unchecked, remote = parse(text, Policy(unchecked_files=True)).media
     for item in (unchecked, Attachment("a.png", checked=True, path=Path(__file__))):
         with pytest.raises(ValueError, match="FilePolicy"):
             item.open()
@@ -389,7 +390,7 @@ def test_the_policy_is_a_value(workspace):
 def test_a_released_pickle_of_a_policy_still_checks_files(workspace):
     stored = Path(__file__).parents[1] / "released" / "file_policy.pickle"
     policy = pickle.loads(stored.read_bytes())  # Its workspace is the root folder.
-    assert policy == Policy(files=FilePolicy("/", home="/"))
+    assert policy.files == FilePolicy("/", home="/")
     assert parse(f"MEDIA:{workspace}/no.png", policy).rejected[0].reason == "not_found"
 
 
