@@ -19,7 +19,7 @@ SANITIZED_TESTS = tests/core tests/fuzz tests/archive/test_rewrite_properties.py
 FUZZED = build/fuzzed
 SANITIZER_OPTIONS = ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 RICHSCAN_BACKEND=native
 
-.PHONY: demo test test-core test-free-threaded lint sanitize fuzz bench peers package-check
+.PHONY: demo test test-core test-free-threaded lint sanitize cross-compile fuzz bench peers package-check
 
 demo: $(VENV)/.richscan
 	$(BIN)/richscan scan examples/archive --format table
@@ -50,6 +50,19 @@ sanitize: $(VENV)/.richscan $(VENV)/.tools
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 	  PYTHONPATH=$(SANITIZED) PYTHONMALLOC=malloc $(SANITIZER_OPTIONS) \
 	  $(BIN)/python -m pytest -q --capture=sys $(SANITIZED_TESTS) -k 'not python and not million'
+
+# Cython's C against each system's own Python headers. Nothing is linked or run, and zig is not MSVC.
+GENERATED_C = $(shell find $(VENV)/cmake -name '*.c' -not -path '*/CMakeFiles/*')
+CROSS_COMPILE = for source in $(or $(GENERATED_C),$(error The extension was not built)); do \
+  $(BIN)/python -m ziglang cc -target $(1) -O0 -g0 -fno-sanitize=all -Iext -I$(2) \
+  -c $$source -o build/$(1).o || exit; done
+cross-compile: $(VENV)/.richscan $(VENV)/.cross build/python-osx-arm64 build/python-win-64
+	$(call CROSS_COMPILE,aarch64-macos,build/python-osx-arm64/include/python3.13)
+	$(call CROSS_COMPILE,x86_64-windows-gnu,build/python-win-64/include)
+
+build/python-%:
+	CONDA_OVERRIDE_OSX=11 micromamba create -q -y -p $(abspath $@) --platform $* --no-deps \
+	  -c conda-forge python=3.13 || { rm -rf $@; false; }
 
 TARGET ?= backends
 SECONDS ?= 600
@@ -83,7 +96,7 @@ $(VENV)/.tools: $(VENV)/.created
 	$(PIP) --group test --group lint
 	@touch $@
 
-$(VENV)/.test-core $(VENV)/.package: $(VENV)/.%: $(VENV)/.created
+$(VENV)/.test-core $(VENV)/.package $(VENV)/.cross: $(VENV)/.%: $(VENV)/.created
 	$(PIP) --group $*
 	@touch $@
 
