@@ -63,7 +63,7 @@ cdef bint show(
     if hit.kind == IMAGE:
         alt_end = skip_link_text(&cursor, hit.start + 1)
         alt = substring(text, hit.start + 2, alt_end, editor.from_str)
-    if editor.streams and not hit.in_reasoning:
+    if draft.doubted is not None and not hit.in_reasoning:
         draft.end_doubt(False, placed)
     form = SOURCE_FORM if hit.kind == MEDIA else IMAGE_FORM if hit.kind == IMAGE else EMBED_FORM
     return GOES is not draft.take(

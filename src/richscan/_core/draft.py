@@ -437,6 +437,7 @@ class Draft:
     def finish(self, segments: list[Segment]) -> Reply:
         """The reply for a whole text. The draft is then ready for the message's next block."""
         reply = self.reply(self.release(segments, True, True))
+        self.answered = self.answered or self.silence_token is not None
         self._start_block()
         return reply
 

@@ -106,7 +106,7 @@ class Editor:
         start = self.offsets.index_of(text.data, hit.start)
         end = self.offsets.index_of(text.data, hit.end)
         value = self._decode(text, hit.value_start, hit.value_end)
-        if self.streams and not hit.in_reasoning:
+        if self.draft.doubted and not hit.in_reasoning:
             self.draft.end_doubt(False, placed)
         form = _FORMS[hit.kind]
         fate = self.draft.take(form, value, alt, start, end, hit.in_reasoning, False, placed)
