@@ -34,7 +34,7 @@ import richscan
 from richscan import Policy
 from richscan._archive.inputs import text as text_source
 from richscan._archive.inputs.compression import zstd
-from richscan._archive.inputs.formats import BOM
+from richscan._archive.inputs.streams import UTF8_BOM as BOM
 from richscan._archive.tools.texts import assistant_texts
 
 VERDICTS = [row[:4] for row in EXPECTED]

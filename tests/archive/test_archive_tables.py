@@ -146,7 +146,9 @@ def random_table(rng):
     for name in rng.sample(["id", "Session ID", "note", "", "x" * 5000], rng.randrange(4)):
         columns[name] = [rng.choice(["7", LOOK_ALIKE]) for _ in messages]
     names, ending = rng.sample(list(columns), len(columns)), rng.choice(["\n", "\r\n", "\r"])
-    above = rng.choice(["", "\ufeff"]) + rng.choice(["", "A title\n\n", ("note " * 99 + "\n") * 15])
+    above = rng.choice(["", "\ufeff"]) + rng.choice(
+        ["", "A title\n\n", "```csv\n", ("note " * 99 + "\n") * 15]
+    )
     return above.encode() + delimited(
         names,
         zip(*map(columns.get, names), strict=True),
@@ -169,7 +171,8 @@ def test_a_pipe_equals_the_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["| role | content |\n|---|---|\n| a | b |", "```\nrole,content\n```", "Messages\nHi"]
+    "text",
+    ["| role | content |\n|---|---|\n| a | b |", "So:\n```\nrole,content\n```", "Messages\nHi"],
 )
 def test_a_reply_that_shows_a_table_is_text(text):
     records, problems = scan(io.BytesIO(f"{text}\n\n[[reply_to:1]]".encode()))

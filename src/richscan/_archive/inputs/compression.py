@@ -20,7 +20,7 @@ from richscan._archive.inputs.ahead import made_ahead
 # As much as `zstd --long=31` asks for. The library's own limit is 27.
 _WINDOW_LOG = 31
 # A chunk stays in the processor's cache. One from another thread must also be worth handing over.
-_CHUNK, _HANDED_CHUNK = 256 << 10, 2 << 20
+_CHUNK, _HANDED_CHUNK = 256 << 10, 1 << 20
 _GZIP_TRAILER = 8
 
 

@@ -6,11 +6,10 @@ import re
 
 from richscan._archive.inputs.header import HEADER_BYTES, opens_table
 from richscan._archive.inputs.selection import COMPRESSED, JSON_DOCUMENT, names_lines
-from richscan._archive.inputs.streams import ByteStream
+from richscan._archive.inputs.streams import UTF8_BOM, ByteStream
 from richscan._archive.problems import BadInput
 from richscan._model.statuses import ProblemReason
 
-BOM = b"\xef\xbb\xbf"
 DATABASE_MAGIC = b"SQLite format 3\0"
 TABLES = ("csv", "parquet", "arrow")
 PACKS = ("tar", "zip")
@@ -57,7 +56,7 @@ def format_of(stream: ByteStream, name: str, packed: bool = False) -> str:
 
 
 def _text_format(stream: ByteStream, name: str) -> str:
-    head = stream.first.removeprefix(BOM)
+    head = stream.first.removeprefix(UTF8_BOM)
     is_document = re.match(_LIST, head) or re.match(_INDENTED, head)
     # A reply may well open with some JSON, so here it takes more to be a transcript.
     is_named_text = re.search(rf"(?i)\.(?:txt|md|markdown){COMPRESSED}", name)

@@ -14,7 +14,7 @@ from richscan._model.statuses import ProblemReason
 HEADER_LINES, HEADER_BYTES = 20, 64 << 10
 LONGEST_CELL = 256 << 20
 _DELIMITERS = ",;\t|"
-# A reply may show a table, in a fence or in Markdown's own way.
+# A reply may show a table in Markdown's own way, or in a fence below its first words.
 _MARKDOWN = re.compile(r" *(?:```|~~~|\|? *:?-+:? *\|[-:| ]*\s*\Z)")
 _LIST_OF_OBJECTS = re.compile(r"\[\s*[{\]]")
 # An entry's field, and the names of the columns that fill it, best first.
@@ -83,7 +83,7 @@ def find_header(head: bytes) -> Header | None:
 def opens_table(head: bytes) -> bool:
     """Whether these first bytes are a table of messages, and no reply that has such a line."""
     header, lines = find_header(head), _lines(head)
-    if header is None or any(map(_MARKDOWN.match, lines[: header.line + 1])):
+    if header is None or any(map(_MARKDOWN.match, lines[1 : header.line + 1])):
         return False
     return len(header.fields) > 1 or bool(_LIST_OF_OBJECTS.search("".join(lines[header.line :])))
 

@@ -10,8 +10,10 @@ from typing import Any
 
 from richscan._archive.inputs.compression import decompressed
 from richscan._archive.problems import BadInput
+from richscan._grammar.keywords import BOM
 from richscan._model.statuses import ProblemReason
 
+UTF8_BOM = BOM.encode()
 MIB = 1 << 20
 # A zip file of `.tar.gz` files that hold `.zst` files has four. A zip file can hold itself.
 MAX_LAYERS = 6
@@ -21,7 +23,7 @@ MAX_EXPANSION = 2000
 FREE_EXPANSION = 512 * MIB
 _HEAD = 4096
 # With a whole line of JSON in hand, a pipe need not be waited on for more.
-_JSON_LINE = re.compile(rb'[^{\n]{0,3}\s*\{\s*"[^\n]*\}[ \t\r]*\n')
+_JSON_LINE = re.compile(rb'(?:%b)?\s*\{\s*"[^\n]*\}[ \t\r]*\n' % UTF8_BOM)
 
 ReadInto = Callable[[Any], int]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import richscan._core.program as _program
-from richscan._archive.inputs.formats import BOM
+from richscan._archive.inputs.streams import UTF8_BOM
 from richscan._archive.problems import BadInput
 from richscan._model.statuses import ProblemReason
 
@@ -70,4 +70,4 @@ class Window:
                 self.ended = True
 
     def after_bom(self) -> int:
-        return len(BOM) if self.data.startswith(BOM, 0, self.filled) else 0
+        return len(UTF8_BOM) if self.data.startswith(UTF8_BOM, 0, self.filled) else 0
