@@ -152,6 +152,7 @@ def test_parse(cli, tmp_path):
     (tmp_path / "a.txt").write_text(text, "utf-8-sig")
     status, output, _ = cli("parse", "a.txt", "--channel", "telegram")
     payload = json.loads(output)
+    assert [payload.pop(key) for key in ("silent", "silenceToken", "tags")] == [False, None, []]
     assert [item["reason"] for item in payload.pop("rejected")] == ["embed_surface", "traversal"]
     assert (status, payload) == (0, richscan.parse(text, Policy.for_channel("telegram")).to_dict())
     assert "Voilà\\u009b" in output

@@ -3,6 +3,7 @@ import random
 from pathlib import Path
 
 import pytest
+from archive_samples import event, said
 
 import richscan
 from richscan import Policy
@@ -62,6 +63,59 @@ def test_keep_media(cli):
 def test_keep_media_does_not_bring_reasoning_to_life(cli):
     line = json.dumps({"role": "assistant", "content": "Hm\nMEDIA:/a.png\n</think>"})
     assert "MEDIA:" not in normalized(cli, line, "--keep-media", "--dialect", "openclaw")
+
+
+@pytest.mark.parametrize(
+    ("entry", "options", "stays"),
+    [
+        (event, [], True),
+        (event, ["--dialect", "protocol"], True),
+        (event, ["--no-keep-media"], False),
+        (said, [], False),
+    ],
+)
+def test_openclaws_transcripts_keep_their_lines(entry, options, stays, cli):
+    line = normalized(cli, json.dumps(entry("Hi\nMEDIA:/a.png")), *options)
+    assert ("MEDIA:/a.png" in line, '"mediaUrls":["/a.png"]' in line) == (stays, True)
+
+
+TEXT = '<think>Hm</think>Here.\nMEDIA:/a.png\n[embed ref="a" /]'
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        said(TEXT, "Assistant"),
+        said([{"text": TEXT}]),
+        {"conversations": [{"from": "gpt", "value": TEXT}]},
+        {"contents": [{"role": "model", "parts": [{"text": TEXT[:26]}, {"text": TEXT[26:]}]}]},
+        {"source": "slack", "started_at": 1, "messages": [said(TEXT.replace(".\n", ": "))]},
+    ],
+)
+def test_each_shape_is_cleaned_and_keeps_its_attachments(entry, cli):
+    normalized(cli, json.dumps(entry))
+    for path in ("a.jsonl", "out"):
+        found = [(r.kind, r.origin) for r in richscan.scan_archive(path, unique=True)]
+        origin = "stored" if path == "out" else "text"
+        assert found == [("media", origin), ("embed", origin)]
+    [row] = richscan.read_replies("out", policy=Policy(dialect="protocol"))
+    assert (row.text.strip(".: "), row.media) == ("Here", ("/a.png",))
+
+
+def test_only_what_changed_is_counted_and_what_could_not_is_named(cli):
+    logged = {"request": {"messages": []}, "response": TEXT}
+    lines = [json.dumps(entry) + "\n" for entry in (said("a < b"), logged, said("NO_REPLY"))]
+    Path("a.jsonl").write_text("".join(lines))
+    problems = []
+    [copy] = richscan.normalize_archive("a.jsonl", "out", on_problem=problems.append)
+    assert (copy.changed, [(item.line, item.reason) for item in problems]) == (1, [(2, "left_in")])
+    assert Path(copy.copy).read_text().startswith("".join(lines[:2]))
+
+
+def test_every_path_and_item_is_stored(cli):
+    sources = [f"/{number}.png" for number in range(150)]
+    line = normalized(cli, json.dumps(said("".join(f"MEDIA:{path}\n" for path in sources))))
+    assert json.loads(line)["openclawDelivery"] == {"mediaUrls": sources}
 
 
 def random_message(rng):

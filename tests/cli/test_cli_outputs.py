@@ -9,9 +9,9 @@ import signal
 import stat
 import subprocess
 import tarfile
-from html.parser import HTMLParser
 
 import pytest
+from pages import Page
 
 TAG = "[[reply_to:1]]"
 
@@ -176,20 +176,6 @@ def test_output_to_a_file_url(cli, transcript, tmp_path):
     pytest.importorskip("fsspec")
     cli("stats", transcript("a.jsonl", TAG), "-o", (tmp_path / "r.json").as_uri())
     assert json.loads((tmp_path / "r.json").read_text())["total"] == 1
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.texts, self.bars = set(), [], []
-        self.feed(path.read_text("utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.bars += [value for name, value in attributes if name == "style"]
-
-    def handle_data(self, data):
-        self.texts.append(data)
 
 
 def test_the_report_has_a_bar_for_each_count(cli, transcript, tmp_path):

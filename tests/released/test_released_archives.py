@@ -1,7 +1,9 @@
 """The first release wrote normalized.jsonl from before_normalize.jsonl, and archive.pickle from a
-scan of the latter under the name transcript.jsonl.
+scan of the latter under the name transcript.jsonl. The second wrote normalized_in_a_dialect.jsonl,
+with --dialect openclaw --keep-media, and its_records.jsonl from a scan of that.
 """
 
+import json
 import pickle
 from pathlib import Path
 
@@ -29,6 +31,14 @@ def test_a_normalized_transcript_has_every_directive():
 def test_normalizing_it_again_changes_no_byte(tmp_path):
     assert main(["normalize", str(NORMALIZED), "-o", str(tmp_path)]) == 0
     assert (tmp_path / NORMALIZED.name).read_bytes() == NORMALIZED.read_bytes()
+
+
+def test_a_transcript_that_was_normalized_in_a_dialect(monkeypatch, tmp_path):
+    monkeypatch.chdir(HERE)
+    name, lines = "normalized_in_a_dialect.jsonl", Path("its_records.jsonl").read_text()
+    today = [record.to_dict() for record in richscan.scan_archive(name)]
+    assert today == list(map(json.loads, lines.splitlines())) != []
+    assert [copy.changed for copy in richscan.normalize_archive(name, tmp_path)] == [0]
 
 
 def test_its_secrets_can_be_purged(tmp_path):

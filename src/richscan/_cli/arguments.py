@@ -80,6 +80,7 @@ def _add_options(name: str, command: ArgumentParser) -> None:
         return
     if name == "parse":
         add("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
+        add("--reasoning", action="store_true", help="also give the reply's reasoning")
         return
     add("paths", nargs="+", metavar="PATH", help="a file, a folder, a glob, an fsspec URL, or -")
     if name in ("scan", "attachments"):
@@ -103,7 +104,6 @@ def _add_options(name: str, command: ArgumentParser) -> None:
         add("--rejected", action="store_true", help="only what the policy refuses")
         add("--tool-calls", action="store_true", help="also what was sent by a tool call")
         add("--failed", action="store_true", help="only the tool calls that failed")
-    if name in (*_RECORD_COMMANDS, "lint"):
         add("--strict", action="store_true", help="decode every line, to find all broken ones")
     if name in (*_RECORD_COMMANDS, "replies"):
         add("--unique", action=BooleanOptionalAction, default=name in ("replies", "attachments"),

@@ -53,7 +53,6 @@ def lint_archive(
     paths: Paths,
     *,
     policy: Policy = DEFAULT_POLICY,
-    strict: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
     on_problem: Callable[[Problem], object] | None = None,
@@ -62,7 +61,7 @@ def lint_archive(
 ) -> Iterator[PlacedFinding]:
     """`lint` for each of the assistant's messages, lazily. The arguments are `scan_archive`'s."""
     require_workers(jobs, on_problem)
-    job = job_for(policy, None, shapes, strict=strict)
+    job = job_for(policy, None, shapes)
     inputs = Inputs(path_list(paths), Selection(strings("exclude", exclude)))
     batches = raising_problems(lint_files(inputs, job, jobs, executor), on_problem)
     return (finding for batch in batches for finding in batch.rows)

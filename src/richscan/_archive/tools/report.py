@@ -46,7 +46,9 @@ _SEND_FIELDS = ("timestamp", "status", "reason", "outcome", "error")
 _PARTICULARS = re.compile(
     r"""(?<!\w)(["'`]).*?\1(?!\w)|\S*[/\\]\S*|\S+\.[A-Za-z]\w{1,4}\b|\d{5,}"""
 )
+_IN_JSON = re.compile(r'"(?:error|message)"\s*:\s*"([^"]+)')
 _LONGEST_CAUSE = 120
+_MOST_MODELS = 12
 
 
 def report_archive(
@@ -160,8 +162,7 @@ class Report:
             self._sends[time and time[:10]] += 1
             self._outcomes[outcome or ("refused" if reason else "not recorded")] += 1
             if outcome == Outcome.FAILED:
-                cause = _PARTICULARS.sub("…", (error or "").partition("\n")[0][:_LONGEST_CAUSE])
-                self._causes[cause or "No cause was recorded"] += 1
+                self._causes[_cause(error or "")] += 1
             elif reason and not outcome:
                 self._causes[f"Refused by the policy: {reason}"] += 1
 
@@ -171,9 +172,13 @@ class Report:
             for group, counts in self._by_model.items()
             if (total := getattr(counts, among))
         ]
+        shares.sort(key=lambda row: -row[1])
+        if rest := shares[_MOST_MODELS:]:
+            sums = sum(row[1] for row in rest), sum(row[2] for row in rest)
+            shares[_MOST_MODELS:] = [(counted(len(rest), "other model"), *sums)]
         rows = [
             ((model or "unknown",), [Bar(f"{number:,} of {total:,}", number / total)])
-            for model, number, total in sorted(shares, key=lambda row: -row[1] / row[2])
+            for model, number, total in shares
         ]
         return Section(title, ("model", "replies"), rows, note)
 
@@ -188,3 +193,8 @@ class Report:
             for day in sorted(replies + self._sends, key=lambda day: day or "~")
         ]
         return Section("By day", ("day (UTC)", "replies", "sends"), rows)
+
+
+def _cause(error: str) -> str:
+    said = found[1] if (found := _IN_JSON.search(error)) else error.partition("\n")[0]
+    return _PARTICULARS.sub("…", said[: 8 * _LONGEST_CAUSE])[:_LONGEST_CAUSE] or "None was recorded"

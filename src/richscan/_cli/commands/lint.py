@@ -14,7 +14,7 @@ from richscan._cli.views import write_findings
 
 
 def run(arguments: Namespace) -> int:
-    job = job_for(policy_from(arguments), None, shapes_from(arguments), strict=arguments.strict)
+    job = job_for(policy_from(arguments), None, shapes_from(arguments))
     with reading(arguments, Destination(None), partial(lint_files, job=job)) as (progress, batches):
         write_findings((batch.rows for batch in batches), sys.stdout.buffer)
         return progress.summarize(counted(progress.rows, "finding")) or int(progress.rows > 0)

@@ -10,7 +10,6 @@ from richscan._cli.arguments import UsageError, policy_from
 
 
 def run(arguments: Namespace) -> int:
-
     policy = policy_from(arguments)
     message = read_message(arguments.file)
     if isinstance(message, richscan.Problem):
@@ -18,8 +17,10 @@ def run(arguments: Namespace) -> int:
     reply = richscan.parse(message, policy)
     rejected = [rejection.to_dict() for rejection in reply.rejected]
     result = reply.to_dict() | {"rejected": rejected}
-    if policy.dialect != richscan.Dialect():
+    if policy.dialect != richscan.Dialect.named("protocol"):
         result |= {"silent": reply.silent, "silenceToken": reply.silence_token}
-        result |= {"reasoning": reply.reasoning, "tags": reply.tags}
+        if arguments.reasoning or not policy.dialect.auto:
+            result["reasoning"] = reply.reasoning
+        result["tags"] = reply.tags
     write_json(result, sys.stdout.buffer)
     return 0
