@@ -8,6 +8,7 @@ from concurrent.futures import Executor
 from contextlib import closing
 from copy import copy
 from datetime import date
+from textwrap import shorten
 from typing import IO
 
 from richscan._archive.engine.job import Batch
@@ -142,7 +143,7 @@ class Report:
         )
         sections = [
             counts_section("Sends by outcome", ("outcome", "sends"), outcomes),
-            counts_section("Failed sends", ("cause", "sends"), causes),
+            counts_section("Failed and refused sends", ("cause", "sends"), causes),
             *(self._by_model_section(*fault) for fault in _FAULTS),
             self._by_day_section(),
         ]
@@ -160,7 +161,7 @@ class Report:
             if status == Status.DUPLICATE or reason == Reason.IN_REASONING:
                 continue
             self._sends[time and time[:10]] += 1
-            self._outcomes[outcome or ("refused" if reason else "not recorded")] += 1
+            self._outcomes[outcome or ("refused" if reason else "not recorded by the store")] += 1
             if outcome == Outcome.FAILED:
                 self._causes[_cause(error or "")] += 1
             elif reason and not outcome:
@@ -197,4 +198,7 @@ class Report:
 
 def _cause(error: str) -> str:
     said = found[1] if (found := _IN_JSON.search(error)) else error.partition("\n")[0]
-    return _PARTICULARS.sub("…", said[: 8 * _LONGEST_CAUSE])[:_LONGEST_CAUSE] or "None was recorded"
+    sentence = said[: 8 * _LONGEST_CAUSE].partition(". ")[0]
+    return (
+        shorten(_PARTICULARS.sub("…", sentence), _LONGEST_CAUSE, placeholder=" …") or "Not recorded"
+    )
