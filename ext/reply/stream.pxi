@@ -307,6 +307,8 @@ cdef class Reader:
             settle_doubt(&self.scanner, final, draft, segments)
             if not (self.scanner.may_close_alone or self.scanner.closed_alone):
                 draft.hold = 0
+            if self.aborted:
+                draft.note_cut()
             if final:
                 draft.conclude()
             segments = draft.release(segments, final, has_ended_its_word(&self.editor.cutter))
@@ -348,13 +350,18 @@ def draft_into(Reader reader not None, Draft draft not None):
     reader.draft = draft
 
 
-def settle(Reader reader not None):
-    """End a hold, since no lone closer is to be expected any more."""
+cdef list end_hold(Reader reader):
+    reader.draft.hold = 0
+    if reader.closed or reader.broken:
+        return []
+    return reader.feed("" if reader.editor.from_str or not reader.started else b"")
+
+
+def note_reasoning(Reader reader not None):
+    """The API has sent reasoning apart from the text, so no lone closer is to be expected."""
     with cython.critical_section(reader):
-        if reader.draft is None or reader.draft.hold <= 0:
-            return []
-        reader.draft.hold = 0
-    return reader.feed("" if reader.editor.from_str else b"") if reader.is_open() else []
+        reader.drafted().reasoned_apart = True
+        return end_hold(reader)
 
 
 def note_call(Reader reader not None):
@@ -365,7 +372,7 @@ def note_call(Reader reader not None):
         if reader.is_open() and reader.scanner.closed_alone:
             note_retraction(&reader.scanner, 0)
             segments = reader.hand_out(reader.text_so_far(False), False)
-    return segments + settle(reader)
+        return segments + end_hold(reader)
 
 
 def pause_at_files(Reader reader not None):

@@ -67,8 +67,9 @@ def test_all_but_the_text_passes_through():
         chunk({"content": "Fine.", "novel": 1}, novel=2),
         {"choices": [{"index": 0, "content_filter_results": {}}]},
         chunk({"refusal": "No."}, logprobs={"refusal": [{"token": "No."}]}),
-        chunk(CALL),
+        chunk(CALL) | {"type": "novel"},
         chunk(None, "tool_calls"),
+        {"novel": 3},
         chunk("", "tool_calls") | {"usage": {"total_tokens": 3}},
         {"choices": [], "usage": {"total_tokens": 3}},
     ]

@@ -201,6 +201,15 @@ def test_reasoning_with_no_opener_is_not_the_text_before_a_call(events_of, hold)
 
 
 @APIS
+@pytest.mark.parametrize(
+    ("blocks", "whole", "reasons"),
+    [([THOUGHT], False, ["no_answer"]), ([THOUGHT], True, []), ([THOUGHT, "So"], False, [])],
+)
+def test_a_cut_in_the_upstreams_reasoning_is_no_answer(events_of, blocks, whole, reasons):
+    assert [item.reason for item in read(events_of(blocks, whole))[0].reply.rejected] == reasons
+
+
+@APIS
 def test_the_upstreams_reasoning_ends_a_hold(events_of):
     assert shown(read(events_of([THOUGHT, "It is 42."])[:-2], hold=100)[1]) == "It is 42."
     assert shown(read(events_of(["It is 42."])[:-2], hold=100)[1]) == ""
@@ -243,6 +252,7 @@ def test_what_servers_send_beside_the_text():
         {"choices": [], "prompt_filter_results": []},
         chunk(delta={"content": [{"type": "thinking"}, {"type": "text", "text": "One,"}]}),
         chunk(content_filter_results={}, finish_reason=""),
+        {"id": "", "choices": None},
         {"type": "an event of next year", "text": "no"},
         chunk(delta={"refusal": " two."}, message={"content": "One, two."}),
         {"type": "response.refusal.delta", "delta": " No."},

@@ -84,7 +84,7 @@ class Draft:
         "overflowed", "marked", "reasons", "placed", "checked", "doubted", "revocable",
         "since_closer", "tags_before_closer", "retracted", "gated", "gate", "gate_text",
         "gate_hidden", "waiting",
-        "hold", "held", "made_call",
+        "hold", "held", "made_call", "reasoned_apart",
     )  # fmt: skip
 
     def __init__(
@@ -106,6 +106,8 @@ class Draft:
         self.held: list[Segment] | None = None
         # The model has called a tool through its API, so it owes no answer yet.
         self.made_call = False
+        # Its API has sent reasoning in a field of its own.
+        self.reasoned_apart = False
         self._start_message()
         self._start_block()
 
@@ -302,6 +304,11 @@ class Draft:
         self.end_doubt(in_reasoning, segments)
         self.conclude()
         return segments
+
+    def note_cut(self) -> None:
+        """A cut after reasoning that came apart from the text is a cut inside reasoning."""
+        if self.reasoned_apart:
+            self.reasons = self.marked = True
 
     def conclude(self) -> None:
         """The message is over. If it was cut short of its answer, say so."""

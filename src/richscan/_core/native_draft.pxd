@@ -32,8 +32,8 @@ cdef class Draft:
     cdef set named, placed
     cdef str gate_text
     cdef Py_ssize_t named_count, tags_before_closer, gate_hidden, hold
-    cdef public bint answered
-    cdef bint silent, overflowed, called, made_call, marked, reasons, gated
+    cdef bint answered, made_call, reasoned_apart
+    cdef bint silent, overflowed, called, marked, reasons, gated
 
     cdef _start_message(self)
     cdef _start_block(self)
@@ -55,6 +55,7 @@ cdef class Draft:
     cdef retract_stream(self, list segments)
     cdef end_doubt(self, bint in_reasoning, list segments)
     cdef list adopt(self, Draft blocks, bint decides, bint in_reasoning, hidden)
+    cdef note_cut(self)
     cdef conclude(self)
     @cython.locals(verdict=int, passed=list)
     cdef list _through_gate(self, list segments, bint final, bint word_ended)

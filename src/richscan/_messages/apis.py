@@ -23,6 +23,7 @@ class Step(Enum):
 
 # Chat Completions. `ChunkFilter` also writes these.
 MODEL, USAGE, ERROR = "model", "usage", "error"
+_ID = "id"
 CHOICES, INDEX, DELTA, FINISH_REASON = "choices", "index", "delta", "finish_reason"
 CONTENT, REFUSAL, LOGPROBS, TOKEN = "content", "refusal", "logprobs", "token"
 REASONING_CONTENT = "reasoning_content"
@@ -94,6 +95,11 @@ def is_event(chunk: object) -> bool:
     return isinstance(chunk, Mapping) or hasattr(chunk, CHOICES) or hasattr(chunk, TYPE)
 
 
+def is_bare_chunk(event: object) -> bool:
+    """Whether an event with no choices is of Chat Completions: usage, an error or a sign of life."""
+    return any(field(event, name) is not None for name in (USAGE, ERROR, _ID))
+
+
 def steps_of(event: object, is_first: bool) -> list[tuple[Step, Any]]:
     """APIs gain new types of event, so only a stream's first event has to be a known one."""
     kind = field(event, TYPE)
@@ -103,7 +109,7 @@ def steps_of(event: object, is_first: bool) -> list[tuple[Step, Any]]:
         steps = [step for choice in _listed(CHOICES, choices) for step in _choice_steps(choice)]
     elif isinstance(kind, str) and (kind in _EVENTS or kind.startswith(_RESPONSES) or not is_first):
         steps = list(_event_steps(event, _EVENTS.get(kind, {})))
-    elif field(event, ERROR) or field(event, USAGE):
+    elif kind is None and is_bare_chunk(event):
         steps = []
     else:
         what = f"type {kind!r}" if kind else f"{type(event).__name__} with no type and no choices"

@@ -70,7 +70,7 @@ class Stream(core.Reader):
             elif step is Step.CHOICE or seen.finish_reason is not None:
                 continue
             elif step is Step.REASONING:
-                yield partial(core.settle, self)
+                yield partial(core.note_reasoning, self)
                 yield partial(_as_hidden, value)
             elif step is Step.FINISH:
                 seen.finish_reason = value

@@ -14,9 +14,9 @@ from richscan._core.twin.reply.stream import (
     draft_into,
     is_paused,
     note_call,
+    note_reasoning,
     pause_at_files,
     resume,
-    settle,
 )
 from richscan._core.twin.scan.grammar import Grammar
 
@@ -36,12 +36,12 @@ __all__ = [
     "kernel",
     "new_draft",
     "note_call",
+    "note_reasoning",
     "parse",
     "pause_at_files",
     "removed",
     "resume",
     "scan",
-    "settle",
     "trace",
     "value_end",
 ]

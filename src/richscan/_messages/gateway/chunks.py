@@ -21,6 +21,7 @@ from richscan._messages.apis import (
     TYPE,
     USAGE,
     delta_of,
+    is_bare_chunk,
     is_whole,
     opens_reasoning,
     text_and_other_parts,
@@ -87,6 +88,7 @@ class ChunkFilter:
             return self._feed_any(chunk)
         if (
             type(text) is not str
+            or type(chunk) is not dict
             or (len(delta) > 1 and _says_more(delta))
             or choice.get(FINISH_REASON)
             or choice.get(LOGPROBS)
@@ -116,10 +118,8 @@ class ChunkFilter:
         if not isinstance(chunk, Mapping):
             raise TypeError(f"a chunk is a dict or the SDK's object, not {type(chunk).__name__}")
         choices = chunk.get(CHOICES)
-        if (choices is None and not (chunk.get(ERROR) or chunk.get(USAGE))) or TYPE in chunk:
-            raise ValueError(
-                f"not a chunk of Chat Completions: it has {', '.join(chunk) or 'no key'}"
-            )
+        if choices is None and not (self._open or self._finished or is_bare_chunk(chunk)):
+            raise ValueError(f"not a chunk of Chat Completions: its keys are {list(chunk)}")
         cleaned = [made for choice in choices or () for made in self._clean(dict(chunk), choice)]
         # A client adds up the usage of all chunks.
         for made in cleaned[:-1]:
@@ -145,7 +145,7 @@ class ChunkFilter:
             state.logprobs.add(text, logprobs[CONTENT])
             choice[LOGPROBS] = logprobs | {CONTENT: []}
         if reasons:
-            segments += core.settle(stream)
+            segments += core.note_reasoning(stream)
         if text:
             segments += stream.feed(text)
         if calls:

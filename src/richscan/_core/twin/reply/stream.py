@@ -149,6 +149,8 @@ class Reader:
         self._scanner.hits.clear()
         if not (self._scanner.may_close_alone or self._scanner.closed_alone):
             self._draft.hold = 0
+        if self.cut_off:
+            self._draft.note_cut()
         if text.final:
             self._draft.conclude()
         else:
@@ -170,12 +172,17 @@ def draft_into(reader: Reader, draft: Draft) -> None:
     draft.hold, reader._draft = reader._draft.hold, draft
 
 
-def settle(reader: Reader) -> list[Segment]:
-    """End a hold, since no lone closer is to be expected any more."""
-    held, reader._draft.hold = reader._draft.hold > 0, 0
-    if not held or reader._editor is None:
+def _end_hold(reader: Reader) -> list[Segment]:
+    reader._draft.hold = 0
+    if reader._closed:
         return []
-    return reader.feed("" if reader._editor.offsets.from_str else b"")
+    return reader.feed("" if reader._editor is None or reader._editor.offsets.from_str else b"")
+
+
+def note_reasoning(reader: Reader) -> list[Segment]:
+    """The API has sent reasoning apart from the text, so no lone closer is to be expected."""
+    reader._draft.reasoned_apart = True
+    return _end_hold(reader)
 
 
 def note_call(reader: Reader) -> list[Segment]:
@@ -187,7 +194,7 @@ def note_call(reader: Reader) -> list[Segment]:
         scanner.hits.append(Hit(Found.RETRACTION, scanner.opening, scanner.opening))
         text = Text(reader._data, finished_end(reader._data), False)
         segments = reader._hand_out(reader._editor, text)
-    return segments + settle(reader)
+    return segments + _end_hold(reader)
 
 
 def pause_at_files(reader: Reader) -> None:
