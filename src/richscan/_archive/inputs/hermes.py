@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -19,7 +19,6 @@ _SESSION_COLUMNS = ("source", "chat_id", "model")
 # A content that starts so is a list of parts in JSON.
 _PARTS = b"\0json:"
 _SUMMARY = b"[CONTEXT COMPACTION"
-_COUNT = "SELECT count(*) FROM messages WHERE rowid > ? AND rowid <= ?"
 # A compaction writes all its rows within this many seconds, in which no model answers.
 _ONE_WRITE = 0.01
 
@@ -59,16 +58,35 @@ def read_hermes(database: Database, wanted: Wanted, extractor: core.Extractor) -
                 ELSE json_quote(CAST(content AS TEXT)) END
         FROM {database.table("messages", "rowid", *_COLUMNS, *_LATER_COLUMNS)}
         WHERE {condition} ORDER BY rowid"""
-    previous = float("-inf")
+    position_of = _positions(database)
     for rowid, key, session, members in database.rows(query, *parameters):
-        [(passed,)] = [(1,)] if rowid == previous + 1 else database.rows(_COUNT, previous, rowid)
-        database.row, previous = database.row + passed, rowid
+        database.row = position_of(rowid)
         if key not in copies:
             entry = b"%b%b}]}" % (openings.get(session, unknown), members)
             extractor.value(entry, 0, len(entry), database.row, None)
             if extractor.full:
                 yield None
     yield None
+
+
+def _positions(database: Database) -> Callable[[int], int]:
+    """For rising rowids. Rows need only be counted if some were deleted between them."""
+    [(count,)] = database.rows("SELECT count(*) FROM messages")
+    [(first, last)] = database.rows(
+        "SELECT (SELECT min(rowid) FROM messages), (SELECT max(rowid) FROM messages)"
+    )
+    if not count or count == last - first + 1:
+        return lambda rowid: rowid - int(first) + 1
+    position, previous = 0, first - 1
+
+    def position_of(rowid: int) -> int:
+        nonlocal position, previous
+        query = "SELECT count(*) FROM messages WHERE rowid > ? AND rowid <= ?"
+        [(passed,)] = database.rows(query, previous, rowid)
+        position, previous = position + passed, rowid
+        return position
+
+    return position_of
 
 
 def _condition(wanted: Wanted) -> tuple[str, list[str]]:
