@@ -176,6 +176,12 @@ def test_a_choice_that_is_cut_off(ending):
     assert (last["richscan"]["mediaUrls"], last["richscan"]["cutOff"]) == ([IMAGE], True)
 
 
+def test_an_error_beside_a_choice_comes_last():
+    error = {"error": {"message": "overloaded"}}
+    *result, last = cleaned([chunk("Look ["), chunk("", "error") | error])
+    assert (joined(result), result[-1]["richscan"]["cutOff"], last) == ("Look [", True, error)
+
+
 def test_no_other_field_shows_the_text_or_a_refused_source():
     text = "<think>Secret</think>Hi.\nMEDIA:/srv/Secret/a.png\n"
     parts = [{"type": "text", "text": text}]
@@ -195,6 +201,7 @@ def test_no_other_field_shows_the_text_or_a_refused_source():
         ("data: {}", TypeError, "not str"),
         ({"type": "response.output_text.delta"}, ValueError, "Chat Completions"),
         ({"choices": [{"message": {"content": "Hi"}}]}, ValueError, "parse"),
+        ({"id": "r", "object": "response", "output": []}, ValueError, "Chat Completions"),
         ({"choices": ["Hi"]}, TypeError, "choice"),
     ],
 )

@@ -23,7 +23,7 @@ class Step(Enum):
 
 # Chat Completions. `ChunkFilter` also writes these.
 MODEL, USAGE, ERROR = "model", "usage", "error"
-_ID = "id"
+_ID, _OBJECT, _CHUNK_OBJECT = "id", "object", "chat.completion.chunk"
 CHOICES, INDEX, DELTA, FINISH_REASON = "choices", "index", "delta", "finish_reason"
 CONTENT, REFUSAL, LOGPROBS, TOKEN = "content", "refusal", "logprobs", "token"
 REASONING_CONTENT = "reasoning_content"
@@ -96,7 +96,9 @@ def is_event(chunk: object) -> bool:
 
 
 def is_bare_chunk(event: object) -> bool:
-    """Whether an event with no choices is of Chat Completions: usage, an error or a sign of life."""
+    """Whether an event with no choices is a chat chunk: usage, an error or a sign of life."""
+    if field(event, TYPE) or field(event, _OBJECT) not in (None, "", _CHUNK_OBJECT):
+        return False
     return any(field(event, name) is not None for name in (USAGE, ERROR, _ID))
 
 
@@ -109,7 +111,7 @@ def steps_of(event: object, is_first: bool) -> list[tuple[Step, Any]]:
         steps = [step for choice in _listed(CHOICES, choices) for step in _choice_steps(choice)]
     elif isinstance(kind, str) and (kind in _EVENTS or kind.startswith(_RESPONSES) or not is_first):
         steps = list(_event_steps(event, _EVENTS.get(kind, {})))
-    elif kind is None and is_bare_chunk(event):
+    elif is_bare_chunk(event):
         steps = []
     else:
         what = f"type {kind!r}" if kind else f"{type(event).__name__} with no type and no choices"

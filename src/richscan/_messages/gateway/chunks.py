@@ -120,14 +120,17 @@ class ChunkFilter:
         choices = chunk.get(CHOICES)
         if choices is None and not (self._open or self._finished or is_bare_chunk(chunk)):
             raise ValueError(f"not a chunk of Chat Completions: its keys are {list(chunk)}")
+        if error := chunk.get(ERROR):
+            # A client stops reading at an error, so all else goes first.
+            rest = {key: value for key, value in chunk.items() if key != ERROR}
+            cleaned = self._feed_any(rest) if choices else []
+            cleaned += map(self._cut_off, list(self._open))
+            return [*cleaned, {ERROR: error} if choices else dict(chunk)]
         cleaned = [made for choice in choices or () for made in self._clean(dict(chunk), choice)]
         # A client adds up the usage of all chunks.
         for made in cleaned[:-1]:
             made.pop(USAGE, None)
-        cleaned = cleaned or [dict(chunk)]
-        # A client stops reading at an error.
-        last = [self._cut_off(index) for index in list(self._open) if chunk.get(ERROR)]
-        return last + cleaned
+        return cleaned or [dict(chunk)]
 
     def _clean(self, chunk: Chunk, choice: Chunk) -> list[Chunk]:
         delta, index = delta_of(choice), choice.get(INDEX) or 0
