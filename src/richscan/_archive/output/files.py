@@ -13,7 +13,7 @@ from typing import IO, Any
 from richscan._archive.inputs.compression import compressing
 from richscan._archive.inputs.discover import STDIN, InputFile, Inputs, is_fsspec_url
 from richscan._archive.inputs.remote import Remote
-from richscan._archive.output.permissions import mode_for
+from richscan._archive.output.permissions import Permissions
 from richscan._archive.problems import problem_from
 
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".xz": "xz", ".bz2": "bz2"}
@@ -106,10 +106,16 @@ def delete(path: str) -> None:
 
 @contextmanager
 def whole_file(
-    path: str, sources: Sequence[InputFile], compression: str | None = None, is_copy: bool = False
+    path: str,
+    sources: Sequence[InputFile],
+    compression: str | None = None,
+    copies: Permissions | None = None,
 ) -> Iterator[IO[bytes]]:
-    """A path or a URL, which takes what was written only if all went well."""
-    with _destination(path, sources, is_copy) as file:
+    """A path or a URL, which takes what was written only if all went well.
+
+    For a copy of a transcript, `copies` is what its whole folder goes by.
+    """
+    with _destination(path, sources, copies) as file:
         packer: Any = compressing(file, compression) if compression else nullcontext(file)
         with packer as packed:
             yield packed
@@ -121,29 +127,31 @@ def remove_drafts() -> None:
 
 
 def _destination(
-    path: str, sources: Sequence[InputFile], is_copy: bool
+    path: str, sources: Sequence[InputFile], copies: Permissions | None
 ) -> AbstractContextManager[IO[bytes]]:
     if (local := local_path(path)) is None:
         return _upload(path)
-    if is_copy:
-        return _replacing(local, sources, is_copy)
+    if copies:
+        return _replacing(local, sources, copies)
     # Opening it afresh would empty a file that the shell has opened to append to.
     if (descriptor := descriptor_of(local)) is not None:
         return open(descriptor, "wb", closefd=False)
     if os.path.exists(local) and not os.path.isfile(local):
         return open(local, "wb")  # A device or a pipe has no place to take.
-    return _replacing(os.path.realpath(local) if os.path.islink(local) else local, sources, is_copy)
+    return _replacing(os.path.realpath(local) if os.path.islink(local) else local, sources, copies)
 
 
 @contextmanager
-def _replacing(path: str, sources: Sequence[InputFile], is_copy: bool) -> Iterator[IO[bytes]]:
+def _replacing(
+    path: str, sources: Sequence[InputFile], copies: Permissions | None
+) -> Iterator[IO[bytes]]:
     """The new file is no more open than its sources, nor than the one that it replaces."""
     folder = os.path.dirname(path) or os.curdir
     draft = os.path.join(folder, f".richscan-{os.urandom(6).hex()}.tmp")
     _drafts.add(draft)
     try:
         earlier = os.stat(path) if os.path.exists(path) else None
-        mode = mode_for(sources, folder) | (0 if is_copy else 0o600)
+        mode = (copies or Permissions()).mode_for(sources, folder) | (0 if copies else 0o600)
         mode &= earlier.st_mode if earlier else 0o666
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if earlier:
@@ -151,7 +159,7 @@ def _replacing(path: str, sources: Sequence[InputFile], is_copy: bool) -> Iterat
                     os.chmod(draft, mode)
             yield file
             # A crash must not take an earlier result with it. A copy still has its source.
-            if not is_copy:
+            if not copies:
                 file.flush()
                 os.fsync(file.fileno())
         os.replace(draft, path)

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from richscan._archive.inputs.discover import InputFile
@@ -10,20 +11,33 @@ from richscan._archive.inputs.discover import InputFile
 _OWNER, _GROUP, _OTHERS = stat.S_IRWXU, stat.S_IRWXG, stat.S_IRWXO
 
 
-def mode_for(sources: Iterable[InputFile], folder: str) -> int:
-    """For a file in `folder`. A closed folder around a source counts, unless it holds both."""
-    mode, group = 0o777, _new_group(folder)
-    seen = {*map(str, (home := Path(os.path.realpath(folder))).parents), str(home)}
-    for source in sources:
-        if source.identity is None:  # Nothing says who may read a pipe or a remote file.
-            return mode & 0o600
-        path = os.path.realpath(source.location)
-        mode &= _open_to(path, group)
-        while (path := os.path.dirname(path)) not in seen:
-            seen.add(path)
-            around = _open_to(path, group)
-            mode &= _OWNER | _GROUP * bool(around & 0o010) | _OTHERS * bool(around & 0o001)
-    return mode
+class Permissions:
+    """For one run, in which the folders stay as they are."""
+
+    def __init__(self) -> None:
+        self._real = cache(os.path.realpath)
+        self._new_group = cache(_new_group)
+        self._through = cache(self._open_through)
+
+    def mode_for(self, sources: Iterable[InputFile], folder: str) -> int:
+        """For a new file in `folder`."""
+        mode, home = 0o777, self._real(folder)
+        for source in sources:
+            if source.identity is None:  # Nothing says who may read a pipe or a remote file.
+                return mode & 0o600
+            path = source.location
+            around = os.path.dirname(os.path.realpath(path) if os.path.islink(path) else path)
+            mode &= _open_to(path, self._new_group(home)) & self._through(self._real(around), home)
+        return mode
+
+    def _open_through(self, folder: str, home: str) -> int:
+        """A closed folder around a source counts, unless it also holds the new file."""
+        parent = os.path.dirname(folder)
+        if parent == folder or os.path.join(home, "").startswith(os.path.join(folder, "")):
+            return 0o777
+        its = _open_to(folder, self._new_group(home))
+        mode = _OWNER | _GROUP * bool(its & stat.S_IXGRP) | _OTHERS * bool(its & stat.S_IXOTH)
+        return mode & self._through(parent, home)
 
 
 def make_folder(folder: str, model: str | None) -> None:

@@ -8,7 +8,7 @@ from typing import IO
 
 from richscan._archive.inputs.discover import STDIN, InputFile, Inputs
 from richscan._archive.output import files
-from richscan._archive.output.permissions import make_folder
+from richscan._archive.output.permissions import Permissions, make_folder
 from richscan._archive.problems import problem_from
 from richscan._model.records import Problem
 from richscan._model.statuses import ProblemReason
@@ -29,7 +29,7 @@ class CopyFolder:
         self._manifest = self._folder + _MANIFEST
         self._earlier = self._read_manifest() if path else {}
         self._stamps = dict(self._earlier)
-        self._inputs = inputs
+        self._inputs, self._permissions = inputs, Permissions()
         targets = zip(inputs.files, _targets_in(path, inputs), strict=True) if path else ()
         self._copies = {file.name: (file, target) for file, target in targets}
         for _, target in () if force else self._copies.values():
@@ -52,7 +52,7 @@ class CopyFolder:
         if (path := files.local_path(target)) is not None:
             model = os.path.dirname(os.path.abspath(source.location)) if source.identity else None
             make_folder(os.path.dirname(os.path.abspath(path)), model)
-        with files.whole_file(target, [source], compression, is_copy=True) as copy:
+        with files.whole_file(target, [source], compression, self._permissions) as copy:
             yield copy
         self._stamps[self._name(target)] = _stamp(target)
 
@@ -75,7 +75,9 @@ class CopyFolder:
 
     def close(self) -> None:
         if (stamps := dict(self._stamps)) != self._earlier:
-            with files.whole_file(self._manifest, self._inputs.files, is_copy=True) as file:
+            with files.whole_file(
+                self._manifest, self._inputs.files, None, self._permissions
+            ) as file:
                 file.write(json.dumps(stamps, indent=0, sort_keys=True).encode())
 
     def _read_manifest(self) -> dict[str, str | None]:

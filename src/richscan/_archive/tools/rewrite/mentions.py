@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from richscan._archive.engine.job import Batch
 from richscan._archive.inputs.discover import InputFile
-from richscan._archive.inputs.window import Window
+from richscan._archive.inputs.window import STEP, Window
 from richscan._archive.problems import BadInput, problem_from
 from richscan._archive.tools.copyable import open_copyable
 from richscan._archive.tools.rewrite.directives import KEYWORDS
@@ -34,6 +34,8 @@ _WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:\\[^\\]+)+\Z")
 _CLOSERS = re.compile(r"(?<=\S)(?:\*\*|\*\B|[`<|]).*")
 _EMPHASIS_END = re.compile(r"(?<=[^\s_~])[_~]++(?![\w/]|\.\w).*")
 
+# Room for a URL's scheme or a keyword, and what stands before it.
+_BEFORE = 256
 # A git backup of OpenClaw's has compressed rows under these keys.
 _PACKED_KEYS = (b'event_zstd"', b'archive_blob"')
 _PACKED_ROW = re.compile(rb'(?:%b)\s*:\s*\{\s*"\$hex"' % b"|".join(_PACKED_KEYS))
@@ -71,10 +73,22 @@ def read_mentions(files: list[InputFile]) -> Iterator[Batch]:
 def _in_file(name: str, strings: Strings, sieve: core.Sieve) -> list[Mention]:
     found: dict[tuple[str, str], int] = {}
     for data, end in strings.blocks():
-        for start, stop, place in strings.holding(sieve, _WORTH.match, end):
+        for place in strings.places(sieve, end):
+            if not _WORTH.match(data, place):
+                continue
             if strings.is_json and _PACKED_ROW.match(data, place):
                 message = "Its compressed rows may hold a source, and cannot be edited."
                 raise BadInput(ProblemReason.NOT_REWRITTEN, message)
+            # A page that a tool fetched may be one long line, and a URL ends at a space.
+            space = (
+                data.find(b" ", place, min(place + STEP, end))
+                if data.startswith(b":", place)
+                else -1
+            )
+            first = max(place - _BEFORE, 0)
+            while first and data[first - 1] == ord("\\"):
+                first -= 1
+            start, stop = strings.take(place, first, end if space < 0 else space)
             written = data[start:stop].decode(errors="surrogateescape")
             for spelled in _in_texts(readings(written)[strings.is_json :] or [written]):
                 found.setdefault(spelled, strings.line_at(start))
@@ -92,6 +106,8 @@ def _in_texts(texts: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _after_keywords(text: str) -> Iterator[str]:
+    if KEYWORD[:-1].lower() not in text.lower():
+        return
     places = [found.span() for found in KEYWORDS.finditer(text)]
     for (keyword, start), (stop, _) in pairwise([*places, (len(text), 0)]):
         rest = text[start : min(stop, start + 2 * MAX_LENGTH)].partition("\n")[0]

@@ -82,7 +82,7 @@ def _on_disk(file: InputFile, path: str) -> InputFile:
     with open_copyable(file, EDITABLE) as content:
         if file.identity:
             return file
-        with whole_file(path, [file], content.compression, is_copy=True) as spool:
+        with whole_file(path, [file], content.compression) as spool:
             content.stream.copy_to(spool.write)
     status = os.stat(path)
     local = InputFile(file.name, status.st_size, file.root, (status.st_dev, status.st_ino))

@@ -79,17 +79,19 @@ class Sources:
         for old, spelling in self._spellings.items():
             for word in _words_for(old) if spelling.new is not None else ():
                 self.words.setdefault(word, []).append(old)
-        self._word_lengths = set(map(len, self.words))
+        self._shortest = min(map(len, self.words))
+        self._word_lengths: dict[bytes, set[int]] = {}
+        for word in self.words:
+            self._word_lengths.setdefault(word[: self._shortest], set()).add(len(word))
 
     def may_be_at(self, data: bytearray, place: int) -> bool:
         """Whether raw JSON has more of a source than the word at this place."""
-        if _ESCAPED_WORD.match(data, place):
-            return True
-        for length in self._word_lengths:
-            olds = self.words.get(bytes(data[place : place + length]), ())
+        here = bytes(data[place : place + _LONGEST_WORD])
+        for length in self._word_lengths.get(here[: self._shortest], ()):
+            olds = self.words.get(here[:length], ())
             if len(olds) > _MOST_TRIES or any(_is_around(data, place, old) for old in olds):
                 return True
-        return False
+        return _ESCAPED_WORD.match(here) is not None
 
     def find(self, text: str) -> Iterator[Match]:
         """From left to right, and at one place from long to short."""
@@ -145,6 +147,10 @@ def _words_for(source: str) -> list[bytes]:
 
 
 def _is_around(data: bytearray, place: int, source: str) -> bool:
+    plain = source.encode(errors="surrogatepass")
+    near = data[max(place - len(plain), 0) : place + len(plain)]
+    if source.isascii() and b"\\" not in near:
+        return plain in near
     reach = _LONGEST_ESCAPE * len(source)
     runs = _NEVER_ESCAPED.findall(source)
     return all(data.find(run.encode(), max(place - reach, 0), place + reach) >= 0 for run in runs)

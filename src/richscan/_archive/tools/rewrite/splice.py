@@ -24,7 +24,7 @@ class Plan:
         self.changes = survey.changes
         self.replacer = Replacer(sources, Directives(policy))
         self.sieve = core.Sieve(sources.words)
-        self.worth = sources.may_be_at
+        self.may_be_at = sources.may_be_at
         self.secrets = set(filter(is_secret, survey.changes)) - set(survey.changes.values())
 
 
@@ -50,7 +50,10 @@ class Splicer:
         for data, end in strings.blocks():
             with memoryview(data) as view:
                 copied = 0
-                for start, stop, _ in strings.holding(self._plan.sieve, self._plan.worth, end):
+                for place in strings.places(self._plan.sieve, end):
+                    if not self._plan.may_be_at(data, place):
+                        continue
+                    start, stop = strings.take(place, 0, end)
                     written = str(view[start:stop], "utf-8", "surrogateescape")
                     if edits := edit(written):
                         written = applied(written, edits)

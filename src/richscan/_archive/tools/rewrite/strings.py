@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from richscan._archive.inputs.discover import InputFile
 from richscan._archive.inputs.open import Content
@@ -14,17 +14,19 @@ from richscan._model.statuses import ProblemReason
 
 EDITABLE = ("lines", "document", "text")
 
-_REST_OF_STRING = re.compile(rb'(?:[^"\\\n]++|\\.?)*+')
+# A long string is taken line by line. JSON inside it needs what opens a value on the line before.
+_CUT = re.compile(rb"(?<![\\,:\[{ ])(?<![,:\[{]\\r)\\n")
+_REST_OF_STRING = re.compile(rb'(?:[^"\\\n]++|(?!%b)\\.?)*+' % _CUT.pattern)
 _BACKSLASH = ord("\\")
 
 
 class Strings:
-    """For one file. In JSON a string is what stands between quotes, and in plain text a line."""
+    """For one file. A string is a line of plain text, or some lines of a JSON string."""
 
     def __init__(self, file: InputFile, content: Content, window: Window) -> None:
         self.is_json = content.format != "text"
         self._file, self._content, self._window = file, content, window
-        self._line, self._counted = 1, 0
+        self._line, self._counted, self._reached = 1, 0, 0
 
     def blocks(self) -> Iterator[tuple[bytearray, int]]:
         """Each is the data up to an end, and cuts no string."""
@@ -45,22 +47,25 @@ class Strings:
             raise BadInput(cause.reason, cause.message)
         require_unchanged(self._file, bool(self._content.compression))
 
-    def holding(
-        self, sieve: core.Sieve, worth: Callable[[bytearray, int], object], end: int
-    ) -> Iterator[tuple[int, int, int]]:
-        """For each string with a place that is `worth` it: its start, its end and that place."""
-        data, searched, reached = self._window.data, 0, 0
-        while (searched := max(searched, reached)) < end:
+    def places(self, sieve: core.Sieve, end: int) -> Iterator[int]:
+        """Those of the block, but for what lies in a string that has been taken meanwhile."""
+        searched = self._reached = 0
+        while (searched := max(searched, self._reached)) < end:
             stop = min(searched + STEP, end)
-            for place in sieve.places(data, searched, stop):
-                if place >= reached and worth(data, place):
-                    start = self._start(reached, place)
-                    if self.is_json and (rest := _REST_OF_STRING.match(data, start, end)):
-                        reached = rest.end()
-                    else:
-                        reached = data.find(b"\n", place, end) + 1 or end
-                    yield start, reached, place
+            for place in sieve.places(self._window.data, searched, stop):
+                if place >= self._reached:
+                    yield place
             searched = stop
+
+    def take(self, place: int, first: int, end: int) -> tuple[int, int]:
+        """The span of the string at this place, as far as it lies between `first` and `end`."""
+        data = self._window.data
+        start = self._start(self._last_cut(max(first, self._reached), place), place)
+        if self.is_json and (rest := _REST_OF_STRING.match(data, start, end)):
+            self._reached = rest.end()
+        else:
+            self._reached = data.find(b"\n", place, end) + 1 or end
+        return start, self._reached
 
     def line_at(self, place: int) -> int:
         """For rising places in the block."""
@@ -73,6 +78,14 @@ class Strings:
         content, window = self._content, self._window
         room = None if content.compression else self._file.size - window.offset - window.filled
         return content.readinto(buffer[:room]) if room != 0 else 0
+
+    def _last_cut(self, first: int, place: int) -> int:
+        data = self._window.data
+        first = max(data.rfind(b"\n", first, place), first)
+        while self.is_json and (place := data.rfind(b"\\n", first, place)) >= 0:
+            if cut := _CUT.match(data, place):
+                return cut.end()
+        return first
 
     def _start(self, first: int, place: int) -> int:
         data = self._window.data
