@@ -34,6 +34,7 @@ cdef extern from "archive/kernels.h" nogil:
         int anchor
         int bucket
         int is_marker
+        int capital
 
     ctypedef struct rs_filter:
         pass

@@ -35,6 +35,8 @@ typedef struct rs_needle {
     int bucket;
     /* It belongs to the grammar, and not to a shape. */
     int is_marker;
+    /* The second of the four bytes is in upper case. */
+    int capital;
     /* Set by `rs_build_filter`: those of the four bytes that lie in the word, with the bit of the
      * letter case set, and the next needle of the bucket. */
     uint32_t window, window_mask;
@@ -75,6 +77,7 @@ static inline void rs_build_filter(rs_filter *filter, rs_needle *needles, int co
                 if (index < needle->word_length) admitted = rs_lower(byte) == needle->word[index];
                 else if (index == needle->word_length && needle->then_length)
                     admitted = byte == ' ' || memchr(needle->then, rs_lower(byte), (size_t)needle->then_length);
+                if (needle->capital && place == 1 && byte == rs_lower(byte)) admitted = 0;
                 if (admitted) rs_admit(filter, place, byte, needle->bucket);
             }
         }
@@ -99,6 +102,7 @@ RS_INLINE int64_t rs_key_end(const uint8_t *data, int64_t from, int64_t at) {
 RS_INLINE int rs_needle_at(const rs_needle *needle, const uint8_t *data, int64_t from, int64_t to, int64_t start) {
     int64_t after = start + needle->word_length;
     if (start < from || after > to || !rs_spells(data + start, needle->word, needle->word_length)) return 0;
+    if (needle->capital && data[start + needle->anchor + 1] >= 'a') return 0;
     if (needle->then_length) {
         while (after < to && data[after] == ' ') after++;
         if (after == to || !memchr(needle->then, rs_lower(data[after]), (size_t)needle->then_length)) return 0;

@@ -88,8 +88,8 @@ cdef class Plan:
                 self.add_grammar(store, grammar)
         for rules in source.groups.values():
             self.add_group(rules)
-        for needle in source.needles:
-            self.add_needle(needle)
+        for needle, bucket in zip(source.needles, source.buckets):
+            self.add_needle(needle, bucket)
         rs_build_filter(&program.filter, <rs_needle *>program.needles.items, program.needles.count)
 
     def __dealloc__(self):
@@ -171,11 +171,11 @@ cdef class Plan:
         )
         return add_item(&self.program.steps, &step, sizeof(PlanStep))
 
-    cdef int add_needle(self, given) except -1:
+    cdef int add_needle(self, given, int bucket) except -1:
         cdef bytes word = given.word, key = given.key, then = given.then
         cdef rs_needle needle = rs_needle(
             word, key, then, len(word), len(key), len(then), given.anchor,
-            self.source.buckets[given.window], given.is_marker,
+            bucket, given.is_marker, given.capital,
         )
         return add_item(&self.program.needles, &needle, sizeof(rs_needle))
 

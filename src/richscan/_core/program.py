@@ -122,6 +122,7 @@ class Needle:
 
     After any spaces one of `then` must follow, and `key` must be the key before it, where these
     are given. The search goes by the four bytes from `anchor` on. A marker belongs to the text.
+    With `capital`, the second of the four is in upper case.
     """
 
     word: bytes
@@ -129,6 +130,7 @@ class Needle:
     key: bytes = b""
     anchor: int = 0
     is_marker: bool = False
+    capital: bool = False
 
     @property
     def window(self) -> bytes:
@@ -159,10 +161,7 @@ class Program:
             raise ValueError("the shapes have too many keys")
         # An object's keys are summed up in one word, which rules out most rules at a glance.
         self.key_bits = {key: 1 << number % 64 for number, key in enumerate(keys)}
-        # The filter has eight buckets. The first needles are the shortest, and would let most
-        # through if they shared one.
-        windows = dict.fromkeys(needle.window for needle in needles)
-        self.buckets = {window: n if n < 8 else 7 - n % 6 for n, window in enumerate(windows)}
+        self.buckets = _buckets(needles)
 
     def _paths(self) -> Iterator[Path]:
         for rules in self.groups.values():
@@ -173,3 +172,31 @@ class Program:
     def needed_bits(self, rule: Rule) -> int:
         """Of the keys without which the rule's tests cannot hold."""
         return sum({self.key_bits[t.path[0]] for t in rule.tests if not t.types & MISSING})
+
+
+def _buckets(needles: list[Needle]) -> list[int]:
+    """The filter has eight, and each lets through any mixture of its needles' bytes.
+
+    Needles with a rare byte in the same place mix with little harm. The others get a bucket each,
+    as far as that goes.
+    """
+    kinds = [_kind_of(needle) for needle in needles]
+    loners = list(dict.fromkeys(kind for kind in kinds if isinstance(kind, bytes)))
+    mixers = list(dict.fromkeys(kind for kind in kinds if isinstance(kind, str)))
+    own = min(len(loners), 5)
+    buckets: dict[str | bytes, int] = {kind: n % own for n, kind in enumerate(loners)}
+    buckets |= {kind: 7 - n % (8 - own) for n, kind in enumerate(mixers)}
+    return [buckets[kind] for kind in kinds]
+
+
+def _kind_of(needle: Needle) -> str | bytes:
+    first, second, third = needle.window.ljust(3)[:3].decode("latin-1")
+    if needle.capital:
+        return "camel case"
+    if second in "_[":
+        return second
+    if first in "\\[" and third != " ":
+        return "escape or bracket"
+    if first == '"':
+        return "quote and e" if third == "e" else "quote"
+    return needle.window

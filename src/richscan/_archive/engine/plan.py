@@ -1,5 +1,6 @@
 """From the table of shapes and a job's options to the plan that the core runs."""
 
+import re
 from collections.abc import Iterator
 from json import dumps
 
@@ -143,8 +144,11 @@ def _needs_cue(groups: Groups, rule: Rule, seen: set[str]) -> bool:
 def _needles_for(test: Test) -> Iterator[Needle]:
     key = test.path[-1]
     for word in test.words or [key]:
+        spelled = b'"' + word
         # The bytes where two words of a name meet are rarer than its start.
-        joints = (at for at, byte in enumerate(word) if byte == ord("_") or chr(byte).isupper())
+        joint = re.search(rb"[a-z][A-Z_]", spelled)
         # Each of OpenClaw's lines has a `parentId`.
-        anchor = max(next(joints, 0) - 1, 2 * word.startswith(b"par"))
-        yield Needle(b'"' + word.lower(), b'"\\', key.lower() if test.words else b"", anchor)
+        anchor = joint.start() if joint else 2 * word.startswith(b"par")
+        capital = not test.any_case and spelled[anchor + 1 : anchor + 2].isupper()
+        named = key.lower() if test.words else b""
+        yield Needle(spelled.lower(), b'"\\', named, anchor, capital=capital)

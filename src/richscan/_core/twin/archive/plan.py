@@ -23,6 +23,8 @@ class Plan:
         for needle, pattern in self._needles:
             if needle.is_marker or not only_markers:
                 for found in pattern.finditer(lower):
+                    if needle.capital and data[found.start() + needle.anchor + 1] >= ord("a"):
+                        continue
                     if not needle.key or _follows_key(lower, found.start(), needle.key):
                         yield found.start()
 
