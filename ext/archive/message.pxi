@@ -29,6 +29,8 @@ cdef struct Message:
     bint glued
     # Whether a part that is JOINED may be joined to the last.
     bint joinable
+    # The state's `text` holds the parts, and each knows its place there.
+    bint is_joined
     # How many times over its JSON is quoted, and where its object stands there.
     int quoting
     int64_t start
@@ -149,7 +151,7 @@ cdef void open_message(
     Extraction *state, const Around *around, Cell origin, bint tool, int64_t start, int64_t end
 ) noexcept nogil:
     state.message = Message(
-        True, False, False, state.quoting, start, end, around[0],
+        True, False, False, False, state.quoting, start, end, around[0],
         grammars_for(state, around) + tool, origin, state.records.rows.count,
     )
     state.parts.count = 0
@@ -185,6 +187,8 @@ cdef bint join_parts(Extraction *state) noexcept nogil:
     cdef Part *part
     cdef uint8_t *room
     cdef int64_t index, breaks, size = state.parts.count
+    if state.message.is_joined:
+        return True
     for index in range(state.parts.count):
         part = <Part *>state.parts.items + index
         size += part_end(part) - part.start + part.at
@@ -203,7 +207,7 @@ cdef bint join_parts(Extraction *state) noexcept nogil:
         size += rs_unescape(
             state.walker.data + part.start, part_end(part) - part.start, room + size
         )
-    state.text.count = size
+    state.text.count, state.message.is_joined = size, True
     return True
 
 
@@ -305,34 +309,41 @@ cdef bint is_plain_text(const Rules *rules, const uint8_t *data, int64_t size) n
     return plain
 
 
-cdef void keep_parts(Extraction *state, Cell kind) noexcept nogil:
+cdef inline bint holds_needle(
+    const Program *program, const uint8_t *data, int64_t start, int64_t end, bint markers
+) noexcept nogil:
+    cdef int64_t unused = 0
+    return program.kernel.find_needle(&program.filter, data, start, end, markers, &unused) < end
+
+
+cdef inline bint passes_over(const Extraction *state, const PlanStep *step) noexcept nogil:
+    cdef const uint8_t *text = <const uint8_t *>state.text.items
+    return (
+        step.flags & STEP_PICKY
+        and not holds_needle(state.program, text, 0, state.text.count, False)
+        and is_plain_text(state.message.grammar.rules, text, state.text.count)
+    )
+
+
+cdef void keep_parts(Extraction *state, const PlanStep *step) noexcept nogil:
     cdef Row row = blank_row(state.message.start)
-    if not (state.parts.count and join_parts(state)):
+    if not (state.parts.count and join_parts(state)) or passes_over(state, step):
         return
     cdef const uint8_t *text = <const uint8_t *>state.text.items
     if rs_skip_space(text, 0, state.text.count) == state.text.count:
         return
-    row.cells[OF_KIND] = kind
+    row.cells[OF_KIND] = step.label
     row.cells[OF_TEXT] = put(&state.records.heap, text, state.text.count, False)
     if is_plain_text(state.message.grammar.rules, text, state.text.count):
         row.cells[OF_STATUS] = state.program.own.accepted
     add_record(state, &row)
 
 
-cdef inline bint holds_marker(
-    const Program *program, const uint8_t *data, int64_t start, int64_t end
-) noexcept nogil:
-    cdef int64_t unused = 0
-    return program.kernel.find_needle(&program.filter, data, start, end, True, &unused) < end
-
-
-cdef void show_parts(Extraction *state) noexcept nogil:
+cdef void show_parts(Extraction *state, const PlanStep *step) noexcept nogil:
     cdef const Part *part
     cdef Row row = blank_row(state.message.start)
     cdef int64_t index
-    if not join_parts(state) or state.program.filtered and not holds_marker(
-        state.program, <const uint8_t *>state.text.items, 0, state.text.count
-    ):
+    if not join_parts(state) or passes_over(state, step):
         return
     row.places[AT_START], row.places[AT_END] = state.message.start, state.message.end
     row.cells[OF_KIND] = event_word(state, b"message")

@@ -193,9 +193,9 @@ cdef bint take_step(
     elif step.verb == DO_SCAN:
         scan_parts(state)
     elif step.verb == DO_KEEP:
-        keep_parts(state, step.label)
+        keep_parts(state, step)
     elif step.verb == DO_SHOW:
-        show_parts(state)
+        show_parts(state, step)
     elif step.verb == DO_EVENT:
         tell(state, step, target)
     elif not (step.flags & STEP_FALLBACK and state.parts.count):
@@ -279,7 +279,7 @@ cdef bint take_value(
         or not apply_group(state, step.group, index, key_bits_of(state, index), around)
     ):
         if flags & STEP_EXPECTED and not state.stray:
-            state.stray = holds_marker(state.program, data, node.start, node.end)
+            state.stray = holds_needle(state.program, data, node.start, node.end, True)
         return False
     return True
 

@@ -79,6 +79,8 @@ WITH_ROWS, PAUSE = 512, 1024
 VALUES = 2048
 # TEXT: only if the message has no part yet.
 FALLBACK = 4096
+# KEEP, SHOW: not if the text is plain and holds no needle.
+PICKY = 8192
 
 Path = tuple[bytes, ...]
 
@@ -141,7 +143,7 @@ class Program:
     """Rules, checked and numbered. The first group takes the entries.
 
     `grammars` has that of a reply and that of a tool's result for each store, and first for all
-    else. If `filtered`, only lines with a needle are read, and SHOW passes over a text without one.
+    else. If `filtered`, only lines with a needle are read.
     """
 
     def __init__(
@@ -190,7 +192,7 @@ def _buckets(needles: list[Needle]) -> list[int]:
 
 
 def _kind_of(needle: Needle) -> str | bytes:
-    first, second, third = needle.window.ljust(3)[:3].decode("latin-1")
+    first, second, third = map(chr, needle.window.ljust(3)[:3])
     if needle.capital:
         return "camel case"
     if second in "_[":

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import Any
 
 from richscan._archive.engine.job import Batch, rows_of
 from richscan._archive.shapes.words import HERMES
 from richscan._core.backend import core
 
-_PLACE = ("message", "file", "line")
-_IDENTITY = ("message_id", "timestamp", "session", "role", "call", "store")
+_FIELDS = ("message", "file", "line", "message_id", "timestamp", "role", "call")
+_CONTEXT = ("session", "store", "follows")
 
 
 def drop_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -17,11 +18,11 @@ def drop_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
     for batch in batches:
         records, first = batch.records, 0
         records.compact()
-        rows = rows_of(records, (*_PLACE, *_IDENTITY), 0, len(records))
-        for (_, file, line, *identity), group in groupby(rows):
-            stop = first + sum(1 for _ in group)
-            seen.move_to(file, line)
-            if seen.is_copy(records, first, stop, *identity):
+        for about, rows in groupby(rows_of(records, _FIELDS, 0, len(records))):
+            stop = first
+            for _ in rows:
+                stop += 1
+            if seen.is_copy(records, first, stop, about):
                 records.drop(first, stop)
             first = stop
         yield batch
@@ -37,29 +38,18 @@ class _Seen:
         self._in_file: Counter[int] = Counter()
         self._file, self._line = "", 0
 
-    def move_to(self, file: str, line: int) -> None:
+    def is_copy(self, records: core.Columns, first: int, stop: int, about: tuple[Any, ...]) -> bool:
+        _, file, line, id, time, role, call = about
         if line != self._line or file != self._file:
             self._earlier.update(self._in_line)
             self._in_line.clear()
             if file != self._file:
                 self._in_file.clear()
             self._file, self._line = file, line
-
-    def is_copy(
-        self,
-        records: core.Columns,
-        first: int,
-        stop: int,
-        id: str | None,
-        time: str | None,
-        session: str | None,
-        role: str | None,
-        call: str | None,
-        store: str | None,
-    ) -> bool:
         # A row's number is no ID: Hermes gives a message a new one each time it compacts.
-        if id and time and not (id.isdecimal() and len(id) < 8):
-            return self._repeats(hash((id, time, role, call)))
+        if id and time and not (len(id) < 8 and id.isdecimal()):
+            return self._repeats(hash(about[3:]))
+        [(session, store, follows)] = records.rows(_CONTEXT, first, first + 1)
         content = hash((role, call))
         for row in rows_of(records, ("kind", "value", "text"), first, stop):
             content = hash((content, row))
@@ -69,7 +59,6 @@ class _Seen:
             return False
         # Its files have no IDs, and a document has no times. A continued session's document repeats
         # earlier messages, which are known by their call, or by what they follow.
-        [(follows,)] = records.rows(("follows",), first, first + 1)
         if self._repeats(self._nth(call or follows, content)) and not time:
             return True
         return session is not None and self._repeats(self._nth("in", session, content))

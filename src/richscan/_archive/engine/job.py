@@ -26,7 +26,7 @@ class Job:
     # Each store is read in its own dialect. So it is anyway if the policy names none.
     own_dialects: bool = False
     # In place of records, the events `message` and `part` give each reply's text. With `words`,
-    # only if it holds one of them, in either case.
+    # only if it holds one of them, in either case, or anything that `parse` takes out.
     texts: bool = False
     words: tuple[str, ...] = ()
     # In place of records, a row for each reply.
@@ -57,7 +57,7 @@ class Job:
     @property
     def filtered(self) -> bool:
         """Whether a line without a needle is passed over."""
-        return not self.strict and (self.wants_records or bool(self.words))
+        return self.wants_records and not self.strict
 
 
 def _dialect_of(store: str, given: Dialect) -> Dialect:

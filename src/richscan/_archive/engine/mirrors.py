@@ -38,13 +38,21 @@ def _squeezed(text: str) -> str:
 class _Awaiting(NamedTuple):
     batch: Batch
     row: int
-    visible: str
+    text: str
     traces: list[str]
     leaked: str | None
 
     def opens_like(self, mirror: str) -> bool:
         opening = mirror[: 2 * _COMPARED]
-        return opening[:_COMPARED] in self.visible or any(each in opening for each in self.traces)
+        return opening[:_COMPARED] in self.text or any(
+            each in _squeezed(opening) for each in self.traces
+        )
+
+    def shown_in(self, mirror: str) -> list[str]:
+        if not self.traces:
+            return []
+        got, visible = _squeezed(mirror), _squeezed(self.text)
+        return [each for each in self.traces if each in got and each not in visible]
 
 
 class Mirrors:
@@ -75,11 +83,11 @@ class Mirrors:
             self._turn.popleft()
         oldest.records.keep("kind", [("reply", "reply")])
 
-    def _compare(self, text: str, its_traces: str | None, session: str | None) -> None:
-        mirror, replies = _squeezed(text), list(self._latest_first(session))
+    def _compare(self, mirror: str, its_traces: str | None, session: str | None) -> None:
+        replies = list(self._latest_first(session))
         own = next((reply for reply in replies if reply.opens_like(mirror)), None)
         for reply in replies:
-            shown = [each for each in reply.traces if each in mirror and each not in reply.visible]
+            shown = reply.shown_in(mirror)
             if reply is (own or replies[0]):
                 leaked = shown or (reply.traces and its_traces) or reply.leaked == "true"
                 reply.batch.records.set(reply.row, "leaked", "true" if leaked else "false")
@@ -90,4 +98,4 @@ class Mirrors:
         for batch, row in reversed(self._turn):
             [(text, traces, leaked, its_session)] = batch.records.rows(_FIELDS, row, row + 1)
             if its_session == session:
-                yield _Awaiting(batch, row, _squeezed(text), loads(traces or "[]"), leaked)
+                yield _Awaiting(batch, row, text, loads(traces) if traces else [], leaked)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from json import dumps
 
 from richscan._archive.engine.job import Job
 from richscan._archive.shapes import table
@@ -10,6 +9,7 @@ from richscan._archive.shapes.words import CUED, FACT
 from richscan._core.backend import core
 from richscan._core.program import (
     JOINED,
+    PICKY,
     WITH_ROWS,
     Groups,
     Needle,
@@ -29,15 +29,14 @@ _GAP = b'": \\\t\r\n'
 
 def plan_for(job: Job, kernel: str | None = None) -> core.Plan:
     markers, groups = markers_for(job), groups_for(job)
-    cues = list(dict.fromkeys(_cues(groups, "entry", set())))
+    cues = list(dict.fromkeys(_cues(groups, "entry", set()))) if job.filtered else []
+    cues += [Needle(word.encode().lower()) for word in job.words]
     needles = [*markers, *_escapes(markers + cues, _is_loose(job)), *cues]
     return core.Plan(Program(groups, needles, _grammars(job), job.filtered), kernel)
 
 
 def markers_for(job: Job) -> list[Needle]:
     """A text without any of these gives a filtered job nothing."""
-    if job.words:
-        return [Needle(word, is_marker=True) for word in _spellings(job.words)]
     initials = {tag.name[0].lower() for reply, _ in _grammars(job).values() for tag in reply.tags}
     images = job.policy.markdown_images or job.policy.local_images
     return list(_markers("".join(sorted(initials)).encode(), images, _is_loose(job)))
@@ -74,20 +73,11 @@ def groups_for(job: Job) -> Groups:
 def _fitted(step: Step, groups: Groups, job: Job) -> list[Step]:
     """What the step is for this job, which may be nothing."""
     if step.verb is Verb.SCAN and not job.wants_records:
-        return [Step(Verb.SHOW)] * job.texts + [Step(Verb.KEEP, label="reply")] * job.replies
+        flags = PICKY if job.words else 0
+        show, keep = Step(Verb.SHOW, flags=flags), Step(Verb.KEEP, label="reply", flags=flags)
+        return [show] * job.texts + [keep] * job.replies
     unused = step.label.startswith(FACT) and job.texts and not job.replies
     return [] if unused or (step.group and step.group not in groups) else [step]
-
-
-def _spellings(words: tuple[str, ...]) -> list[bytes]:
-    """Each as it is in a text, and as writers of JSON escape it."""
-    spelled = (
-        each
-        for word in words
-        for each in (word, dumps(word, ensure_ascii=False)[1:-1], dumps(word)[1:-1])
-    )
-    forms = (form for each in spelled for form in (each, each.replace("/", "\\/")))
-    return list(dict.fromkeys(form.encode().lower() for form in forms))
 
 
 def _markers(initials: bytes, images: bool, loose: bool) -> Iterator[Needle]:

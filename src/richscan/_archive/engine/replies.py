@@ -1,6 +1,6 @@
 """A worker's part in the table of replies: `parse` for each text that is not plain."""
 
-from json import dumps
+from json import JSONEncoder
 from typing import Any
 
 from richscan._archive.engine.facts import Facts, judge_fact
@@ -9,29 +9,30 @@ from richscan._archive.engine.mirrors import traces_of
 from richscan._core.backend import core
 from richscan._core.program import COLUMNS
 from richscan._model.results import Attachment, Reason
-from richscan._model.statuses import Status
 from richscan._policy.policy import Policy
 from richscan._policy.verdicts import Verdict
 
-_PLAIN = {"silent": "false", "media": "[]", "rejected": "[]", "markup": "[]"}
+_as_json = JSONEncoder(separators=(",", ":")).encode
+_PLAIN = {"status": "accepted", "silent": "false", "media": "[]", "rejected": "[]", "markup": "[]"}
 
 
 def settle_replies(records: core.Columns, job: Job) -> None:
     """A message is one row: a reply, a mirror or a prompt. A reply's stored facts follow it."""
+    kinds = records.rows(("kind",), 0, len(records))
     for first, stop in records.unsettled():
+        if kinds[first] == ("prompt",):
+            continue
         rows = records.rows(("kind", "value", "text", "store"), first, stop)
         kind, _, text, store = rows[0]
-        if kind != "prompt":
-            facts, policy = rows[text is not None :], job.policy_for(store)
-            fields = _fields(text or "", facts, policy, job.reasoning)
-            if kind == "mirror":
-                fields.pop("text", None)
-            elif "media" in fields:
-                # Also where the gateway has moved all that the reply said out of its text.
-                fields["kind"] = "reply"
-            for field, value in fields.items():
-                records.set(first, field, value)
-        records.set(first, "status", Status.ACCEPTED)
+        facts, policy = rows[text is not None :], job.policy_for(store)
+        fields = _fields(text or "", facts, policy, job.reasoning)
+        if kind == "mirror":
+            fields.pop("text", None)
+        elif "media" in fields:
+            # Also where the gateway has moved all that the reply said out of its text.
+            fields["kind"] = "reply"
+        for field, value in fields.items():
+            records.set(first, field, value)
         records.drop(first + 1, stop)
     for field, value in _PLAIN.items():
         records.fill(field, value)
@@ -62,7 +63,7 @@ def _fields(text: str, facts: list[Any], policy: Policy, reasoning: bool) -> dic
             media.append(verdict.source)
     lists = {"media": media, "rejected": rejected, "markup": reply.markup}
     lists["value"] = traces_of(reply)
-    fields = {name: dumps(items, separators=(",", ":")) for name, items in lists.items() if items}
+    fields = {name: _as_json(items) for name, items in lists.items() if items}
     fields["text"] = reply.text
     if reply.silent:
         fields["silent"] = "true"

@@ -68,14 +68,17 @@ class Message:
                 name: node.start + tracer(at - starts[index]) for name, at in places.items()
             }
 
+    def is_plain(self) -> bool:
+        """Whether `parse` surely finds nothing in it."""
+        text = self.joined()[0]
+        silent = whole_silence(self.grammar, as_str(text), True) >= 0
+        return not (silent or Scanner(self.grammar).run(Text(text, len(text), True)))
+
     def kept(self, kind: str) -> Iterator[Fields]:
-        """It is settled if `parse` surely finds nothing."""
         text = self.joined()[0]
         if text.strip(b" \t\r\n"):
-            silent = whole_silence(self.grammar, as_str(text), True) >= 0
-            plain = not (silent or Scanner(self.grammar).run(Text(text, len(text), True)))
             row = {"kind": kind, "text": as_str(text), "line": self.node.start}
-            yield row | {"status": "accepted" if plain else None}
+            yield row | {"status": "accepted" if self.is_plain() else None}
 
     def shown(self) -> Iterator[Fields]:
         text, starts, _ = self.joined()

@@ -95,6 +95,8 @@ class Interpreter:
             message.glued = True
         elif step.verb is Verb.BREAK:
             message.joinable = False
+        elif step.flags & program.PICKY and self._is_dull(message):
+            pass
         elif step.verb is Verb.KEEP:
             for row in message.kept(step.label):
                 self._add_record(message, row)
@@ -102,18 +104,17 @@ class Interpreter:
             for row in message.directives():
                 self._add_record(message, row)
         elif step.verb is Verb.SHOW:
-            self._show(message)
+            self.events.add_message(self.about(message.about))
+            for row in message.shown():
+                self.events.add(row)
         elif step.verb is Verb.EVENT:
             self._tell(step, message, _value_for(target, "file"))
         elif not (step.flags & program.FALLBACK and message.parts):
             return self._visit(step, target, around)
         return True
 
-    def _show(self, message: Message) -> None:
-        if not self.plan.filtered or self.plan.holds_needle(message.joined()[0], only_markers=True):
-            self.events.add_message(self.about(message.about))
-            for row in message.shown():
-                self.events.add(row)
+    def _is_dull(self, message: Message) -> bool:
+        return not self.plan.holds_needle(message.joined()[0]) and message.is_plain()
 
     def _add_record(self, message: Message, row: Fields) -> None:
         if len(self.records) == message.first_row:
