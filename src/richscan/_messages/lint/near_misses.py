@@ -94,7 +94,8 @@ def _outside_code(data: bytes, policy: Policy, suspects: list[_Suspect]) -> list
 
 
 def _media(data: bytes) -> Iterator[_Suspect]:
-    keywords = list(_MEDIA.finditer(data))
+    # The pattern is slow to find nothing.
+    keywords = list(_MEDIA.finditer(data)) if _KEYWORD[:-1] in data.upper() else []
     previous = 0
     for index, keyword in enumerate(keywords):
         start = keyword.start()
