@@ -107,6 +107,8 @@ cdef object call_parse(PyObject *function, PyObject **arguments, size_t flags, P
     """Cython's entry takes a reference to each argument, and threads would queue for a policy's."""
     if names == NULL and PyVectorcall_NARGS(flags) == 2:
         return rs_lend_two(parse_with, arguments)
+    if names == NULL and PyVectorcall_NARGS(flags) == 1:
+        return parse_with(<object>arguments[0], default_policy)
     return general_call_of_parse(function, arguments, flags, names)
 
 

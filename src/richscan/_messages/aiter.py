@@ -32,7 +32,7 @@ async def segments_of(
                     is_over = True
                 except Exception as error:
                     failure, is_over = error, True
-                for call in [stream.abort if failure else end] if is_over else calls(chunk):
+                for call in [end if failure is None else stream.abort] if is_over else calls(chunk):
                     ready += call()
                     if core.is_paused(stream):
                         await _resume_in_a_thread(stream, ready)

@@ -90,8 +90,6 @@ def field(holder: object, name: str) -> Any:
 
 
 def is_event(chunk: object) -> bool:
-    if isinstance(chunk, str):
-        return False
     return isinstance(chunk, Mapping) or hasattr(chunk, CHOICES) or hasattr(chunk, TYPE)
 
 

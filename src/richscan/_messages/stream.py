@@ -91,7 +91,9 @@ class Stream(core.Reader):
         from richscan._messages.aiter import segments_of  # asyncio is heavy.
 
         def calls(chunk: Any) -> Iterable[Call]:
-            return self._calls(chunk) if is_event(chunk) else [partial(self.feed, chunk)]
+            if isinstance(chunk, str) or not is_event(chunk):
+                return (partial(self.feed, chunk),)
+            return self._calls(chunk)
 
         def end() -> list[Segment]:
             return self.abort() if hasattr(self, "_events") else self.close()
