@@ -215,6 +215,7 @@ def test_what_sqlite_leaves_out_of_hermes_s_rows_could_not_count(options, tmp_pa
         "[EMBED ref='a' /]",
         "\0json:" + json.dumps([{"text": TAG}]).replace("[[", "\\u005b["),
     ]
+    texts.append(f"{'é' * 200_000} {TAG}")
     send = {"name": "send_message", "arguments": json.dumps({"message": "MEDIA:/b.png"})}
     rows = [(role, text, None, None) for role in ("user", "assistant", "tool") for text in texts]
     rows += [
@@ -233,4 +234,4 @@ def test_what_sqlite_leaves_out_of_hermes_s_rows_could_not_count(options, tmp_pa
         )
     records, problems = scan(tmp_path, **options)
     assert (records, problems) == scan(tmp_path, strict=True, **options)
-    assert {10, 11, 14} <= {record.line for record in records}
+    assert {11, 12, 15, 16} <= {record.line for record in records}

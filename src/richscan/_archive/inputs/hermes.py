@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
+from json.encoder import encode_basestring
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from richscan._archive.inputs.database import Database, Wanted, as_text
+from richscan._archive.inputs.window import STEP
 from richscan._core.backend import core
 
 _COLUMNS = ("id", "session_id", "role", "content", "tool_name", "timestamp")
@@ -26,8 +28,8 @@ _ONE_WRITE = 0.01
 class _Message(NamedTuple):
     id: int
     role: bytes
-    # A hash of the role, the text and the call.
-    said: int
+    # A hash of the role and the text, and the ID of the call that it makes or answers.
+    said: tuple[int, object]
     time: float
     compacted: bool
     is_summary: bool
@@ -40,7 +42,7 @@ def is_hermes(database: Database) -> bool:
 def read_hermes(database: Database, wanted: Wanted, extractor: core.Extractor) -> Iterator[None]:
     """Each row becomes a conversation of one message, as Hermes exports it.
 
-    SQLite writes the JSON. A column that holds JSON goes in as it is, for the extractor to check.
+    A column that holds JSON goes in as it is, for the extractor to check.
     """
     sessions = database.table("sessions", "id", *_SESSION_COLUMNS)
     openings = {key: _opening(*cells) for key, *cells in database.rows(f"SELECT * FROM {sessions}")}
@@ -51,22 +53,35 @@ def read_hermes(database: Database, wanted: Wanted, extractor: core.Extractor) -
             '"id":' || json_quote(id) || ',"session_id":' || json_quote(session_id)
             || ',"role":' || json_quote(role) || ',"tool_name":' || json_quote(tool_name)
             || ',"timestamp":' || json_quote(timestamp)
-            || ',"tool_call_id":' || json_quote(tool_call_id)
-            || coalesce(',"tool_calls":' || nullif(tool_calls, ''), '') || ',"content":' || CASE
-                WHEN substr(CAST(content AS BLOB), 1, {len(_PARTS)}) = x'{_PARTS.hex()}'
-                THEN substr(CAST(content AS BLOB), {len(_PARTS) + 1})
-                ELSE json_quote(CAST(content AS TEXT)) END
+            || ',"tool_call_id":' || json_quote(tool_call_id),
+            CAST(tool_calls AS TEXT), CAST(content AS TEXT)
         FROM {database.table("messages", "rowid", *_COLUMNS, *_LATER_COLUMNS)}
         WHERE {condition} ORDER BY rowid"""
     position_of = _positions(database)
-    for rowid, key, session, members in database.rows(query, *parameters):
+    for rowid, key, session, members, calls, content in database.rows(query, *parameters):
         database.row = position_of(rowid)
         if key not in copies:
-            entry = b"%b%b}]}" % (openings.get(session, unknown), members)
+            entry = bytearray(openings.get(session, unknown) + members)
+            entry += b',"tool_calls":%b,"content":' % (calls or b"null")
+            _add_content(entry, content or b"")
+            entry += b"}]}"
+            del content  # It may be long, and the extractor makes its own copy.
             extractor.value(entry, 0, len(entry), database.row, None)
             if extractor.full:
                 yield None
     yield None
+
+
+def _add_content(entry: bytearray, content: bytes) -> None:
+    """A step at a time, since SQLite's `json_quote` would hold a long text several times over."""
+    if content.startswith(_PARTS):
+        entry += memoryview(content)[len(_PARTS) :]
+        return
+    entry += b'"'
+    for at in range(0, len(content), STEP):
+        quoted = encode_basestring(content[at : at + STEP].decode("latin-1"))
+        entry += quoted[1:-1].encode("latin-1")
+    entry += b'"'
 
 
 def _positions(database: Database) -> Callable[[int], int]:
@@ -95,7 +110,9 @@ def _condition(wanted: Wanted) -> tuple[str, list[str]]:
         return "1", []
     ways, parameters = ["1"], []
     if wanted.markers is not None:
-        ways = [*["content LIKE ?"] * len(wanted.markers), "instr(CAST(content AS BLOB), x'00')"]
+        # Each test loads a copy of its own, so a long text passes the first.
+        ways = [f"length(CAST(content AS BLOB)) > {STEP}"]
+        ways += [*["content LIKE ?"] * len(wanted.markers), "instr(CAST(content AS BLOB), x'00')"]
         ways += ["tool_calls != ''"] * ("tool" not in wanted.idle_roles)
         parameters = [f"%{marker}%" for marker in wanted.markers]
     idle = " WHEN ? THEN 0" * len(wanted.idle_roles)
@@ -145,7 +162,7 @@ def _histories(database: Database, sessions: str, *parameters: object) -> Iterat
 
 def _message(key: int, role: bytes, time: float, compacted: bool, text: Any, call: Any) -> _Message:
     text = text or b""
-    said = hash((role, text, call))
+    said = hash((role, text)), call
     return _Message(key, role, said, time or 0, compacted, text.startswith(_SUMMARY))
 
 
@@ -155,10 +172,10 @@ def _written_again(messages: list[_Message]) -> Iterator[int]:
     So equal words are a copy only at the same time, in the same turn, or beside a summary.
     """
     summaries = [message.time for message in messages if message.is_summary]
-    times: dict[int, set[float]] = {}
+    times: dict[object, set[float]] = {}
     # What answered each of the user's messages, and what of that this turn has yet to repeat.
-    turns: dict[tuple[int, float], Counter[int]] = {}
-    turn, awaited = Counter[int](), Counter[int]()
+    turns: dict[object, Counter[object]] = {}
+    turn, awaited = Counter[object](), Counter[object]()
     for key, role, said, time, compacted, is_summary in messages:
         if role == b"user" and not is_summary:
             turn = turns.setdefault((said, time), Counter())
@@ -179,8 +196,8 @@ def _written_again(messages: list[_Message]) -> Iterator[int]:
 
 def _inherited(branch: list[_Message], history: Iterable[_Message]) -> Iterator[int]:
     """A branch opens with what its parent had said by then, less what was compacted or undone."""
-    earlier = (message.said for message in history if message.id < branch[0].id)
+    earlier = (message.said[0] for message in history if message.id < branch[0].id)
     for message in branch:
-        if not (message.is_summary or message.said in earlier):
+        if not (message.is_summary or message.said[0] in earlier):
             return
         yield message.id

@@ -19,6 +19,9 @@ from richscan._archive.problems import BadInput
 from richscan._core.backend import core
 from richscan._model.statuses import ProblemReason
 
+# Only such a build of SQLite lets two threads use one connection.
+_SERIALIZED = 3
+
 
 def read_database(
     content: Content, extractor: core.Extractor, archived: Archived, job: Job
@@ -35,7 +38,8 @@ def read_database(
             database, wanted = Database(connection), Wanted.by(job)
             if database.columns("transcript_events"):
                 store = OpenClawStore(database, extractor)
-                yield from store.read_events(wanted, job.threads > 1)
+                is_shareable = sqlite3.threadsafety == _SERIALIZED
+                yield from store.read_events(wanted, is_shareable and job.threads > 1)
                 yield from store.read_archives(content.name, archived)
             elif is_hermes(database):
                 yield from read_hermes(database, wanted, extractor)
