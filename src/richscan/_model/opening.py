@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import hashlib
 import os
 import stat
 from io import BufferedReader
@@ -30,6 +29,8 @@ def identify(file: BufferedReader) -> tuple[int, ...]:
     A new file can have the inode, the size and the time stamp of one deleted a moment before,
     so the content is part of it.
     """
+    import hashlib  # It loads OpenSSL, and few programs check files.
+
     status = os.fstat(file.fileno())
     file.seek(0)
     digest = int.from_bytes(hashlib.file_digest(file, "sha256").digest())

@@ -7,8 +7,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from html import unescape
-from html.entities import html5
 from urllib.parse import unquote
 
 from richscan._model.canvas import Canvas
@@ -129,9 +127,11 @@ def image_source(destination: str) -> str:
 
 
 def _unescape(escape: re.Match[str]) -> str:
+    from html import entities, unescape  # A large table, for a rare escape.
+
     # `unescape` alone would also read the start of `&copyright;`, as browsers do.
     return escape[1] or (
-        unescape(escape[0]) if escape[0][1] == "#" else html5.get(escape[0][1:], escape[0])
+        unescape(escape[0]) if escape[0][1] == "#" else entities.html5.get(escape[0][1:], escape[0])
     )
 
 

@@ -18,8 +18,6 @@ from richscan._archive.inputs.formats import TABLES
 from richscan._archive.inputs.jsonl import read_lines
 from richscan._archive.inputs.open import Content, contents
 from richscan._archive.inputs.selection import LeftOut
-from richscan._archive.inputs.sqlite import read_database
-from richscan._archive.inputs.table import table_rows
 from richscan._archive.inputs.text import extract_text, read_text
 from richscan._archive.inputs.window import Window
 from richscan._archive.problems import NOTICES, BadInput, notice_problem, problem_from
@@ -210,10 +208,14 @@ class TaskReader:
         if content.format in TABLES:
             return self._table(content)
         if content.format == "database":
+            from richscan._archive.inputs.sqlite import read_database  # Heavy, as is `table`.
+
             return read_database(content, self.extractor, self._archived, self.job)
         return self._stream(content, piece)
 
     def _table(self, content: Content) -> Source:
+        from richscan._archive.inputs.table import table_rows
+
         try:
             for row in table_rows(content):
                 if isinstance(row, BadInput | LeftOut):

@@ -1,9 +1,9 @@
 """A whole run: have the tasks read, put the results together, and choose the records."""
 
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Executor
 from contextlib import closing
 from functools import partial
+from typing import TYPE_CHECKING
 
 from richscan._archive.engine import workers
 from richscan._archive.engine.calls import Calls
@@ -17,6 +17,9 @@ from richscan._archive.engine.reader import TaskReader
 from richscan._archive.engine.tasks import plan_tasks, reads_stream
 from richscan._archive.inputs.discover import Inputs
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 __all__ = ["Choice", "Results", "run"]
 
 Results = Generator[Batch, None, None]
@@ -27,7 +30,7 @@ def run(
     job: Job,
     choice: Choice | None = None,
     jobs: int | None = None,
-    executor: Executor | None = None,
+    executor: "Executor | None" = None,
     reader: Callable[[Job], TaskReader] = TaskReader,
 ) -> Results:
     yield Batch(problems=inputs.problems)
