@@ -4,8 +4,6 @@ puremagic lists every signature that fits, however short and wherever it stands.
 file's opening counts, text is ruled out first, and containers are looked into.
 """
 
-from __future__ import annotations
-
 import codecs
 import re
 import zipfile

@@ -1,17 +1,16 @@
 """A stream together with its text, for a gateway that ends on the whole payload."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from richscan._messages.stream import Stream
 from richscan._model.results import Retraction, Segment
 
 
+@dataclass(slots=True)
 class Answer:
-    __slots__ = ("stream", "pieces")
-
-    def __init__(self, stream: Stream) -> None:
-        self.stream = stream
-        self.pieces: list[str] = []
+    stream: Stream
+    pieces: list[str] = field(default_factory=list, init=False)
 
     def note(self, segments: list[Segment]) -> None:
         for segment in segments:

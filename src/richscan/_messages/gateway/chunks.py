@@ -1,6 +1,7 @@
 """Chat Completions chunks in, clean chunks out. A chunk that is handed in is never changed."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from richscan._core.backend import core
@@ -42,15 +43,12 @@ _PAYLOAD = "richscan"
 _FIT_FOR_THE_CHAT = ("reason", "message")
 
 
+@dataclass(slots=True)
 class _Choice(Answer):
-    __slots__ = ("logprobs", "envelope", "after_call")
-
-    def __init__(self, stream: Stream, envelope: Chunk) -> None:
-        super().__init__(stream)
-        self.logprobs: Logprobs | None = None
-        # The first chunk, whose id and model a chunk of our own repeats.
-        self.envelope = envelope
-        self.after_call = False
+    # The first chunk, whose id and model a chunk of our own repeats.
+    envelope: Chunk
+    logprobs: Logprobs | None = None
+    after_call: bool = False
 
 
 class ChunkFilter:

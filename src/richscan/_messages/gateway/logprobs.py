@@ -1,20 +1,19 @@
 """Log probabilities spell their tokens, so each waits until its text is shown, or goes with it."""
 
 from collections import deque
+from dataclasses import dataclass, field
 from typing import Any
 
 from richscan._messages.apis import TOKEN
 
 
+@dataclass(slots=True)
 class Logprobs:
-    __slots__ = ("_waiting", "_newest", "_shown")
-
-    def __init__(self) -> None:
-        # Pieces of the model's text with their entries, and how many came with the last chunk.
-        self._waiting: deque[tuple[str, list[Any]]] = deque()
-        self._newest = 0
-        # Visible text that no piece has been matched to yet.
-        self._shown = ""
+    # Pieces of the model's text with their entries, and how many came with the last chunk.
+    _waiting: deque[tuple[str, list[Any]]] = field(default_factory=deque)
+    _newest: int = 0
+    # Visible text that no piece has been matched to yet.
+    _shown: str = ""
 
     def add(self, text: str, entries: list[Any]) -> None:
         """A token may be half a character. Its entry then goes by the text that completes it."""
