@@ -71,7 +71,8 @@ class _SessionWriter:
         arguments = {"action": "send", "filePath": f"/srv/out/{call}.pdf", **route}
         part = {"type": "toolCall", "id": call, "name": "message", "arguments": arguments}
         yield {"role": "assistant", "content": [part], "model": "example-1", "usage": _USAGE}
-        details = route if self.rng.random() < 0.7 else {"status": "error", "error": "not found"}
+        failure = {"status": "error", "error": "not found"}
+        details = route | {"messageId": "1"} if self.rng.random() < 0.7 else failure
         content = [{"type": "text", "text": json.dumps(details, indent=2)}]
         result = {"role": "toolResult", "toolCallId": call, "toolName": "message"}
         yield result | {"content": content, "details": details, "isError": False}

@@ -1,0 +1,80 @@
+"""The whole `richscan replies` process on a folder of transcripts: speed and peak memory."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from bench import archives, own, sessions
+
+COMMAND = ("-m", "richscan", "replies", "--format=jsonl")
+BYTES, DISTINCT_BYTES = 380_000_000, 38_000_000
+_REPLY = b'{"role":"assistant","content":"%b"}\n'
+LARGE_REPLIES = {
+    "plain": "😀".encode(),
+    "with reasoning": b"<think>Why?</think>",
+}
+
+
+def count_replies(files):
+    """By the standard `json`: the distinct assistant messages that have text."""
+    found = set()
+    for entry in (json.loads(line) for data in files for line in data.split(b"\n")[:-1]):
+        message = entry.get("message") or {}
+        if message.get("role") == "assistant" and message.get("model") != "delivery-mirror":
+            parts = message.get("content") or []
+            texts = [parts] if isinstance(parts, str) else [part.get("text", "") for part in parts]
+            if "".join(texts).strip():
+                found.add((entry["id"], entry["timestamp"]))
+    return len(found)
+
+
+@pytest.fixture(scope="module")
+def archive(pytestconfig, quick, tmp_path_factory):
+    """Each repeat of the transcripts is set in another year, so that none is a copy."""
+    folder, size = pytestconfig.option.transcripts, 500_000 if quick else DISTINCT_BYTES
+    files, _ = own.sessions(folder, size) if folder else sessions.generate(size, "real")
+    if not any(files):
+        pytest.skip("no plain JSON Lines transcripts")
+    repeats = 2 if quick else max(round(BYTES / sum(map(len, files))), 1)
+    time = b'"timestamp":"'
+    shifted = [
+        data.replace(time + b"20", time + b"%d" % (20 + number % 80))
+        for number in range(repeats)
+        for data in files
+    ]
+    home = tmp_path_factory.mktemp("replies") if quick else Path(__file__).with_name(".data")
+    return archives.build(home, shifted, count_replies(files) * min(repeats, 80), 0, "folder")
+
+
+@pytest.mark.parametrize("backend", ["native"], indirect=True)
+def test_replies_speed(backend, archive, meter, peers):
+    def run():
+        assert backend.python(*COMMAND, "--jobs=2", archive.path).count(b"\n") == archive.records
+
+    seconds = meter.race(backend.name, run, peers.ripgrep(archive, 2), 7)
+
+    row = f"{archive.size / 1e9:.2g} GB folder, 2 threads"
+    speeds = {who: archive.size / time / 1e9 for who, time in seconds.items()}
+    meter.show("richscan replies, GB/s", row, speeds)
+    meter.at_least(f"richscan replies, {row}", "native", ["ripgrep"], must=0.25, goal=1)
+
+
+def check_memory(meter, backend, archive, label, stall=0):
+    peak, rows = meter.once(lambda: backend.peak_memory(*COMMAND, archive.path, stall=stall))
+    assert rows == archive.records
+    most = 200 + 4 * archive.longest_line / 1e6
+    meter.at_most(f"Peak memory, replies, {label}", "", peak / 1e6, must=most, unit=" MB")
+
+
+@pytest.mark.parametrize("backend", ["native"], indirect=True)
+def test_replies_memory(backend, archive, meter):
+    check_memory(meter, backend, archive, "slow consumer", stall=archive.size / 1e9 * 5)
+
+
+@pytest.mark.parametrize("backend", ["native"], indirect=True)
+@pytest.mark.parametrize("name", LARGE_REPLIES)
+def test_replies_memory_of_a_large_line(name, backend, meter, quick, tmp_path):
+    line = _REPLY % (LARGE_REPLIES[name] + b"a word. \\n" * (5000 if quick else 5_000_000))
+    archive = archives.build(tmp_path, [line], 1, 0, "file")
+    check_memory(meter, backend, archive, f"a line of {archive.size / 1e6:.0f} MB, {name}")
