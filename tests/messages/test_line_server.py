@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from pydantic import TypeAdapter
 
 from richscan import parse, serve_streams
 from richscan._messages.gateway import lines
@@ -105,3 +106,13 @@ def test_the_command_answers_each_line_at_once_under_its_flags():
         ask({"id": 2, "text": "Left open"})
         _, said = server.communicate()
     assert (server.returncode, "1 stream" in said) == (0, True)
+
+
+def test_a_segments_dict_reads_back_with_its_type_or_without():
+    hidden, canvas, image = parse(f'<think>Hm</think>[embed ref="a" /]\nMEDIA:{IMAGE}').segments
+    assert sorted(canvas.to_dict()) == ["preview", "type"]
+    for segment in (hidden, image):
+        adapter, fields = TypeAdapter(type(segment)), segment.to_dict()
+        assert adapter.validate_python(fields) == segment
+        del fields["type"]
+        assert adapter.validate_python(fields) == segment

@@ -13,12 +13,13 @@ class Result:
     """A value that richscan returns."""
 
     __slots__ = ()
-    # What tells one kind of segment from another, under the key `type`.
-    _TYPE: ClassVar[str | None] = None
-    # The properties that `to_dict()` has beside the fields.
     if TYPE_CHECKING:
+        _TYPE: ClassVar[str | None]
         _DERIVED: ClassVar[tuple[str, ...]]
         __dataclass_fields__: ClassVar[_Fields]
+    # What tells one kind of segment from another, under the key `type`.
+    _TYPE = None
+    # The properties that `to_dict()` has beside the fields.
     _DERIVED = ()
 
     def to_dict(self) -> dict[str, Any]:
