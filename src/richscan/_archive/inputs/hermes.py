@@ -99,7 +99,7 @@ def _positions(database: Database) -> Callable[[int], int]:
         query = "SELECT count(*) FROM messages WHERE rowid > ? AND rowid <= ?"
         [(passed,)] = database.rows(query, previous, rowid)
         position, previous = position + passed, rowid
-        return position
+        return int(position)
 
     return position_of
 
@@ -117,7 +117,9 @@ def _condition(wanted: Wanted) -> tuple[str, list[str]]:
         parameters = [f"%{marker}%" for marker in wanted.markers]
     idle = " WHEN ? THEN 0" * len(wanted.idle_roles)
     tools = f"tool_name IS NULL OR tool_name IN ({', '.join('?' * len(wanted.words))})"
-    condition = f"CASE role{idle} WHEN 'tool' THEN {tools} ELSE {' OR '.join(ways)} END"
+    # Only as a condition does OR stop at the first that holds.
+    marked = f"CASE WHEN {' OR '.join(ways)} THEN 1 END"
+    condition = f"CASE role{idle} WHEN 'tool' THEN {tools} ELSE {marked} END"
     return condition, [*wanted.idle_roles, *wanted.words, *parameters]
 
 
