@@ -4,7 +4,8 @@ import generated
 import pytest
 from invariants import (
     DIALECTS,
-    PRESETS,
+    OPEN,
+    PROTOCOL,
     check_backends_agree,
     check_stream_equals_parse,
     merged,
@@ -25,7 +26,7 @@ SOURCES = pytest.mark.parametrize(
 @SOURCES
 def test_native_equals_twin(native, make, count):
     for rng, data in seeded(make, count):
-        check_backends_agree(native, data, [rng.choice([*DIALECTS, Policy()])])
+        check_backends_agree(native, data, [rng.choice([*DIALECTS, PROTOCOL])])
 
 
 @SOURCES
@@ -45,7 +46,7 @@ def test_blocks_agree(native):
 
 def test_aborts_agree(native):
     for rng, data in seeded(generated.dialect_message, 2000):
-        policy, outcomes = rng.choice([*DIALECTS, Policy()]), []
+        policy, outcomes = rng.choice([*DIALECTS, PROTOCOL]), []
         data = data[: rng.randint(0, len(data))]
         for core in (native, _twin):
             reader = core.Reader(policy)
@@ -57,4 +58,4 @@ def test_aborts_agree(native):
 def test_a_message_with_no_new_marker_reads_as_in_the_protocol(core):
     for _, data in seeded(generated.message, 1000):
         if isinstance(data, str) and "</final>" not in data:
-            assert core.parse(data, PRESETS[0]) == core.parse(data)
+            assert core.parse(data, Policy(**OPEN)) == core.parse(data, PROTOCOL)

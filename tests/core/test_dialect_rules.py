@@ -5,16 +5,16 @@ import tracemalloc
 
 import pytest
 from generated import LIMIT
-from invariants import check_stream_equals_parse, merged
+from invariants import OPEN, PROTOCOL, check_stream_equals_parse, merged
 
 from richscan import Dialect, Hidden, Policy, Retraction
 
-OPENCLAW, HERMES = Policy(dialect="openclaw"), Policy(dialect="hermes")
+OPENCLAW, HERMES = Policy(dialect="openclaw", **OPEN), Policy(dialect="hermes", **OPEN)
 URL = "https://cdn.example.com/a.png"
 
 
 def changed(**overrides):
-    return Policy(dialect=Dialect.named("openclaw", **overrides))
+    return Policy(dialect=Dialect.named("openclaw", **overrides), **OPEN)
 
 
 def read(core, text, policy=OPENCLAW):
@@ -69,7 +69,7 @@ def test_elements(core, text, visible, reasoning):
     ids=lambda text: ascii(text)[:40],
 )  # fmt: skip
 def test_prose(core, text):
-    assert read(core, text) == core.parse(text)
+    assert read(core, text) == core.parse(text, PROTOCOL)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_loose_media(core, text, visible, sources):
     ],
 )
 def test_what_ends_a_path_in_every_dialect(core, text, visible, sources):
-    reply = read(core, text, Policy())
+    reply = read(core, text, PROTOCOL)
     assert (reply.text, [item.source for item in reply.media]) == (visible, sources)
 
 

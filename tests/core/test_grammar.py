@@ -2,13 +2,13 @@
 
 import pytest
 from generated import LIMIT
-from invariants import check_stream_equals_parse
+from invariants import OPEN, PROTOCOL, check_stream_equals_parse
 
 from richscan import Policy
 
 VOICE = "[[audio_as_voice]]"
 URL = "https://example.com/a.png"
-IMAGES = Policy(markdown_images=True)
+IMAGES = Policy(dialect="protocol", markdown_images=True, **OPEN)
 
 
 def values(core, text):
@@ -52,7 +52,7 @@ def values(core, text):
     ],
 )
 def test_media_lines(core, text, sources, visible):
-    reply = core.parse(text)
+    reply = core.parse(text, PROTOCOL)
     assert [item.source for item in reply.media] == sources
     assert reply.text == (text.replace(VOICE + " ", "") if visible is None else visible)
 

@@ -6,9 +6,11 @@ import pytest
 
 from richscan import Policy, is_public_address, parse
 
+UNCHECKED = Policy(unchecked_files=True)
+
 
 def reason(source, **options):
-    reply = parse(f"MEDIA:`{source}`", Policy(**options))
+    reply = parse(f"MEDIA:`{source}`", Policy(unchecked_files=True, **options))
     assert len(reply.media) + len(reply.rejected) == 1
     return reply.rejected[0].reason if reply.rejected else None
 
@@ -111,7 +113,7 @@ def test_an_empty_allow_hosts_leaves_only_what_has_no_host():
         "MEDIA:https://example.com/a.png /a.png\n![b](https://example.com/b.png)\n"
         '[embed url="https://example.com/" /] [embed ref="a" /]'
     )
-    reply = parse(text, Policy(allow_hosts=[], markdown_images=True))
+    reply = parse(text, Policy(allow_hosts=[], markdown_images=True, unchecked_files=True))
     assert [item.reason for item in reply.rejected] == ["denied_host"] * 2 + ["embed_unsafe_url"]
     assert (len(reply.media), len(reply.canvases)) == (1, 1)
 
@@ -158,12 +160,12 @@ def test_credentials_are_hidden_whatever_the_reason():
     ],
 )
 def test_type_by_name(source, media_type, mime):
-    (item,) = parse(f"MEDIA:{source}").media
+    (item,) = parse(f"MEDIA:{source}", UNCHECKED).media
     assert (item.media_type, item.mime, item.checked) == (media_type, mime, item.remote)
 
 
 def test_voice_marks_audio_and_unknown_types_only():
-    reply = parse("MEDIA:/a.ogg /b.png /c\n\ntext [[audio_as_voice]]")
+    reply = parse("MEDIA:/a.ogg /b.png /c\n\ntext [[audio_as_voice]]", UNCHECKED)
     assert [item.voice for item in reply.media] == [True, False, True]
     assert reply.segments == (*reply.media, "text")
 
@@ -174,7 +176,7 @@ def test_voice_marks_audio_and_unknown_types_only():
         'url="/__openclaw__/canvas/%2E%2e/x"', 'url="/__openclaw__/canvas/..%2fx"',
         'url="/__openclaw__/canvas/.\t./x"', 'url="/__openclaw__/a2ui/a\\b"', 'ref="."',
         'url="/__openclaw__/canvas/a/..?b"', 'url="//example.com/"', 'url="https:example.com"',
-        'ref="\ud83d"', 'url="https://u:p@example.com/"',
+        'ref="\ud83d"',
     ],
     ids=ascii,
 )  # fmt: skip

@@ -9,7 +9,13 @@ from itertools import product
 
 import generated
 import pytest
-from invariants import POLICIES, check_backends_agree, check_stream_equals_parse, read_blocks
+from invariants import (
+    POLICIES,
+    PROTOCOL,
+    check_backends_agree,
+    check_stream_equals_parse,
+    read_blocks,
+)
 
 from richscan import Kind
 from richscan._core import twin as _twin
@@ -113,13 +119,13 @@ def test_only_directives_and_whitespace_go(core):
 
     for _, text in seeded(generated.message, 2000):
         if isinstance(text, str):
-            found = core.scan(text)
+            found = core.scan(text, PROTOCOL)
             if not found:
-                assert core.parse(text).text is text
+                assert core.parse(text, PROTOCOL).text is text
             elif all(directive.kind not in (Kind.MEDIA, Kind.EMBED) for directive in found):
                 edges = [0, *(edge for d in found for edge in (d.start, d.end)), len(text)]
                 rest = "".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
-                assert squeezed(core.parse(text).text) == squeezed(rest)
+                assert squeezed(core.parse(text, PROTOCOL).text) == squeezed(rest)
 
 
 def test_blocks_agree(native):

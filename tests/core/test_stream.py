@@ -2,7 +2,7 @@
 
 import pytest
 from generated import LIMIT
-from invariants import merged
+from invariants import PROTOCOL, merged
 
 from richscan import Policy, Stream
 
@@ -44,19 +44,19 @@ def test_a_code_span_may_open_at_the_end_of_a_long_chunk(core):
 
 
 def test_a_long_directive_leaves_as_soon_as_it_ends(core):
-    reader = core.Reader(Policy(markdown_images=True))
+    reader = core.Reader(Policy(dialect="protocol", markdown_images=True))
     text = f"![a](https://example.com/{'a' * 3000}.png)"
     assert [bool(reader.feed(character)) for character in text].index(True) == len(text) - 1
 
 
 def test_audio_waits_for_the_next_segment(core):
-    reader = core.Reader()
+    reader = core.Reader(PROTOCOL)
     assert [item.source for item in reader.feed("MEDIA:/a.png\nMEDIA:/b.ogg\n")] == ["/a.png"]
     assert [(item.source, item.voice) for item in reader.feed(VOICE)] == [("/b.ogg", True)]
 
 
 def test_a_late_voice_tag_cannot_change_what_has_left(core):
-    reader = core.Reader()
+    reader = core.Reader(PROTOCOL)
     audio, text = reader.feed("MEDIA:/b.ogg\nhi")
     assert (audio.voice, text) == (False, "hi")
     assert reader.feed(VOICE) + reader.close() == []

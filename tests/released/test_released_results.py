@@ -4,6 +4,7 @@ import pickle
 from pathlib import Path, PurePosixPath
 
 import pytest
+from invariants import PROTOCOL
 
 import richscan
 from richscan import Attachment, FilePolicy, Policy
@@ -15,10 +16,10 @@ def stored():
 
 
 def test_results_equal_todays(stored):
-    assert stored["reply"] == richscan.parse(stored["text"])
-    assert hash(stored["reply"]) == hash(richscan.parse(stored["text"]))
+    assert stored["reply"] == richscan.parse(stored["text"], PROTOCOL)
+    assert hash(stored["reply"]) == hash(richscan.parse(stored["text"], PROTOCOL))
     assert stored["directives"] == richscan.scan(stored["text"])
-    assert stored["findings"] == richscan.lint(stored["text"])
+    assert stored["findings"] == richscan.lint(stored["text"], PROTOCOL)
     assert stored["stored_canvas"].to_dict()["rawText"] == "a"
 
 
@@ -29,7 +30,9 @@ def test_an_attachment_equals_one_made_with_the_old_arguments(stored):
 
 
 def test_policies_equal_todays_and_work(stored):
-    policy = Policy.for_channel("telegram", deny_hosts=["*.example.org"], trusted_tools=["tts"])
+    policy = Policy.for_channel(
+        "telegram", deny_hosts=["*.example.org"], trusted_tools=["tts"], external_embeds=True
+    )
     assert stored["policy"] == policy
     assert stored["with_files"].files == FilePolicy("/", home="/srv", max_image_bytes=1000)
     reply = richscan.parse("![a](https://a.example.org/b.png)", stored["policy"])

@@ -70,7 +70,8 @@ def check_stream_equals_parse(core, chunks, policy, forgetful=False):
         assert _hidden(wanted).endswith(_hidden(got))
         got, wanted = ([s for s in side if not isinstance(s, Hidden)] for side in (got, wanted))
     if policy.dialect.lone_closers and not policy.dialect.starts_in_reasoning:
-        got, wanted = (sorted(side, key=_is_item) for side in (got, wanted))
+        # Attachments wait for the end, so text and the caller's own canvases overtake them.
+        got, wanted = (sorted(side, key=_rank) for side in (got, wanted))
     assert _joined(got) == _joined(wanted)
 
 
@@ -90,6 +91,10 @@ def _hidden(segments):
 
 def _is_item(segment):
     return isinstance(segment, Attachment | Canvas)
+
+
+def _rank(segment):
+    return _is_item(segment), isinstance(segment, Attachment)
 
 
 def _plain(items):

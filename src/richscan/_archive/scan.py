@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from functools import cache
 from json import loads
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from richscan._archive.engine.choice import Choice
 from richscan._archive.engine.job import Job
@@ -24,9 +25,6 @@ from richscan._model.reply_rows import REPLY_FIELDS, ReplyRow
 from richscan._model.results import Kind, Reason
 from richscan._model.statuses import Origin, Outcome, Status
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 # What makes a field's value of the text that a column holds.
 _RECORD_TYPES: dict[str, Callable[[str], Any]] = {
@@ -53,7 +51,7 @@ def scan_archive(
     kinds: Iterable[str] | None = None,
     strict: bool = False,
     jobs: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     on_problem: Callable[[Problem], object] | None = None,
     exclude: Iterable[str] = (),
     shapes: Iterable[Shape] = (),
@@ -88,7 +86,7 @@ def read_replies(
     policy: Policy = DEFAULT_POLICY,
     reasoning: bool = False,
     jobs: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     on_problem: Callable[[Problem], object] | None = None,
     exclude: Iterable[str] = (),
     shapes: Iterable[Shape] = (),
@@ -113,7 +111,7 @@ def _reading(
     job: Job,
     choice: Choice,
     jobs: int | None,
-    executor: "Executor | None",
+    executor: Executor | None,
     on_problem: Callable[[Problem], object] | None,
 ) -> Callable[[], Parts]:
     """Checks the arguments now, and gives what reads the archive from its start."""

@@ -57,12 +57,15 @@ cdef class Draft:
     cdef list adopt(self, Draft blocks, bint decides, bint in_reasoning, hidden)
     cdef note_cut(self)
     cdef conclude(self)
+
     @cython.locals(verdict=int, passed=list)
     cdef list _through_gate(self, list segments, bint final, bint word_ended)
     cdef list _through_hold(self, list segments, bint final)
+
     @cython.locals(stop=Py_ssize_t)
     cdef list _hold_audio(self, list segments, bint may_wait)
     cdef bint _enter(self, item) except -1
+
     @cython.locals(leaving=list, voice=bint)
     cdef list release(self, list segments, bint final, bint word_ended)
     cdef reply(self, list segments)

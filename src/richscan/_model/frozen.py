@@ -1,6 +1,6 @@
 """What makes a class one of richscan's values: a frozen dataclass whose pickles keep opening."""
 
-from dataclasses import MISSING, dataclass, field, fields, replace
+from dataclasses import MISSING, dataclass, field, fields
 from enum import EnumType
 from typing import Any, TypeVar, dataclass_transform, get_args
 
@@ -18,16 +18,12 @@ def frozen(cls: type[_T]) -> type[_T]:
     made.__module__ = "richscan"
     public = tuple(name for name in made.__match_args__ if name[0] != "_")
     type.__setattr__(made, "__match_args__", public)
-    made.__repr__, made._replace = _repr, replace
+    made.__repr__ = _repr
     # A dataclass pickles its values by position, and would take a stored dict's keys for them.
     made.__getstate__, made.__setstate__ = values_of, _restore
     if issubclass(made, Result):
         made.__dataclass_fields__ = PayloadFields(made.__dataclass_fields__)
     return made  # type: ignore[no-any-return]
-
-
-def maker(cls: _T) -> _T:
-    return cls
 
 
 def values_of(value: Any) -> dict[str, Any]:

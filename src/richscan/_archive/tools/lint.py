@@ -2,10 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
 
 from richscan._archive.engine.job import Batch, Event, Job
 from richscan._archive.engine.reader import TaskReader
@@ -23,9 +23,6 @@ from richscan._model.frozen import frozen
 from richscan._model.payload import Result
 from richscan._model.records import Problem
 from richscan._policy.policy import DEFAULT_POLICY, Policy
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 # How much of the message's line is kept on each side of a finding.
 _CONTEXT = 200
@@ -57,7 +54,7 @@ def lint_archive(
     *,
     policy: Policy = DEFAULT_POLICY,
     jobs: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     on_problem: Callable[[Problem], object] | None = None,
     exclude: Iterable[str] = (),
     shapes: Iterable[Shape] = (),
@@ -70,7 +67,7 @@ def lint_archive(
     return (finding for batch in batches for finding in batch.rows)
 
 
-def lint_files(inputs: Inputs, job: Job, jobs: int | None, executor: "Executor | None") -> Results:
+def lint_files(inputs: Inputs, job: Job, jobs: int | None, executor: Executor | None) -> Results:
     """Batches whose rows are `PlacedFinding`s."""
     job = only_marked(replace(job, replies=True), _MIRROR)
     with closing(run(inputs, job, None, jobs, executor, _Linter)) as batches:

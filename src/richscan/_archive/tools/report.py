@@ -4,11 +4,12 @@ import os
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
 from contextlib import closing
 from copy import copy
 from datetime import date
 from textwrap import shorten
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from richscan._archive.engine.job import Batch
 from richscan._archive.engine.run import Choice, Results, run
@@ -31,9 +32,6 @@ from richscan._model.records import Problem
 from richscan._model.results import Reason
 from richscan._model.statuses import Outcome, Status
 from richscan._policy.policy import DEFAULT_POLICY, Policy
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 _FAULTS = (
     ("Replies that held markup", "markup", "replies", "Reasoning, tool calls or special tokens."),
@@ -61,7 +59,7 @@ def report_archive(
     policy: Policy = DEFAULT_POLICY,
     force: bool = False,
     jobs: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     on_problem: Callable[[Problem], object] | None = None,
     exclude: Iterable[str] = (),
     shapes: Iterable[Shape] = (),
@@ -121,7 +119,7 @@ class Report:
         lost = any(problem.line is None and not problem.warning for problem in self._problems)
         return not self._files or (lost and not (self._sends or self._by_day.items()))
 
-    def read(self, inputs: Inputs, jobs: int | None, executor: "Executor | None") -> Results:
+    def read(self, inputs: Inputs, jobs: int | None, executor: Executor | None) -> Results:
         """Its batches have each problem once, and no rows."""
         for file in inputs.files:
             if not (file.identity or is_fsspec_url(file.location)):
