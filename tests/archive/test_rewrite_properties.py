@@ -140,3 +140,37 @@ def test_the_sieve_finds_what_a_plain_search_finds(seed, core):
     for start, stop in [(0, len(data)), sorted(rng.sample(range(len(data)), 2))]:
         expected = [at for at in range(start, stop) if data.startswith(sought, at)]
         assert core.Sieve(words).places(data, start, stop) == expected
+
+
+SECRETS = [
+    "https://e.com/{}.png?sig=SECRET", "HTTPS://e.com/报告{}?a=1&Signature=SECRET&b=%2F",
+    "postgres://ann:SECRET@db{}/x", "https://e.com/{}#access_token=SECRET",
+    "https://e.com/a_({}).png?x=(1)&token=a_SECRET-",
+]  # fmt: skip
+AROUND = [
+    "MEDIA:", "\nMEDIA:", "\n", "\r\n", " ", " ", "**", "`", "![a](", ") ", "<think>", '"', "' ",
+    "é😀 ", "\\ ", '[embed url="', '" /]', ", ", "\x1b[0m", "\t", "{", "] ",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_no_secret_is_left_in_a_copy(seed, tmp_path):
+    rng, path, problems = random.Random(seed), tmp_path / "a.jsonl", []
+
+    def text():
+        urls = [rng.choice(SECRETS).format(rng.randrange(3)) for _ in range(3)]
+        return "".join(
+            f"{''.join(rng.choices(AROUND, k=2))}{url}{rng.choice(AROUND[2:8])}" for url in urls
+        )
+
+    quoted = random_spelling(rng)
+    entries = [said(text()), said(text(), "user"), said(quoted({text(): [text()]}), "tool")]
+    write(path, entries, rng)
+    copy = rewritten(path, richscan.RewriteRules(strip_query=True), problems)
+    assert problems == []
+    assert "SECRET" not in str(decoded_tools(copy))
+
+
+def decoded_tools(path):
+    entries = list(map(json.loads, path.read_bytes().splitlines()))
+    return [*entries[:-1], json.loads(entries[-1]["content"])]

@@ -194,3 +194,11 @@ def test_the_rules_are_callable(transcript, tmp_path):
     rules = richscan.RewriteRules(map={"https://cdn.": "https://www."}, strip_query=True)
     [change] = richscan.rewrite_archive(transcript("a.jsonl", SIGNED), tmp_path / "out", rules)
     assert (change.old, change.new) == (SIGNED, "https://www.example.com/a.png")
+
+
+@pytest.mark.parametrize("quote", [dict, json.dumps])
+def test_a_tools_media_fields_are_sources(quote, cli, transcript, tmp_path):
+    fields = {"mediaUrl": "C:\\ann\\new.png", "mediaUrls": ["/ann/é 1.ogg", "/ann/b"]}
+    transcript("a.jsonl", "Done.", role="toolResult", details=quote({"media": fields}))
+    assert cli("rewrite", "a.jsonl", "-o", "out", "--redact")[1].count("(1 place)") == 3
+    assert "ann" not in (tmp_path / "out/a.jsonl").read_text()

@@ -1,7 +1,7 @@
 """Sources that have no record, since nothing would deliver them from where they stand.
 
 In any string of a file, whoever wrote it: what follows the keyword, an image, a link to a media
-file or a document, and a URL with a secret.
+file or a document, a tool's media field, and a URL with a secret.
 """
 
 import re
@@ -15,7 +15,7 @@ from richscan._archive.inputs.window import STEP, Window
 from richscan._archive.problems import BadInput, problem_from
 from richscan._archive.tools.copyable import open_copyable
 from richscan._archive.tools.rewrite.directives import KEYWORDS
-from richscan._archive.tools.rewrite.escapes import has_escapes, readings
+from richscan._archive.tools.rewrite.escapes import has_escapes, readings, unescape
 from richscan._archive.tools.rewrite.secrets import secret_urls
 from richscan._archive.tools.rewrite.strings import EDITABLE, Strings
 from richscan._core.backend import core
@@ -33,6 +33,11 @@ _DESTINATION = re.compile(r"\]\(\s*+(?:<([^<>\n]++)>|((?:[^\s()\\]++|\\.|\([^\s(
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:\\[^\\]+)+\Z")
 _CLOSERS = re.compile(r"(?<=\S)(?:\*\*|\*\B|[`<|]).*")
 _EMPHASIS_END = re.compile(r"(?<=[^\s_~])[_~]++(?![\w/]|\.\w).*")
+# Where a tool's result has the files that a gateway sends, perhaps in JSON inside a string.
+_MEDIA_FIELD = re.compile(
+    rb'mediaUrls?\\*+"\s*+:\s*+(\[[^\]]{0,65536}+|\\*+"[^"]{1,%d}+")' % (2 * MAX_LENGTH)
+)
+_VALUE = re.compile(r'"([^"]+)"')
 
 # Room for a URL's scheme or a keyword, and what stands before it.
 _BEFORE = 256
@@ -74,6 +79,10 @@ def _in_file(name: str, strings: Strings, sieve: core.Sieve) -> list[Mention]:
     found: dict[tuple[str, str], int] = {}
     for data, end in strings.blocks():
         for place in strings.places(sieve, end):
+            if field := _MEDIA_FIELD.match(data, place, end):
+                line = strings.line_at(place)
+                for value in _values(field[1].decode(errors="surrogateescape")):
+                    found.setdefault((value, value), line)
             if not _WORTH.match(data, place):
                 continue
             if strings.is_json and _PACKED_ROW.match(data, place):
@@ -91,8 +100,14 @@ def _in_file(name: str, strings: Strings, sieve: core.Sieve) -> list[Mention]:
             start, stop = strings.take(place, first, end if space < 0 else space)
             written = data[start:stop].decode(errors="surrogateescape")
             for spelled in _in_texts(readings(written)[strings.is_json :] or [written]):
-                found.setdefault(spelled, strings.line_at(start))
+                found.setdefault(spelled, strings.line_at(place))
     return [Mention(name, line, *spelled) for spelled, line in found.items()]
+
+
+def _values(written: str) -> Iterator[str]:
+    """The strings of a JSON value, in the first reading that has their quotes bare."""
+    text = next((each for each in readings(written) if '\\"' not in each), "")
+    return map(unescape, _VALUE.findall(text))
 
 
 def _in_texts(texts: list[str]) -> Iterator[tuple[str, str]]:

@@ -72,7 +72,10 @@ class Replacer:
             before, after = before.rpartition("\n")[2], text[end : end + _REACH].partition("\n")[0]
             after = after.removesuffix("\r")
             fit = self._directives.fit(before, old, after, spelling)
-            if fit is None or (fit.text is None and is_secret(old)):
+            # A secret goes even from within a source that stays.
+            if (fit is None or fit.text is None) and stands_alone and is_secret(old):
+                fit = Fit(spelling.new)
+            elif fit is None:
                 fit = Fit(spelling.new if stands_alone and end > kept else None)
             if fit.text is not None:
                 margin = fit.margin

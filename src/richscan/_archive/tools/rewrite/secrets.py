@@ -35,8 +35,11 @@ def secret_urls(text: str) -> Iterator[str]:
         if is_secret(found[0]) and (named := _SCHEME.search(before)):
             scheme = named[1] or named[2]
             emphasis = _EMPHASIS.search(before.removesuffix(scheme))
-            rest = found[0].rstrip(_PUNCTUATION + (emphasis[1] if emphasis else ""))
-            yield scheme + (_FOREIGN_WORDS.sub("", rest) if "?" in rest else rest)
+            closers = _PUNCTUATION + (emphasis[1] if emphasis else "")
+            rest = found[0].rstrip(closers)
+            if _QUERY.match(rest):
+                rest = _FOREIGN_WORDS.sub("", rest).rstrip(closers)
+            yield scheme + rest
 
 
 def is_secret(url: str) -> bool:
