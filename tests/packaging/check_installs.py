@@ -67,6 +67,7 @@ def test_install(tmp_path, sources, source, environment, backend):
     richscan = install(tmp_path, sources[source], **environment)
     (tmp_path / "reply.md").write_text("[[reply_to:7]] Hi.")
     assert json.loads(run(richscan, "scan", "reply.md", cwd=tmp_path))["value"] == "7"
+    assert json.loads(run(richscan, "parse", "reply.md", cwd=tmp_path))["replyToId"] == "7"
     assert backend in run(richscan, "--version", cwd=tmp_path)
 
 
@@ -75,11 +76,12 @@ def test_the_wheel_is_for_any_linux(sources):
     assert "manylinux" in sources["wheel"].name
 
 
-def test_the_wheel_holds_the_package_and_the_extension(sources):
+def test_the_wheel_holds_the_package_and_the_extensions(sources):
     with zipfile.ZipFile(sources["wheel"]) as wheel:
         held = {name for name in wheel.namelist() if not name.endswith("/")}
-    extension = f"richscan/_native{sysconfig.get_config_var('EXT_SUFFIX')}"
-    assert {name for name in held if ".dist-info/" not in name} == tracked("src") | {extension}
+    suffix = sysconfig.get_config_var("EXT_SUFFIX")
+    extensions = {f"richscan/_native{suffix}", f"richscan/_core/native_draft{suffix}"}
+    assert {name for name in held if ".dist-info/" not in name} == tracked("src") | extensions
 
 
 def test_the_sdist_holds_what_git_tracks(sources):

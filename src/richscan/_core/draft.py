@@ -488,7 +488,7 @@ def _with(keys: set[object] | None, item: Item) -> set[object]:
 
 
 def _may_be_voice(segment: Segment) -> bool:
-    return type(segment) is Attachment and segment.media_type in ("audio", None)
+    return type(segment) is Attachment and (segment.media_type or "audio") == "audio"
 
 
 def _as_voice(item: Any) -> Attachment:

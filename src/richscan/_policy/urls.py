@@ -11,7 +11,6 @@ from richscan._policy.paths import MAX_LENGTH
 from richscan._policy.policy import Policy
 
 _AUTHORITY = re.compile(r"(?ai:https)://+([^/?#]*)")
-_USER_INFO = re.compile(r"[^:]*://[/\\]*([^/\\?#]*)@")
 _AMBIGUOUS = re.compile(r"[\\\s\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _ANY_AUTHORITY = re.compile(r"(?ai:https?:[/\\]*|[/\\]{2,})([^/\\?#]*)")
 _DROPPED_BY_BROWSERS = re.compile(r"\A[\x00-\x20]+|[\t\r\n]")
@@ -40,12 +39,6 @@ def refuse_host(authority: str, policy: Policy, too_long: bool) -> Reason | None
     if has_lists and reason is None and _lists_refuse(host, policy):
         return Reason.DENIED_HOST
     return Reason.TOO_LONG if too_long and reason is None else reason
-
-
-def has_credentials(url: str) -> bool:
-    """Whether showing `url` would show a secret, whatever it was refused for."""
-    user_info = _USER_INFO.match(url)
-    return user_info is not None and user_info[1] not in ("", ":")
 
 
 def is_barred(url: str, policy: Policy) -> bool:

@@ -11,13 +11,13 @@ from urllib.parse import unquote
 
 from richscan._model.canvas import Canvas
 from richscan._model.extensions import KNOWN, MediaType, type_by_name
-from richscan._model.passwords import without_passwords
+from richscan._model.passwords import shows_a_password
 from richscan._model.results import Attachment, Reason
 from richscan._policy.embeds import is_hosted, judge_embed, names_a_server_path
 from richscan._policy.file_options import Checked
 from richscan._policy.paths import MAX_LENGTH, has_scheme, local_path
 from richscan._policy.policy import Policy
-from richscan._policy.urls import has_credentials, is_barred, refuse_host, refuse_url
+from richscan._policy.urls import is_barred, refuse_host, refuse_url
 
 # `None`: it is no item under this policy, and stays as text.
 Verdict = Attachment | Canvas | Reason | None
@@ -137,13 +137,13 @@ def _unescape(escape: re.Match[str]) -> str:
 
 def _refuse_source(reason: Reason, source: str, policy: Policy) -> tuple[str, Fate]:
     """A link is of use to the reader. A server's path or a password is not for a chat."""
-    is_link = has_scheme(source) and not has_credentials(source)
+    is_link = has_scheme(source) and not shows_a_password(source)
     return source, Fate.STAYS if is_link and reason is not Reason.IN_REASONING else Fate.GOES
 
 
 def _refuse_image(reason: Reason, written: str, policy: Policy) -> tuple[str, Fate]:
     source = image_source(written)
-    if reason is Reason.IN_REASONING or _shows_a_password(source):
+    if reason is Reason.IN_REASONING or shows_a_password(source):
         return source, Fate.GOES
     if is_barred(source, policy):
         return source, Fate.BECOMES_A_LINK
@@ -158,14 +158,9 @@ def _refuse_embed(reason: Reason, written: str, policy: Policy) -> tuple[str, Fa
     goes = (
         reason in (Reason.EMBED_SURFACE, Reason.IN_REASONING)
         or (not policy.embeds and names_a_server_path(written))
-        or _shows_a_password(written)
+        or shows_a_password(written)
     )
     return written, Fate.GOES if goes else Fate.STAYS
-
-
-def _shows_a_password(text: str) -> bool:
-    url = f"https:{text}" if text.startswith("//") else text
-    return without_passwords(url) != url
 
 
 SOURCE = Form(judge_source, _refuse_source)
