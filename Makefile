@@ -24,6 +24,7 @@ SANITIZER_OPTIONS = ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 RICHSCAN_B
 demo: $(VENV)/.richscan
 	$(BIN)/richscan scan examples/archive --format table
 	$(BIN)/richscan attachments examples/sends.jsonl --format table
+	$(BIN)/richscan replies examples/replies.jsonl --by model --format table
 
 # The tests in tests/core and tests/fuzz take both backends themselves.
 test: $(VENV)/.richscan $(VENV)/.tools

@@ -1,4 +1,4 @@
-"""The second release wrote results_in_a_dialect.pickle, with the classes and fields that it added."""
+"""The second release wrote results_in_a_dialect.pickle, with the classes that it added."""
 
 import pickle
 from dataclasses import replace
