@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 import puremagic
 
 from richscan._model.extensions import PLAIN_TEXT, UNKNOWN_TYPE, media_type_of, mimes
-from richscan._policy.sensitive import KEY_MARK_LENGTH, holds_private_key, opens_as_private_key
+from richscan._policy.private_keys import KEY_MARK_LENGTH, holds_private_key, opens_as_private_key
 
 _HEAD_SIZE = 4096
 _CHUNK_SIZE = 1 << 20
