@@ -16,8 +16,6 @@ from fastapi.responses import JSONResponse, StreamingResponse
 
 import richscan
 
-POLICY = richscan.Policy()
-
 app, upstream = FastAPI(), openai.AsyncOpenAI()
 
 
@@ -36,30 +34,22 @@ async def complete(request: dict[str, Any]) -> Response:
         return JSONResponse({"error": error.body}, error.status_code)
     except openai.APIConnectionError:
         return JSONResponse({"error": {"message": "The upstream cannot be reached."}}, 502)
+    cleaner = richscan.ChunkFilter()
     if streams:
-        return StreamingResponse(lines(answer), media_type="text/event-stream")
-    for choice in answer["choices"]:
-        if text := choice["message"].get("content"):
-            reply = richscan.parse(text, POLICY, partial=choice["finish_reason"] == "length")
-            choice["message"]["content"] = reply.text
-            choice |= {"richscan": reply.to_dict(), "logprobs": None}  # They spell all the text.
-    return JSONResponse(answer)
+        return StreamingResponse(lines(answer, cleaner), media_type="text/event-stream")
+    return JSONResponse(cleaner.whole(answer))
 
 
-async def lines(chunks: openai.AsyncStream[object]) -> AsyncIterator[str]:
-    async with chunks:
-        async for chunk in cleaned(chunks):
-            yield f"data: {json.dumps(chunk)}\n\n"
-    yield "data: [DONE]\n\n"
-
-
-async def cleaned(chunks: AsyncIterator[Any]) -> AsyncIterator[dict[str, Any]]:
-    cleaner, errors = richscan.ChunkFilter(POLICY), []
+async def lines(chunks: openai.AsyncStream, cleaner: richscan.ChunkFilter) -> AsyncIterator[str]:
+    ending = "[DONE]"
     try:
-        async for chunk in chunks:
-            for clean in cleaner.feed(chunk):
-                yield clean
+        async with chunks:
+            async for chunk in chunks:
+                for clean in cleaner.feed(chunk):
+                    yield f"data: {json.dumps(clean)}\n\n"
     except Exception as error:  # The client still gets what was held, and then hears of this.
-        errors.append({"error": {"message": f"The upstream broke off: {type(error).__name__}"}})
-    for last in cleaner.close() + errors:
-        yield last
+        message = f"The upstream broke off: {type(error).__name__}"
+        ending = json.dumps({"error": {"message": message}})
+    for last in cleaner.close():
+        yield f"data: {json.dumps(last)}\n\n"
+    yield f"data: {ending}\n\n"

@@ -80,6 +80,12 @@ def test_the_proxy_cleans_a_whole_answer(model, proxy):
     assert (choice.message.content, choice.richscan["mediaUrls"]) == ("Here.", [])
 
 
+def test_a_whole_answer_that_never_left_its_reasoning(model, proxy):
+    model.start(["<think>Hm"], [])
+    (choice,) = proxy.create(model="m", messages=QUESTION).choices
+    assert (choice.message.content, choice.richscan["rejected"][0]["reason"]) == ("", "no_answer")
+
+
 def test_an_upstream_that_dies_in_mid_stream(model, proxy):
     model.start([ANSWER, f"\nMEDIA:{IMAGE}?sig=1", 0.05, ConnectionError], [])
     chunks = []

@@ -5,7 +5,7 @@ import json
 import random
 
 import pytest
-from openai.types.chat import ChatCompletionChunk
+from openai.types.chat import ChatCompletion, ChatCompletionChunk
 
 from richscan import ChunkFilter, parse
 
@@ -127,6 +127,12 @@ def test_the_model_decides_whether_text_waits(model, options, waits):
     assert (joined(result[:1]) == "", joined(result)) == (waits, "It is 42.")
 
 
+def test_a_first_chunk_that_names_no_model_decides_nothing():
+    chunks = [chunk(model="", content_filter_results={}), chunk({"role": "assistant"}, model="")]
+    chunks += [chunk("Secret.", model="DeepSeek-R1"), chunk("</think>Hi", "stop")]
+    assert (cleaned(chunks)[:2], joined(cleaned(chunks))) == (chunks[:2], "Hi")
+
+
 def test_the_upstreams_reasoning_lets_the_answer_flow():
     chunks = [chunk({"reasoning": "Hm."}, model="deepseek-r1"), chunk("It is 42.")]
     assert cleaned(chunks)[:2] == chunks
@@ -187,7 +193,8 @@ def test_no_other_field_shows_the_text_or_a_refused_source():
     parts = [{"type": "text", "text": text}]
     for chunks in (
         [chunk(text, message={"content": text})] * 2,
-        [chunk({"content": parts})],
+        [chunk(text, text=text)] * 2,
+        [chunk({"content": [*parts, {"type": "text"}]})],
         [chunk(None, "stop"), chunk(text)],
     ):
         result = cleaned(chunks)
@@ -203,11 +210,48 @@ def test_no_other_field_shows_the_text_or_a_refused_source():
         ({"choices": [{"message": {"content": "Hi"}}]}, ValueError, "parse"),
         ({"id": "r", "object": "response", "output": []}, ValueError, "Chat Completions"),
         ({"choices": ["Hi"]}, TypeError, "choice"),
+        (chunk("Hi", 3), TypeError, "finish_reason"),
     ],
 )
 def test_what_is_no_chunk_is_named(wrong, error, words):
     with pytest.raises(error, match=words):
         ChunkFilter().feed(wrong)
+
+
+def completion(*texts, finish="stop", **fields):
+    messages = [{"role": "assistant", "content": text} | fields for text in texts]
+    choices = [{"index": n, "message": m, "finish_reason": finish} for n, m in enumerate(messages)]
+    return {"id": "c", "choices": choices, "usage": {"total_tokens": 3}}
+
+
+@pytest.mark.parametrize("finish", ["stop", None, "length", "content_filter"])
+def test_a_whole_response_equals_parse(finish):
+    texts = [*TEXTS, "Secret.</think>Hi", f"Here.\nMEDIA:{IMAGE}?sig=1", ""]
+    given = completion(*texts, finish=finish)
+    result = ChunkFilter().whole(given)
+    assert given == completion(*texts, finish=finish)
+    assert ChunkFilter().whole(ChatCompletion.construct(**given)) == result
+    replies = [parse(text, partial=finish not in ("stop", None)) for text in texts]
+    payloads = [choice.pop("richscan") for choice in result["choices"]]
+    assert result == completion(*(reply.text for reply in replies), finish=finish or "stop")
+    for payload, reply in zip(payloads, replies, strict=True):
+        assert payload.items() >= reply.to_dict().items()
+        assert [r["reason"] for r in payload["rejected"]] == [r.reason for r in reply.rejected]
+
+
+@pytest.mark.parametrize("text", [None, "<think>Secret."])
+def test_a_whole_response_with_a_call(text):
+    given = completion(text, finish="tool_calls", **CALL)
+    given["choices"][0]["logprobs"] = text and {"content": [{"token": text}]}
+    (choice,) = ChunkFilter().whole(given)["choices"]
+    assert choice["message"] == {"role": "assistant", "content": text and ""} | CALL
+    assert (choice["richscan"]["rejected"], "Secret" in str(choice)) == ([], False)
+
+
+@pytest.mark.parametrize("wrong", [chunk("Hi"), {"output": []}])
+def test_what_is_no_whole_response(wrong):
+    with pytest.raises(ValueError, match="need a message"):
+        ChunkFilter().whole(wrong)
 
 
 def test_a_closed_filter_takes_no_more():

@@ -209,6 +209,27 @@ def test_a_cut_in_the_upstreams_reasoning_is_no_answer(events_of, blocks, whole,
     assert [item.reason for item in read(events_of(blocks, whole))[0].reply.rejected] == reasons
 
 
+@pytest.mark.parametrize(
+    ("blocks", "reasons"),
+    [
+        (["reasoning"], ["no_answer"]),
+        (["thinking"], ["no_answer"]),
+        (["redacted_thinking"], ["no_answer"]),
+        (["web_search_call", "reasoning"], ["no_answer"]),
+        (["server_tool_use", "thinking"], ["no_answer"]),
+        (["reasoning", "function_call"], []),
+    ],
+)
+def test_a_cut_in_reasoning_whose_words_were_not_sent(blocks, reasons):
+    for kind, key in (
+        ("response.output_item.added", "item"),
+        ("content_block_start", "content_block"),
+    ):
+        stream, segments = read({"type": kind, key: {"type": block}} for block in blocks)
+        assert segments + stream.abort() == []
+        assert [item.reason for item in stream.reply.rejected] == reasons
+
+
 @APIS
 def test_the_upstreams_reasoning_ends_a_hold(events_of):
     assert shown(read(events_of([THOUGHT, "It is 42."])[:-2], hold=100)[1]) == "It is 42."
@@ -239,6 +260,7 @@ def chunk(**choice):
         {"error": {"message": "overloaded"}},
         {"type": "error", "error": {"type": "overloaded_error"}},
         {"type": "response.failed"},
+        {"type": "response.completed", "response": {"incomplete_details": {"reason": "max"}}},
         {"type": "message_delta", "delta": {"stop_reason": "refusal"}},
     ],
 )

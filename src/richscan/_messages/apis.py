@@ -26,13 +26,13 @@ MODEL, USAGE, ERROR = "model", "usage", "error"
 _ID, _OBJECT, _CHUNK_OBJECT = "id", "object", "chat.completion.chunk"
 CHOICES, INDEX, DELTA, FINISH_REASON = "choices", "index", "delta", "finish_reason"
 CONTENT, REFUSAL, LOGPROBS, TOKEN = "content", "refusal", "logprobs", "token"
-REASONING_CONTENT = "reasoning_content"
+REASONING_CONTENT, STOP = "reasoning_content", "stop"
 REASONING_FIELDS = (REASONING_CONTENT, "reasoning", "reasoning_details")
 CALL_FIELDS = ("tool_calls", "function_call")
-# A whole answer stands here. Some servers repeat the text so far in it, beside each delta.
-MESSAGE = "message"
 # Some servers give `content` as a list of typed parts: text, and their own reasoning.
 TYPE, TEXT_PART = "type", "text"
+# A whole answer stands in one of these. Some servers repeat the text there, beside each delta.
+MESSAGE, TEXT = REPEATS = ("message", "text")
 
 # Responses and Anthropic Messages: by an event's type, the path to each step's value.
 _EVENTS: dict[str, dict[str, Step]] = {
@@ -41,7 +41,8 @@ _EVENTS: dict[str, dict[str, Step]] = {
     "response.refusal.delta": {"delta": Step.TEXT},
     "response.reasoning_text.delta": {"delta": Step.REASONING},
     "response.reasoning_summary_text.delta": {"delta": Step.REASONING},
-    "response.completed": {"type": Step.FINISH},
+    # Some servers call a response completed, and say only inside that it was cut short.
+    "response.completed": {"response.incomplete_details.reason": Step.FINISH, "type": Step.FINISH},
     "response.incomplete": {"type": Step.FINISH},
     "response.failed": {"type": Step.FINISH},
     "message_start": {},
@@ -60,7 +61,12 @@ _EVENTS: dict[str, dict[str, Step]] = {
 _RESPONSES = "response."
 # The `openai` client's `stream()` helper wraps each chunk in an event of this type and field.
 _WRAPPED_CHUNK = "chunk"
-_CALL_BLOCK = re.compile(r"tool_use|\w+_call|mcp_approval_request")
+# A call that the caller has to answer. After one that the server runs, an answer is still owed.
+_CALL_BLOCK = re.compile(
+    r"tool_use|mcp_approval_request|(?!web_search|file_search|code_interpreter|mcp)\w+_call"
+)
+# An API may keep the words of such a block to itself.
+_REASONING_BLOCKS = ("reasoning", "thinking", "redacted_thinking")
 # Any other reason, known or not, may have cut a URL in half.
 _WHOLE = frozenset(
     (
@@ -128,8 +134,8 @@ def text_and_other_parts(content: object) -> tuple[str, list[Any]]:
     if content is None or isinstance(content, str):
         return content or "", []
     parts = [_object(f"part of {CONTENT}", part) for part in _listed(CONTENT, content)]
-    text = "".join(field(part, TEXT_PART) for part in parts if field(part, TYPE) == TEXT_PART)
-    return text, [part for part in parts if field(part, TYPE) != TEXT_PART]
+    texts = [field(part, TEXT) or "" for part in parts if field(part, TYPE) == TEXT_PART]
+    return "".join(texts), [part for part in parts if field(part, TYPE) != TEXT_PART]
 
 
 def delta_of(choice: object) -> Any:
@@ -137,8 +143,10 @@ def delta_of(choice: object) -> Any:
     delta = field(_object("choice", choice), DELTA)
     if not isinstance(field(choice, INDEX), int | None):
         raise TypeError(f"a choice's {INDEX} must be an int")
-    if delta is None and (field(choice, MESSAGE) or field(choice, TEXT_PART)):
-        raise ValueError("this is no chunk of a chat stream; give a whole answer's text to parse")
+    if not isinstance(field(choice, FINISH_REASON), str | None):
+        raise TypeError(f"a choice's {FINISH_REASON} must be a str")
+    if delta is None and any(field(choice, name) for name in REPEATS):
+        raise ValueError("this is a whole answer, not a chunk; use parse or ChunkFilter.whole")
     return {} if delta is None else _object(DELTA, delta)
 
 
@@ -166,6 +174,8 @@ def _event_steps(event: object, paths: dict[str, Step]) -> Iterator[tuple[Step, 
             value = field(value, name)
         if step is Step.BLOCK and value != TEXT_PART:
             yield Step.CALL if _CALL_BLOCK.fullmatch(str(value)) else step, value
+            if value in _REASONING_BLOCKS:
+                yield Step.REASONING, ""
         elif step is not Step.BLOCK and value:
             yield step, value
 

@@ -18,10 +18,14 @@ from richscan._messages.apis import (
     MODEL,
     REASONING_CONTENT,
     REASONING_FIELDS,
+    REPEATS,
+    STOP,
+    TEXT,
     TEXT_PART,
     TYPE,
     USAGE,
     delta_of,
+    field,
     is_bare_chunk,
     is_whole,
     opens_reasoning,
@@ -52,7 +56,7 @@ class _Choice(Answer):
 
 
 class ChunkFilter:
-    """Cleans one streamed Chat Completions response for a proxy. One thread at a time.
+    """Cleans one Chat Completions response for a proxy. One thread at a time.
 
     `hold` is a `Stream`'s; by default the chunks' `model` decides. With `reasoning_content`,
     hidden text moves to that field.
@@ -91,6 +95,7 @@ class ChunkFilter:
             or choice.get(FINISH_REASON)
             or choice.get(LOGPROBS)
             or MESSAGE in choice
+            or TEXT in choice
             or ERROR in chunk
             or state.logprobs
         ):
@@ -108,20 +113,31 @@ class ChunkFilter:
         self._closed = True
         return [self._cut_off(index) for index in list(self._open)]
 
+    def whole(self, completion: Any) -> Chunk:
+        """A response that was not streamed, cleaned alike. Each choice has its payload."""
+        completion = _as_dict(completion)
+        choices = completion.get(CHOICES)
+        if not (isinstance(choices, list) and all(field(choice, MESSAGE) for choice in choices)):
+            raise ValueError(f"not a whole chat completion: its choices need a {MESSAGE}")
+        return {**completion, CHOICES: list(map(self._whole_choice, choices))}
+
+    def _whole_choice(self, choice: Chunk) -> Chunk:
+        cleaner = ChunkFilter(self._policy, reasoning_content=self._moves_hidden)
+        ending = {DELTA: choice[MESSAGE], FINISH_REASON: choice.get(FINISH_REASON) or STOP}
+        (chunk,) = cleaner.feed({CHOICES: [choice | ending]})
+        (clean,) = chunk[CHOICES]
+        return _without(clean, DELTA) | {MESSAGE: clean[DELTA], _PAYLOAD: chunk[_PAYLOAD]}
+
     def _feed_any(self, chunk: Any) -> list[Chunk]:
         if self._closed:
             raise ValueError("the filter is closed")
-        if hasattr(chunk, "model_dump"):
-            chunk = chunk.model_dump(mode="json", exclude_unset=True, warnings=False)
-        if not isinstance(chunk, Mapping):
-            raise TypeError(f"a chunk is a dict or the SDK's object, not {type(chunk).__name__}")
+        chunk = _as_dict(chunk)
         choices = chunk.get(CHOICES)
         if choices is None and not (self._open or self._finished or is_bare_chunk(chunk)):
             raise ValueError(f"not a chunk of Chat Completions: its keys are {list(chunk)}")
         if error := chunk.get(ERROR):
             # A client stops reading at an error, so all else goes first.
-            rest = {key: value for key, value in chunk.items() if key != ERROR}
-            cleaned = self._feed_any(rest) if choices else []
+            cleaned = self._feed_any(_without(chunk, ERROR)) if choices else []
             cleaned += map(self._cut_off, list(self._open))
             return [*cleaned, {ERROR: error} if choices else dict(chunk)]
         cleaned = [made for choice in choices or () for made in self._clean(dict(chunk), choice)]
@@ -133,13 +149,15 @@ class ChunkFilter:
     def _clean(self, chunk: Chunk, choice: Chunk) -> list[Chunk]:
         delta, index = delta_of(choice), choice.get(INDEX) or 0
         text, other_parts = text_and_other_parts(delta.get(CONTENT))
-        choice = {key: value for key, value in choice.items() if key != MESSAGE}
-        if index in self._finished and not text:
+        reasons = other_parts or any(map(delta.get, REASONING_FIELDS))
+        calls, reason = any(map(delta.get, CALL_FIELDS)), choice.get(FINISH_REASON)
+        choice = _without(choice, *REPEATS)
+        # Azure's first chunks name no model yet, and the model decides whether text is held.
+        is_early = not (index in self._open or chunk.get(MODEL) or reasons or calls or reason)
+        if not text and (is_early or index in self._finished):
             return [chunk | {CHOICES: [choice]}]
         state = self._open.get(index) or self._start(index, chunk)
         stream, cleaned, segments = state.stream, [], []
-        reasons = other_parts or any(map(delta.get, REASONING_FIELDS))
-        calls = any(map(delta.get, CALL_FIELDS))
         logprobs = choice.get(LOGPROBS) or {}
         if logprobs.get(CONTENT) and (text or not (reasons or calls)):
             state.logprobs = state.logprobs or Logprobs()
@@ -155,7 +173,7 @@ class ChunkFilter:
             if segments and not text:
                 cleaned.append(self._own_chunk(index, state, segments))
                 segments = []
-        if reason := choice.get(FINISH_REASON):
+        if reason:
             rest = stream.close() if is_whole(reason) else stream.abort()
             segments += _without_blanks(rest) if state.after_call else rest
         chunk[CHOICES] = [self._showing(state, segments, choice, delta)]
@@ -167,7 +185,7 @@ class ChunkFilter:
         hold = self._hold
         if hold is None:
             hold = _LONGEST_REASONING if opens_reasoning(chunk.get(MODEL)) else 0
-        envelope = {key: value for key, value in chunk.items() if key not in (USAGE, ERROR)}
+        envelope = _without(chunk, USAGE, ERROR)
         state = self._open[index] = _Choice(Stream(self._policy, hold=hold), envelope)
         return state
 
@@ -215,6 +233,18 @@ class ChunkFilter:
         return payload | {"rejected": rejected}
 
 
+def _as_dict(chunk: Any) -> Mapping[str, Any]:
+    if hasattr(chunk, "model_dump"):
+        chunk = chunk.model_dump(mode="json", exclude_unset=True, warnings=False)
+    if not isinstance(chunk, Mapping):
+        raise TypeError(f"expected a dict or the SDK's object, not {type(chunk).__name__}")
+    return chunk
+
+
+def _without(fields: Mapping[str, Any], *keys: str) -> Chunk:
+    return {key: value for key, value in fields.items() if key not in keys}
+
+
 def _says_more(delta: Chunk) -> bool:
     return any(map(delta.get, CALL_FIELDS + REASONING_FIELDS))
 
@@ -228,5 +258,5 @@ def _with_text(content: object, text: str) -> Chunk:
     """The fields of a delta that change when its `content` is to say `text`."""
     if isinstance(content, list):
         parts = text_and_other_parts(content)[1]
-        return {CONTENT: parts + [{TYPE: TEXT_PART, TEXT_PART: text}] * bool(text)}
+        return {CONTENT: parts + [{TYPE: TEXT_PART, TEXT: text}] * bool(text)}
     return {CONTENT: text} if text or content else {}
