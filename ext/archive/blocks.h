@@ -43,17 +43,18 @@ RS_AVX2 uint64_t avx2_equal(const uint8_t *p, int c) { RS_EACH_VECTOR(avx2, 32, 
 RS_AVX2 uint64_t avx2_controls(const uint8_t *p) {
     RS_EACH_VECTOR(avx2, 32, avx2_eq(_mm256_min_epu8(v, avx2_splat(0x1F, 1)), v, 1))
 }
-RS_AVX2 avx2_t avx2_look_up(const uint8_t halves[2][16], avx2_t v) {
-    const avx2_t low = avx2_splat(15, 1);
-    return avx2_and(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(sse2_load(halves[0], 1)), avx2_and(v, low)),
-                    _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(sse2_load(halves[1], 1)),
-                                        avx2_and(_mm256_srli_epi16(v, 4), low)));
+RS_AVX2 avx2_t avx2_look_up(const uint8_t table[16], avx2_t v) {
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(sse2_load(table, 1)), avx2_and(v, avx2_splat(15, 1)));
 }
+/* The outer bytes' high halves would cost a third more, and rule out little that the rest admits. */
 RS_AVX2 uint64_t avx2_clear(const rs_filter *filter, const uint8_t *p) {
-#define AT(place) avx2_look_up(filter->by_half[place], avx2_load(p + i + place, 1))
-    RS_EACH_VECTOR(avx2, 32, avx2_eq(avx2_and(avx2_and(avx2_look_up(filter->by_half[0], v), AT(1)), avx2_and(AT(2), AT(3))),
+#define LOW(place) avx2_look_up(filter->by_half[place][0], avx2_load(p + i + place, 1))
+#define BOTH(place) \
+    avx2_and(LOW(place), avx2_look_up(filter->by_half[place][1], _mm256_srli_epi16(avx2_load(p + i + place, 1), 4)))
+    RS_EACH_VECTOR(avx2, 32, avx2_eq(avx2_and(avx2_and(avx2_look_up(filter->by_half[0][0], v), LOW(3)), avx2_and(BOTH(1), BOTH(2))),
                                      _mm256_setzero_si256(), 1))
-#undef AT
+#undef LOW
+#undef BOTH
 }
 RS_AVX2 uint64_t avx2_suspects(const rs_filter *filter, const uint8_t *p) { return ~avx2_clear(filter, p); }
 

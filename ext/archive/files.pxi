@@ -19,6 +19,9 @@ cdef enum:
     LONGEST_HELD_LINE = 4 << 20
     # A piece cannot pause, so it may fill the tables this many times over.
     OVERFILL = 8
+    # `malloc` puts a large block 16 bytes into a page, and there some of AMD's processors copy a
+    # file's pages four times as slowly.
+    SKEW = 48
 
 cdef struct FilePiece:
     const char *path
@@ -45,10 +48,10 @@ cdef bint read_piece(
         wanted = READ_STEP
         if piece.stop >= 0:
             wanted = min(wanted, max(piece.stop - offset - filled, 0) + OVERSHOOT)
-        buffer.count = filled
+        buffer.count = SKEW + filled
         if room_in(buffer, wanted) == NULL:
             return False
-        data = <uint8_t *>buffer.items
+        data = <uint8_t *>buffer.items + SKEW
         if (count := rs_read_file(file, data + filled, wanted, offset + filled)) < 0:
             return False
         filled, ended = filled + count, count < wanted

@@ -22,6 +22,8 @@ _WINDOW_LOG = 31
 # A chunk stays in the processor's cache. One from another thread must also be worth handing over.
 _CHUNK, _HANDED_CHUNK = 256 << 10, 1 << 20
 _GZIP_TRAILER = 8
+# Where a large `bytearray` starts in its page, some of AMD's processors read four times as slowly.
+_SKEW = 48
 
 
 @cache
@@ -85,7 +87,7 @@ def _chunks(
 
 def _blocks(read_into: Callable[[Any], int], size: int) -> Iterator[memoryview]:
     """A wrong checksum costs the output of its call, so the last bytes come by themselves."""
-    buffer = memoryview(bytearray(size))
+    buffer = memoryview(bytearray(_SKEW + size))[_SKEW:]
     while count := read_into(buffer):
         body = max(count - _GZIP_TRAILER, 0)
         yield buffer[:body]
