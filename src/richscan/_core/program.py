@@ -6,9 +6,8 @@ neither knows any field's name. The extension takes every number below from here
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import IntEnum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 MISSING, NULL, FALSE, TRUE, NUMBER, STRING, LIST, OBJECT = (1 << n for n in range(8))
 
@@ -85,8 +84,7 @@ PICKY = 8192
 Path = tuple[bytes, ...]
 
 
-@dataclass(slots=True)
-class Test:
+class Test(NamedTuple):
     """The value at `path` has one of `types`, and is one of `words` if there are any.
 
     With `any_case` the words are in lower case. A `prefix` need only start the value.
@@ -99,8 +97,7 @@ class Test:
     prefix: bool = False
 
 
-@dataclass(slots=True)
-class Step:
+class Step(NamedTuple):
     verb: Verb
     path: Path = ()
     field: str = "file"
@@ -118,8 +115,7 @@ class Rule:
 Groups = dict[str, list[Rule]]
 
 
-@dataclass(frozen=True, slots=True)
-class Needle:
+class Needle(NamedTuple):
     """Raw bytes that make a line worth walking: `word`, which is in lower case, in either.
 
     After any spaces one of `then` must follow, and `key` must be the key before it, where these

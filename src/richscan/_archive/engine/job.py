@@ -69,8 +69,7 @@ def _dialect_of(store: str, given: Dialect) -> Dialect:
     return Dialect.named(store, tags=tags.values())
 
 
-@dataclass(slots=True)
-class Piece:
+class Piece(NamedTuple):
     """The lines of a file that start from `start` up to `stop`. The last piece has no `stop`."""
 
     file: InputFile
@@ -120,17 +119,15 @@ class Event(NamedTuple):
         return self.value_start
 
 
-@dataclass(slots=True)
-class Strays:
+class Strays(NamedTuple):
     """Entries that hold a marker and fit no shape: the line of the first, and how many."""
 
     file: str
     line: int
-    count: int
+    entries: int
 
 
-@dataclass(slots=True)
-class Version:
+class Version(NamedTuple):
     """What a file was like when a piece of it was read."""
 
     size: int

@@ -20,11 +20,10 @@ def join_pieces(batches: Iterable[Batch]) -> Iterator[Batch]:
 
 
 def _warning(strays: Strays) -> Problem:
-    subject = (
-        "This entry holds" if strays.count == 1 else f"{strays.count:,} entries from here on hold"
-    )
+    file, line, count = strays
+    subject = "This entry holds" if count == 1 else f"{count:,} entries from here on hold"
     message = f"{subject} what looks like a directive, in no known shape. A Shape can describe it."
-    return Problem(strays.file, strays.line, ProblemReason.UNKNOWN_ENTRIES, message)
+    return Problem(file, line, ProblemReason.UNKNOWN_ENTRIES, message)
 
 
 class _Seam:
@@ -45,10 +44,10 @@ class _Seam:
         for field, value in self._remembered.items():
             batch.records.fill(field, value)
         batch.problems = list(self._moved(batch.problems))
-        self._strays += [Strays(name, item.line + self._lines, item.count) for item in batch.strays]
+        self._strays += [item._replace(line=item.line + self._lines) for item in batch.strays]
         batch.strays = []
         if batch.open_file is None and self._strays:
-            count = sum(item.count for item in self._strays)
+            count = sum(item.entries for item in self._strays)
             batch.strays = [Strays(name, self._strays[0].line, count)]
         self._lines += batch.line_feeds
         self._remembered |= batch.remembered

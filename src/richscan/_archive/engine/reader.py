@@ -9,7 +9,6 @@ from itertools import groupby
 
 from richscan._archive.engine.job import Batch, Event, Job, Piece, Strays, Task, Version
 from richscan._archive.engine.judge import Judge
-from richscan._archive.engine.plan import plan_for
 from richscan._archive.engine.replies import add_text_reply, settle_replies
 from richscan._archive.inputs.archived import Archived
 from richscan._archive.inputs.blobs import read_hex
@@ -37,9 +36,9 @@ _SAMPLE = 512
 class TaskReader:
     """Reads one task after another. A tool replaces `take_events`, `take_text` or `judge`."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, plan: core.Plan) -> None:
         self.job = job
-        self._plan = plan_for(job)
+        self._plan = plan
         self.extractor = core.Extractor(self._plan)
         self.window = Window()
         self.batch = Batch()

@@ -13,6 +13,7 @@ from richscan._archive.engine.holding import holding
 from richscan._archive.engine.job import Batch, Job, Task
 from richscan._archive.engine.joining import join_pieces
 from richscan._archive.engine.mirrors import Mirrors
+from richscan._archive.engine.plan import plan_for
 from richscan._archive.engine.reader import TaskReader
 from richscan._archive.engine.tasks import plan_tasks, reads_stream
 from richscan._archive.inputs.discover import Inputs
@@ -31,7 +32,7 @@ def run(
     choice: Choice | None = None,
     jobs: int | None = None,
     executor: "Executor | None" = None,
-    reader: Callable[[Job], TaskReader] = TaskReader,
+    reader: type[TaskReader] = TaskReader,
 ) -> Results:
     yield Batch(problems=inputs.problems)
     choice = choice or Choice()
@@ -40,11 +41,12 @@ def run(
         job.archive_names = _archive_names(inputs)
     # An executor's workers have a working folder of their own.
     tasks = plan_tasks(inputs.files, for_other_processes=executor is not None)
-    jobs, start = jobs or workers.default_jobs(), partial(_start_worker, reader, job)
+    jobs = jobs or workers.default_jobs()
     if executor is None:
-        job.threads = jobs
-        read = workers.run_locally(start, tasks, jobs, Batch.weight)
+        job.threads, plan = jobs, plan_for(job)
+        read = workers.run_locally(lambda: reader(job, plan).read, tasks, jobs, Batch.weight)
     else:
+        start = partial(_start_elsewhere, reader, job)
         read = workers.run_on_executor(start, tasks, jobs, executor, reads_stream)
     with closing(read):
         batches = join_pieces(read)
@@ -59,10 +61,9 @@ def run(
             yield batch
 
 
-def _start_worker(
-    reader: Callable[[Job], TaskReader], job: Job
-) -> Callable[[Task], Iterator[Batch]]:
-    return reader(job).read
+def _start_elsewhere(reader: type[TaskReader], job: Job) -> Callable[[Task], Iterator[Batch]]:
+    """Threads share a plan, but it cannot be sent to another process."""
+    return reader(job, plan_for(job)).read
 
 
 def _archive_names(inputs: Inputs) -> frozenset[str]:

@@ -6,6 +6,8 @@ import json
 import os
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from itertools import count, islice, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from richscan._archive.inputs.ahead import made_ahead
@@ -45,10 +47,10 @@ _BATCH = """
 
 
 class _Batch(NamedTuple):
-    """Rows of one session as columns, which SQLite makes in one step and without the GIL."""
+    """Rows as columns, which SQLite makes in one step and without the GIL."""
 
-    session: object
-    rowids: list[int]
+    sessions: tuple[object, ...]
+    rowids: tuple[int, ...]
     # The rows' bytes, end to end.
     data: bytes
     # Negative for a zstd frame, 0 for a row that cannot count, `None` for one that is not here.
@@ -61,6 +63,7 @@ class OpenClawStore:
         self._database = database
         self._extractor = extractor
         self._sessions = _sessions(database)
+        self._session: object = None
         self._events = database.table("transcript_events", "rowid", *_EVENT_COLUMNS)
 
     def read_events(self, wanted: Wanted, threaded: bool) -> Iterator[BadInput | None]:
@@ -88,28 +91,35 @@ class OpenClawStore:
                     yield from read_packed_lines(self._extractor, blob, database.row)
 
     def _enter(self, session: object) -> None:
+        self._session = session
         self._extractor.remember("session", as_text(session))
         cells = self._sessions.get(session, (None,) * len(_SESSION_FIELDS))
         for field, cell in zip(_SESSION_FIELDS, cells, strict=True):
             self._extractor.remember(field, as_text(cell))
 
+    def _in_order(self) -> Iterator[tuple[object, int]]:
+        """Each row's session and rowid."""
+        for session, numbers, rowids in self._database.rows(_SESSIONS.format(events=self._events)):
+            ordered = sorted(zip(json.loads(numbers), json.loads(rowids), strict=True))
+            yield from zip(repeat(session), map(itemgetter(1), ordered))
+
     def _batches(self, idle_roles: str) -> Generator[_Batch, None, None]:
-        connection, query = self._database.connection, _BATCH.format(events=self._events)
-        for session, numbers, listed in connection.execute(_SESSIONS.format(events=self._events)):
-            ordered = sorted(zip(json.loads(numbers), json.loads(listed), strict=True))
-            for at in range(0, len(ordered), _BATCH_ROWS):
-                rowids = [rowid for _, rowid in ordered[at : at + _BATCH_ROWS]]
-                given = (json.dumps(rowids), idle_roles, _LONGEST_IN_BATCH)
-                [(data, sizes, times)] = connection.execute(query, given)
-                times = json.loads(times.decode(errors="replace"))
-                yield _Batch(session, rowids, data or b"", json.loads(sizes), times)
+        rows, query = self._in_order(), _BATCH.format(events=self._events)
+        while some := list(islice(rows, _BATCH_ROWS)):
+            sessions, rowids = zip(*some, strict=True)
+            given = (json.dumps(rowids), idle_roles, _LONGEST_IN_BATCH)
+            [(data, sizes, times)] = self._database.rows(query, *given)
+            times = json.loads(times.decode(errors="replace"))
+            yield _Batch(sessions, rowids, data or b"", json.loads(sizes), times)
 
     def _read_batch(self, batch: _Batch) -> Iterator[BadInput | None]:
         extractor, data, first, end = self._extractor, batch.data, self._database.row + 1, 0
-        self._enter(batch.session)
-        for row, (size, time) in enumerate(zip(batch.sizes, batch.times, strict=True), first):
+        rows = zip(count(first), batch.sessions, batch.sizes, batch.times)
+        for row, session, size, time in rows:
             if size == 0:
                 continue
+            if session is not self._session:
+                self._enter(session)
             extractor.remember("timestamp", time)
             if size is None:
                 self._database.row = row - 1

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 # Patterns that a plain folder of transcripts never needs are left for `re` to compile on use.
 COMPRESSED = r"(?:\.(?:gz|zstd?|xz|bz2))?\Z"
@@ -53,8 +54,7 @@ _UNLIKE = "not named like a transcript"
 _PRIVATE = "named like credentials or settings"
 
 
-@dataclass(frozen=True, slots=True)
-class LeftOut:
+class LeftOut(NamedTuple):
     """A file or a whole folder that was not read."""
 
     name: str
