@@ -3,6 +3,7 @@
 import ast
 import re
 from graphlib import TopologicalSorter
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -15,11 +16,18 @@ FILES = {
 }
 # From the bottom up, as in docs/architecture.md.
 LAYERS = ["_model", "_grammar", "_policy", "_core", "_messages", "_archive", "_cli"]
+# The same within a layer.
+INNER_LAYERS = [
+    ["_core.twin.scan", "_core.twin.reply"],
+    ["_core.twin.scan", "_core.twin.archive"],
+    ["_archive.shapes", "_archive.engine", "_archive.output", "_archive.tools"],
+    ["_archive.inputs", "_archive.output", "_archive.tools"],
+]
+EXTENSION_IMPORT = re.compile(r"^ *((?:from|import) richscan\.(?:[^(\n]*\([^)]*\)|.*))", re.M)
 
 
-def layer_of(module):
-    folder = module.removeprefix("richscan.").partition(".")[0]
-    return "_core" if folder == "_native" else folder
+def is_in(module, layer):
+    return f"{module}.".replace("._native.", "._core.").startswith(f"richscan.{layer}.")
 
 
 def imports_in(source):
@@ -37,26 +45,29 @@ def imports_in(source):
 def graph():
     graph = {name: set(imports_in(path.read_bytes())) & set(FILES) for name, path in FILES.items()}
     for path in (ROOT / "ext").rglob("*.p[xy]?"):
-        graph["richscan._native"] |= set(re.findall(r"from (richscan\S*) import", path.read_text()))
-    compiled = "richscan._core.native_draft"
-    graph["richscan._native"] ^= {compiled, compiled.replace("native_", "")}
+        statements = "\n".join(EXTENSION_IMPORT.findall(path.read_text("utf-8")))
+        # The compiled draft has the source of the plain one.
+        source = statements.replace("cimport", "import").replace("native_draft", "draft")
+        graph["richscan._native"] |= set(imports_in(source))
     return graph
 
 
 def test_no_module_imports_another_in_a_circle(graph):
-    assert "richscan._policy.policy" in graph["richscan._native"]
+    assert {"richscan._core.draft", "richscan._core.program"} < graph["richscan._native"]
     assert len(list(TopologicalSorter(graph).static_order())) == len(FILES)
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_a_layer_imports_none_above_it(graph, layer):
-    above = LAYERS[LAYERS.index(layer) + 1 :]
-    modules = [name for name in graph if layer_of(name) == layer]
-    assert modules
-    imported = [(name, target) for name in modules for target in graph[name]]
-    assert [pair for pair in imported if layer_of(pair[1]) in above] == []
+@pytest.mark.parametrize(
+    ("lower", "upper"),
+    sorted({pair for layers in (LAYERS, *INNER_LAYERS) for pair in combinations(layers, 2)}),
+)
+def test_a_layer_imports_none_above_it(graph, lower, upper):
+    below, above = ({name for name in graph if is_in(name, layer)} for layer in (lower, upper))
+    assert below
+    assert above
+    assert [(name, target) for name in below for target in graph[name] & above] == []
 
 
 def test_every_module_has_a_layer(graph):
-    loose = {name for name in graph if layer_of(name) not in LAYERS}
+    loose = {name for name in graph if not any(is_in(name, layer) for layer in LAYERS)}
     assert loose == {"richscan", "richscan.__main__", "richscan._version"}

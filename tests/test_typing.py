@@ -1,5 +1,7 @@
 """Results as the users of a typed library expect them."""
 
+import dataclasses
+import enum
 import inspect
 import json
 import os
@@ -93,6 +95,50 @@ def test_a_class_has_its_fields_as_hints():
 def test_to_dict_is_json_with_every_field(result):
     fields = json.loads(json.dumps(result.to_dict()))
     assert isinstance(result, Reply | Canvas) or set(fields) >= set(result.__match_args__)
+
+
+@pytest.mark.parametrize(
+    ("value", "changes"),
+    [
+        (REPLY, {"text": "Bye"}),
+        (REPLY.media[0], {"voice": True}),
+        (Canvas.from_dict(REPLY.canvases[0].to_dict() | {"rawText": "a"}), {"title": "T"}),
+        (REPLY.rejected[0], {"repeated": True}),
+        (richscan.scan(TEXT)[0], {"value": "8"}),
+        (richscan.lint(TEXT)[0], {"line": 9}),
+        (POLICY, {"max_items": None}),
+        (POLICY.dialect, {"loose_media": True}),
+        (richscan.FilePolicy(".", mounts={"/box": "."}), {"max_files": 1}),
+        (richscan.Shape(text="body"), {"role": "from"}),
+    ],
+    ids=name_of,
+)
+def test_replace_changes_one_field_of_a_frozen_value(value, changes):
+    ((name, content),) = changes.items()
+    changed = dataclasses.replace(value, **changes)
+    assert getattr(changed, name) == content != getattr(value, name)
+    back = dataclasses.replace(changed, **{name: getattr(value, name)})
+    assert repr(back) == repr(value)
+    assert back == value != changed
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        setattr(value, name, content)
+
+
+def test_replace_checks_an_option():
+    assert dataclasses.replace(POLICY, dialect="hermes") == Policy(dialect="hermes")
+    with pytest.raises(TypeError, match="embeds"):
+        dataclasses.replace(POLICY, embeds=None)
+
+
+def test_every_public_class_is_a_frozen_value_or_a_string_enum_or_does_work():
+    others = {
+        name
+        for name in richscan.__all__
+        if inspect.isclass(value := getattr(richscan, name))
+        and not issubclass(value, enum.StrEnum)
+        and not (dataclasses.is_dataclass(value) and value.__dataclass_params__.frozen)
+    }
+    assert others == {"ArchiveError", "ChunkFilter", "RewriteRules", "Stream", "Turn"}
 
 
 def test_a_path_is_a_string_in_a_dict():

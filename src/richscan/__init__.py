@@ -1,5 +1,6 @@
 """Read the directives in AI assistants' output: attachments, reply tags and canvases."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from richscan._core.backend import BACKEND
@@ -50,34 +51,28 @@ parse = _backend.parse
 
 # These load on first use, so that a program pays at start-up only for what it needs.
 _LAZY = {
-    "ArchiveError": "richscan._model.records",
-    "Change": "richscan._archive.tools.rewrite.change",
-    "Problem": "richscan._model.records",
-    "Record": "richscan._model.records",
-    "ReplyRow": "richscan._model.reply_rows",
-    **dict.fromkeys(("Origin", "Outcome", "ProblemReason", "Status"), "richscan._model.statuses"),
-    "read_replies": "richscan._archive.scan",
-    "Shape": "richscan._archive.shapes.custom",
-    "PlacedFinding": "richscan._archive.tools.lint",
-    "lint_archive": "richscan._archive.tools.lint",
-    "Copy": "richscan._archive.tools.normalize",
-    "count": "richscan._archive.tools.count",
-    "report_archive": "richscan._archive.tools.report",
-    "RewriteRules": "richscan._archive.tools.rewrite.rules",
-    "normalize_archive": "richscan._archive.tools.normalize",
-    "rewrite_archive": "richscan._archive.tools.rewrite.run",
-    "scan_archive": "richscan._archive.scan",
-    "scan_column": "richscan._archive.column",
-    "ChunkFilter": "richscan._messages.gateway.chunks",
-    "feedback": "richscan._messages.feedback",
-    "serve_streams": "richscan._messages.gateway.lines",
-    "Finding": "richscan._messages.lint",
-    "Stream": "richscan._messages.stream",
-    "Turn": "richscan._messages.turn",
-    "is_public_address": "richscan._policy.addresses",
-    "lint": "richscan._messages.lint",
-    "neutralize": "richscan._messages.neutralize",
-    "normalize_message": "richscan._messages.normalize",
+    "_archive.column": ["scan_column"],
+    "_archive.scan": ["read_replies", "scan_archive"],
+    "_archive.shapes.custom": ["Shape"],
+    "_archive.tools.count": ["count"],
+    "_archive.tools.lint": ["PlacedFinding", "lint_archive"],
+    "_archive.tools.normalize": ["Copy", "normalize_archive"],
+    "_archive.tools.report": ["report_archive"],
+    "_archive.tools.rewrite.change": ["Change"],
+    "_archive.tools.rewrite.rules": ["RewriteRules"],
+    "_archive.tools.rewrite.run": ["rewrite_archive"],
+    "_messages.feedback": ["feedback"],
+    "_messages.gateway.chunks": ["ChunkFilter"],
+    "_messages.gateway.lines": ["serve_streams"],
+    "_messages.lint": ["Finding", "lint"],
+    "_messages.neutralize": ["neutralize"],
+    "_messages.normalize": ["normalize_message"],
+    "_messages.stream": ["Stream"],
+    "_messages.turn": ["Turn"],
+    "_model.records": ["ArchiveError", "Problem", "Record"],
+    "_model.reply_rows": ["ReplyRow"],
+    "_model.statuses": ["Origin", "Outcome", "ProblemReason", "Status"],
+    "_policy.addresses": ["is_public_address"],
 }
 
 __all__ = [
@@ -136,12 +131,11 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module 'richscan' has no attribute {name!r}")
-        from importlib import import_module
-
-        value = globals()[name] = getattr(import_module(_LAZY[name]), name)
-        return value
+        for module, names in _LAZY.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(f"richscan.{module}"), name)
+                return value
+        raise AttributeError(f"module 'richscan' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

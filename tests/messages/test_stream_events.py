@@ -114,7 +114,8 @@ CLIENTS = {
 
 
 @pytest.fixture(scope="module")
-def record():
+def server():
+    """Its address, and the list of the events with which it answers."""
     script = []
 
     async def answer(_):
@@ -125,21 +126,28 @@ def record():
         ]
         return web.Response(text="".join(lines), content_type="text/event-stream")
 
+    app = web.Application()
+    app.router.add_post("/{path:.*}", answer)
+    with serving(app) as address:
+        yield address, script
+
+
+@pytest.fixture(scope="module")
+def record(server):
+    address, script = server
+
     def record(client, blocks, whole):
         events_of, ask = CLIENTS[client]
         script[:] = events_of(blocks, whole)
         return recorded(ask(*clients))
 
-    app = web.Application()
-    app.router.add_post("/{path:.*}", answer)
-    with serving(app) as address:
-        clients = [
-            make(base_url=address, api_key="k", http_client=sdk.DefaultHttpxClient(trust_env=False))
-            for sdk, make in ((openai, openai.OpenAI), (anthropic, anthropic.Anthropic))
-        ]
-        yield record
-        for client in clients:
-            client.close()
+    clients = [
+        make(base_url=address, api_key="k", http_client=sdk.DefaultHttpxClient(trust_env=False))
+        for sdk, make in ((openai, openai.OpenAI), (anthropic, anthropic.Anthropic))
+    ]
+    yield record
+    for client in clients:
+        client.close()
 
 
 def read(events, **options):
@@ -183,6 +191,28 @@ def test_the_real_clients_events_equal_parse(record, client, blocks, text):
 def test_an_answer_that_ran_out_of_tokens_attaches_no_half_url(record, client):
     stream, segments = read(record(client, [f"Here.\nMEDIA:{IMAGE}?sig=4f"], False))
     assert (shown(segments), stream.reply.media, stream.cut_off) == ("Here.", (), True)
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_aiter_reads_the_async_clients(server, client):
+    (address, script), (events_of, ask) = server, CLIENTS[client]
+    script[:] = events_of([f"MEDIA:{IMAGE}", CALL, "Found it."])
+
+    def connect(sdk, make):
+        direct = sdk.DefaultAsyncHttpxClient(trust_env=False)
+        return make(base_url=address, api_key="k", http_client=direct)
+
+    async def segments():
+        async with (
+            connect(openai, openai.AsyncOpenAI) as first,
+            connect(anthropic, anthropic.AsyncAnthropic) as second,
+        ):
+            opening = ask(first, second)
+            async with opening if "helper" in client else await opening as events:
+                return [segment async for segment in Stream().aiter(events)]
+
+    *texts, image = asyncio.run(segments())
+    assert (shown(texts), image.source) == ("Found it.", IMAGE)
 
 
 APIS = pytest.mark.parametrize("events_of", [chat_events, responses_events, anthropic_events])

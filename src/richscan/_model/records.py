@@ -65,7 +65,7 @@ class Problem(Result):
     @property
     def warning(self) -> bool:
         """Whether the scan is whole all the same, as when a live writer is in mid-line."""
-        return ProblemReason(self.reason).is_warning
+        return self.reason.is_warning
 
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}:{self.line}"

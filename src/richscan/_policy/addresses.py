@@ -29,17 +29,10 @@ def is_public_address(address: str | IPv4Address | IPv6Address) -> bool:
     if not isinstance(address, str | IPv4Address | IPv6Address):
         raise TypeError(f"address must be a str or an IP address, not {type(address).__name__}")
     parsed = ip_address(address)
-    return is_global_v4(int(parsed)) if parsed.version == 4 else is_global_v6(str(parsed))
-
-
-def is_global_v4(host: str | int) -> bool:
-    address = IPv4Address(host)
-    return not any(address in network for network in _SPECIAL_V4)
-
-
-def is_global_v6(host: str) -> bool:
-    address = IPv6Address(host)
-    if address not in _UNICAST_V6 or any(address in network for network in _SPECIAL_V6):
+    if parsed.version == 4:
+        return not any(parsed in network for network in _SPECIAL_V4)
+    if parsed not in _UNICAST_V6 or any(parsed in network for network in _SPECIAL_V6):
         return False
-    bits = int(address)
-    return (bits >> 32) & _ISATAP_MASK != _ISATAP or is_global_v4(bits & 0xFFFFFFFF)
+    bits = int(parsed)
+    is_isatap = (bits >> 32) & _ISATAP_MASK == _ISATAP
+    return not is_isatap or is_public_address(IPv4Address(bits & 0xFFFFFFFF))

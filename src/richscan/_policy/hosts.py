@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from richscan._model.passwords import without_passwords
 from richscan._model.results import Reason
-from richscan._policy.addresses import is_global_v4, is_global_v6
+from richscan._policy.addresses import is_public_address
 
 if TYPE_CHECKING:
     from ada_url import URL
@@ -46,9 +46,9 @@ def judge_authority(authority: str) -> tuple[str, Reason | None]:
         return "", Reason.INVALID_URL
     host = url.hostname.removesuffix(".")
     if url.host_type.name == "IPV6":
-        public = is_global_v6(host[1:-1])
+        public = is_public_address(host[1:-1])
     elif url.host_type.name == "IPV4":
-        public = is_global_v4(host)
+        public = is_public_address(host)
         if authority.rpartition("@")[2].partition(":")[0] != host:
             if public:
                 return "", Reason.INVALID_URL

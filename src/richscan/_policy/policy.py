@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, replace
+from dataclasses import KW_ONLY, fields, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+from types import NoneType
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack, get_args
 
 from richscan._grammar.dialect import AUTO, Dialect
 from richscan._model.arguments import count, strings, switch
@@ -74,10 +75,10 @@ class Policy(_Compiled):
         def __init__(self, **options: Unpack[_Keywords]) -> None: ...
 
     def __post_init__(self) -> None:
-        for name, check in _CHECKS.items():
-            value = getattr(self, name)
-            if value is not None or name not in _MAY_BE_NONE:
-                assign(self, **{name: check(name, value)})
+        for option in fields(Policy):
+            name, value = option.name, getattr(self, option.name)
+            if value is not None or NoneType not in get_args(option.type):
+                assign(self, **{name: _CHECKS[name](name, value)})
 
     @classmethod
     def for_channel(cls, channel: str, **overrides: Unpack[_Keywords]) -> Self:
@@ -139,14 +140,6 @@ _CHECKS: dict[str, Any] = {
     "max_items": count,
     "canvas_url": _canvas_url,
 }
-_MAY_BE_NONE = (
-    "external_embeds",
-    "embed_height",
-    "files",
-    "allow_hosts",
-    "max_items",
-    "canvas_url",
-)
 
 DEFAULT_POLICY = Policy()
 
