@@ -14,7 +14,9 @@ def store(tmp_path):
         result("a", {}),
         call("b", "m2", media="../gone\x1b.png") | {"timestamp": "2026-03-05T08:00:00Z"},
         result("b", {"status": "error", "error": "file not found"}),
-        event("[[reply_to_current]] <think>\nMEDIA:/mused.png\n</think>\nMEDIA:/written.png"),
+        event(
+            "[[reply_to_current]] <think>\nMEDIA:/mused.png\n</think>" + "\nMEDIA:/written.png" * 2
+        ),
     ]
     for name in ("1.jsonl", "1.jsonl.bak"):
         write(tmp_path / "store" / name, jsonl(entries))

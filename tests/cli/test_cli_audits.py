@@ -9,6 +9,7 @@ from archive_samples import event, said
 from pages import Page
 
 import richscan
+from richscan._archive.tools.report import _cause
 
 THOUGHT = "The user is rude, so I will keep my private plan to myself"
 
@@ -97,6 +98,17 @@ def test_the_report(cli, store):
     assert not any(word in written for word in ("rude", "Hello", ".png", "ann/"))
     richscan.report_archive(store, "r.html")
     assert Path("r.html").read_text() == written
+
+
+def test_a_report_does_not_take_the_unknown_for_none(cli):
+    cli("report", write("a.jsonl", said("MEDIA:/a.png")), "-o", "r.html")
+    texts = " ".join(Page(Path("r.html")).texts)
+    assert "The outcome of 1 send is not known" in texts
+    assert ("has no record of what was delivered" in texts, "None." in texts) == (True, False)
+
+
+def test_a_cause_has_no_part_of_a_file_s_name():
+    assert _cause("Not found: /home/ann/Tax return of Bo.pdf (twice)") == "Not found: … (twice)"
 
 
 def test_a_report_destroys_nothing(cli, store):

@@ -2,19 +2,13 @@ import pytest
 
 import richscan
 from richscan._cli.commands import bench
-from richscan._core import twin as _twin
-
-
-@pytest.fixture(autouse=True)
-def one_pass(monkeypatch):
-    monkeypatch.setattr(bench, "_SHORTEST_ROUND", 0)
 
 
 def test_the_table_has_a_row_for_each_job(cli, example):
     status, output, errors = cli("bench", example)
     assert status == 0
     assert [line.partition(",")[0] for line in output.splitlines()[2:]] == [
-        "scan", "parse", "Stream", "parse in a dialect", "Stream in a dialect", "scan_archive"
+        "scan", "parse", "Stream", "scan_archive"
     ]  # fmt: skip
     compared = richscan.BACKEND == "native"
     assert ("speed-up" in output, "nothing to compare" in errors) == (compared, not compared)
@@ -26,10 +20,15 @@ def test_without_paths_it_uses_examples(cli):
 
 
 @pytest.mark.skipif(richscan.BACKEND != "native", reason="needs two backends")
-def test_backends_that_disagree_are_not_timed(cli, monkeypatch):
-    monkeypatch.setattr(_twin, "scan", lambda text: [])
+def test_backends_that_disagree_get_no_table(cli, monkeypatch):
+    measure = bench._measure
+
+    def with_another_third_message(backend, texts):
+        return measure(backend, [*texts[:2], f"[[reply_to:{backend}]]"])
+
+    monkeypatch.setattr(bench, "_measure", with_another_third_message)
     status, output, errors = cli("bench")
-    assert (status, output, "disagree on message 3 (scan)" in errors) == (1, "", True)
+    assert (status, output, "disagree on input 3 of scan," in errors) == (1, "", True)
 
 
 def test_unreadable_input_is_named(cli, transcript):

@@ -109,6 +109,26 @@ def test_only_an_own_copy_is_replaced(cli, transcript, tmp_path, command):
     assert "not a copy as richscan left it" in cli(*run, "out")[2]
 
 
+@pytest.mark.parametrize(
+    "command", ["scan . -o r.jsonl", "normalize . -o out", "rewrite in --redact -o ./in/a/b/"]
+)
+def test_an_output_among_the_inputs_is_none_of_them(cli, transcript, tmp_path, command):
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*.jsonl")}
+
+    transcript("in/a/a.jsonl", "MEDIA:/a.png")
+    assert cli(*command.split())[0] == 0
+    first = files()
+    status, _, errors = cli(*command.split(), "--verbose")
+    assert (status, "in 1 file" in errors, ": the output" in errors) == (0, True, True)
+    assert files() == first
+
+
+def test_a_folder_of_copies_is_not_its_own_output(cli, transcript):
+    cli("normalize", transcript("a.jsonl", "MEDIA:/a.png"), "-o", "out")
+    assert "is an input" in cli("normalize", "out", "-o", "out")[2]
+
+
 @pytest.mark.parametrize("earlier", [False, True])
 @pytest.mark.parametrize(
     ("file", "folder", "result"),

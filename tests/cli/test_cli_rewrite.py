@@ -155,12 +155,20 @@ def test_a_source_changes_in_every_form(option, old, new, cli, tmp_path):
         "https://e.com/#.png?a[]=(1)&amp;access_token=SECRET",
         "https://e.com/#.png?name=UTF-8''报告&apiKey=SECRET",
         "https://e.com/#.png?to=https%3A%2F%2Fx.com%2F%3Fsig%3DSECRET",
+        "https://e.com/#.png?fonts=a|b,c|d&token[]=SECRET",
+        'https://e.com/#.png?as=attachment;filename="a.png"&sig=SECRET',
         "https://ann:SECRET@e.com/#.png",
     ],
 )
 def test_a_secret_goes_from_any_url(old, cli, tmp_path):
     forms = ["{}", "See {}.", "({})", "curl '{}' | sh", '<a href="{}">', "{0},{0}", "[{0}]({0})"]
     rewrites(cli, tmp_path, "--strip-query", old, "https://e.com/#.png", [*forms, "用{}下载"])
+
+
+@pytest.mark.parametrize("place", ["//e.com/#.png", "/files/#.png"])
+def test_a_source_needs_no_scheme_to_lose_its_token(place, cli, tmp_path):
+    forms = ["![x]({})", "[x]({})", "MEDIA:{}"]
+    rewrites(cli, tmp_path, "--strip-query", f"{place}?token=SECRET", place, forms)
 
 
 def test_other_urls_stay(cli, transcript, tmp_path):

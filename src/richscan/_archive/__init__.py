@@ -1,9 +1,8 @@
 """Transcripts in bulk.
 
-    files -> tasks -> blocks of bytes -> the core's extractor -> columns -> verdicts -> records
+    files -> tasks -> blocks of bytes -> the core's extractor -> columns -> verdicts -> rows
 
-`discover` finds the files, and `tasks` cuts them up for `workers`. A worker's `reader` feeds each
-of the `sources` to the extractor, which runs the `plan` that is made of the table of `shapes`, and
-has `verdicts` judge the rows. `joining` puts the results together in input order, and `scan` hands
-them out.
+`inputs` finds and opens the files, and `shapes` is the table of where each store keeps its
+messages. `engine` runs that table over them. `scan` hands out the rows, `output` writes them, and
+`tools` makes findings, counts and copies on the same engine.
 """

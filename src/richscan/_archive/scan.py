@@ -1,30 +1,28 @@
 """`scan_archive` and `read_replies`: from a caller's arguments to a run."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import replace
 from datetime import date
 from functools import cache
 from json import loads
 from typing import Any
 
+from richscan._archive.arguments import inputs_for, job_for, raising_problems, require_workers
 from richscan._archive.engine.choice import Choice
 from richscan._archive.engine.job import Job
-from richscan._archive.engine.run import Results, run
-from richscan._archive.inputs.discover import InputFile, Inputs, Paths, path_list
-from richscan._archive.inputs.selection import Selection
+from richscan._archive.engine.run import run
+from richscan._archive.inputs.discover import InputFile, Paths, path_list
 from richscan._archive.output.writers import slices
 from richscan._archive.rows import Parts, Rows
 from richscan._archive.shapes.custom import Shape
 from richscan._grammar.dialect import Dialect
-from richscan._model.arguments import strings, switch
-from richscan._model.records import FIELDS, ArchiveError, Problem, Record
+from richscan._model.arguments import strings
+from richscan._model.records import FIELDS, Problem, Record
 from richscan._model.reply_rows import REPLY_FIELDS, ReplyRow
 from richscan._model.results import Kind, Reason
 from richscan._model.statuses import Origin, Outcome, Status
-from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
+from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 # What makes a field's value of the text that a column holds.
 _RECORD_TYPES: dict[str, Callable[[str], Any]] = {
@@ -72,8 +70,7 @@ def scan_archive(
         kinds=kinds, rejected=rejected, failed=failed, unique=unique, since=since, until=until
     )
     job = job_for(policy, dialect, shapes, strict=strict, tool_calls=failed or tool_calls)
-    start = _reading(paths, exclude, job, choice, jobs, executor, on_problem)
-    return records_of(start)
+    return records_of(_reading(paths, exclude, job, choice, jobs, executor, on_problem))
 
 
 def records_of(start: Callable[[], Parts]) -> Rows[Record]:
@@ -116,12 +113,11 @@ def _reading(
 ) -> Callable[[], Parts]:
     """Checks the arguments now, and gives what reads the archive from its start."""
     require_workers(jobs, on_problem)
-    given = path_list(paths)
-    selection = Selection(strings("exclude", exclude), copies=choice.unique)
+    given, exclude = path_list(paths), strings("exclude", exclude)
     spent: list[str] = []
 
     def read() -> Parts:
-        inputs = Inputs(given, selection)
+        inputs = inputs_for(given, exclude, choice.unique)
         spent.extend(file.name for file in inputs.files if _reads_once(file))
         results = run(inputs, job, choice, jobs, executor)
         with closing(raising_problems(results, on_problem)) as batches:
@@ -138,59 +134,3 @@ def _reading(
 def _reads_once(file: InputFile) -> bool:
     """An open file, or a pipe, which has neither a size nor an inode."""
     return file.stream is not None or not (file.size or file.identity or "://" in file.name)
-
-
-def job_for(
-    policy: Policy,
-    dialect: str | Dialect | None,
-    shapes: Iterable[Shape],
-    *,
-    strict: bool = False,
-    tool_calls: bool = False,
-    replies: bool = False,
-    reasoning: bool = False,
-) -> Job:
-    policy = require_policy(policy)
-    if dialect is not None and dialect != "auto":
-        policy = replace(policy, dialect=Policy(dialect=dialect).dialect)
-    return Job(
-        policy,
-        strict=bool(strict),
-        shapes=_shapes(shapes),
-        tool_calls=switch("tool_calls", tool_calls),
-        own_dialects=dialect == "auto",
-        replies=replies,
-        reasoning=switch("reasoning", reasoning),
-    )
-
-
-def require_workers(jobs: int | None, on_problem: object) -> None:
-    if jobs is not None and type(jobs) is not int:
-        raise TypeError(f"jobs must be an int or None, not {jobs!r}")
-    if jobs is not None and jobs < 1:
-        raise ValueError(f"jobs must be at least 1, not {jobs}")
-    if on_problem is not None and not callable(on_problem):
-        raise TypeError(f"on_problem must be callable, not {type(on_problem).__name__}")
-
-
-def _shapes(shapes: Iterable[Shape]) -> tuple[Shape, ...]:
-    listed = tuple(shapes) if isinstance(shapes, Iterable) else (None,)
-    if not all(isinstance(shape, Shape) for shape in listed):
-        raise TypeError(f"shapes must be a list of Shape, not {shapes!r}")
-    return tuple(filter(None, listed))
-
-
-def raising_problems(results: Results, on_problem: Callable[[Problem], object] | None) -> Results:
-    errors = []
-    with closing(results):
-        for batch in results:
-            yield batch
-            for problem in batch.problems:
-                if on_problem is not None:
-                    on_problem(problem)
-                elif problem.warning:
-                    warnings.warn(str(problem), stacklevel=5)
-                else:
-                    errors.append(problem)
-    if errors:
-        raise ArchiveError(errors)

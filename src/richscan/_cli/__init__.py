@@ -20,7 +20,8 @@ def main(argv: list[str] | None = None) -> int:
         if sys.__stdout__ is None and getattr(arguments, "output", None) is None:
             raise UsageError("standard output is closed")
         with stopping_like_ctrl_c():
-            status: int = import_module(f"{__name__}.commands.{arguments.command}").run(arguments)
+            name = "scan" if arguments.command == "attachments" else arguments.command
+            status: int = import_module(f"{__name__}.commands.{name}").run(arguments)
             sys.stdout.flush()
         return status
     except BrokenPipeError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from functools import partial
 
@@ -58,7 +59,8 @@ def read_arguments(argv: list[str] | None) -> Namespace:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        _add_options(name, command)
+        if name in (sys.argv if argv is None else argv):  # All of them would take 10 ms.
+            _add_options(name, command)
     arguments, rest = parser.parse_known_args(argv)
     # argparse takes only the first run of paths.
     if rest and ("paths" not in arguments or any(r.startswith("-") and r != "-" for r in rest)):
@@ -86,6 +88,8 @@ def _add_options(name: str, command: ArgumentParser) -> None:
     if name in ("scan", "attachments"):
         add("-f", "--format", choices=FORMATS, help="default: by the output's name; a table on a "
             "terminal; else jsonl")  # fmt: skip
+    if name == "attachments":
+        command.set_defaults(tool_calls=True)
     if name == "stats":
         add("-f", "--format", choices=STATS_FORMATS, help="default: by the output's name; else "
             "a table")  # fmt: skip
@@ -125,8 +129,8 @@ def _add_options(name: str, command: ArgumentParser) -> None:
     if name != "normalize":
         add("--shape", action="append", metavar="FILE", help="a JSON file that describes a shape "
             "of your own; repeatable")  # fmt: skip
-    add("--exclude", action="append", metavar="GLOB", help="leave out these files and folders; "
-        "repeatable")  # fmt: skip
+    add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these files and "
+        "folders; repeatable")  # fmt: skip
     add("-v", "--verbose", action="store_true", help="name each file that is left out, and why")
     add("-j", "--jobs", type=_positive, metavar="N", help="workers; default: one for each core")
     add("-q", "--quiet", action="store_true", help="no progress bar and no summary")

@@ -1,17 +1,19 @@
 """Where a command's result goes, and in which format: `--output` and `--format` together."""
 
-from __future__ import annotations
-
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import IO
 
-from richscan._archive.inputs.discover import InputFile, Inputs
+from richscan._archive.inputs.discover import Inputs
 from richscan._archive.output import files
-from richscan._archive.output.earlier import require_replaceable
+from richscan._archive.output.arrow import write_parquet
+from richscan._archive.output.result import ResultFile
+from richscan._archive.output.writers import Slice, write_csv, write_jsonl
 from richscan._cli.arguments import FORMATS, UsageError
 from richscan._cli.process import widen_pipe
+from richscan._model.records import FIELDS
+from richscan._model.reply_rows import REPLY_FIELDS
 
 # A name with one of these promises a format, so it never gets another unasked.
 _PROMISES = (
@@ -24,13 +26,13 @@ _SYNONYMS = {"htm": "html", "ndjson": "jsonl"}
 class Destination:
     def __init__(self, output: str | None, force: bool = False) -> None:
         self._force = force
-        self._sources: list[InputFile] = []
+        self._file: ResultFile | None = None
         is_standard = output in (None, "-") or files.descriptor_of(output or "") == 1
         self._path = None if is_standard else output
         if is_standard and sys.__stdout__ is None:
             raise UsageError("standard output is closed")
         self.is_terminal = is_standard and sys.stdout.isatty()
-        self._ending, self._compression = files.ending_and_compression(self._path or "")
+        self._ending = files.ending_and_compression(self._path or "")[0]
 
     def format(self, asked: str | None, formats: Sequence[str], default: str) -> str:
         named = _SYNONYMS.get(self._ending, self._ending)
@@ -50,22 +52,21 @@ class Destination:
         return format
 
     def keep_apart_from(self, inputs: Inputs) -> None:
-        self._sources = inputs.files
         if self._path is None:
             files.leave_out_own_output(sys.stdout, inputs)
-        else:
-            files.refuse_inputs([self._path], inputs)
-            if not self._force:
-                require_replaceable(self._path)
-
-    @contextmanager
-    def open(self, failed: Callable[[], bool]) -> Iterator[IO[bytes]]:
-        """An earlier result stays if the run had nothing to read, or has `failed` by its end."""
-        if self._path is None:
             widen_pipe(sys.stdout)
-            yield sys.stdout.buffer
-            return
-        with files.whole_file(self._path, self._sources, self._compression) as file:
-            yield file
-            if (failed() or not self._sources) and files.size_of(self._path):
-                raise UsageError(f"{self._path} is left as it was, since nothing could be read")
+        else:
+            self._file = ResultFile(self._path, inputs, self._force)
+
+    def open(self, failed: Callable[[], bool]) -> AbstractContextManager[IO[bytes]]:
+        return self._file.open(failed) if self._file else nullcontext(sys.stdout.buffer)
+
+
+def write_rows(noun: str, format: str, parts: Iterable[Slice], file: IO[bytes]) -> None:
+    if format == "table":
+        from richscan._cli.views import TABLES  # It loads rich.
+
+        TABLES[noun](parts, file)
+    else:
+        write = {"jsonl": write_jsonl, "csv": write_csv, "parquet": write_parquet}[format]
+        write(parts, file, REPLY_FIELDS if noun == "reply" else FIELDS)

@@ -6,22 +6,16 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any
 
+from richscan._archive.arguments import inputs_for, job_for
 from richscan._archive.engine.job import Batch
 from richscan._archive.engine.run import Choice, Results, run
-from richscan._archive.inputs.discover import Inputs
-from richscan._archive.inputs.selection import Selection
 from richscan._archive.output.writers import Slice, slices
 from richscan._archive.problems import missing_extra
-from richscan._archive.scan import job_for
 from richscan._cli.arguments import UsageError, policy_from, shapes_from
 from richscan._cli.destination import Destination
 from richscan._cli.progress import Progress
 
 _CONNECT_SECONDS = 10
-
-
-def inputs_from(arguments: Namespace, copies: bool = False) -> Inputs:
-    return Inputs(arguments.paths, Selection(arguments.exclude or (), copies=copies))
 
 
 def choice_from(arguments: Namespace) -> Choice:
@@ -49,7 +43,7 @@ def reading(
     arguments: Namespace, output: Destination, work: Callable[..., Results], copies: bool = False
 ) -> Iterator[tuple[Progress, Iterator[Batch]]]:
     """`work` takes the inputs, `jobs` and `executor`."""
-    inputs = inputs_from(arguments, copies)
+    inputs = inputs_for(arguments.paths, arguments.exclude, copies)
     output.keep_apart_from(inputs)
     with ExitStack() as stack:
         jobs, executor = arguments.jobs, None

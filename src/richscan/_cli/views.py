@@ -71,7 +71,7 @@ def _write_rows(
         screen.write(lines)
 
 
-def write_table(parts: Iterable[Slice], file: IO[bytes]) -> None:
+def _write_records(parts: Iterable[Slice], file: IO[bytes]) -> None:
     header = f"{'kind':{_KIND}}  {'status':{_STATUS}}  value"
     fields = ("kind", "value", "status", "reason", "origin", "tool", "outcome")
     _write_rows(parts, file, header, fields, _record_lines)
@@ -91,7 +91,7 @@ def _record_lines(screen: _Screen, *values: Any) -> Iterator[str]:
     yield from (" " * _VALUE_COLUMN + rest for rest in folded[1:])
 
 
-def write_sends(parts: Iterable[Slice], file: IO[bytes]) -> None:
+def _write_sends(parts: Iterable[Slice], file: IO[bytes]) -> None:
     header = f"{'time (UTC)':{_TIME}}  {'outcome':{_OUTCOME}}  source"
     fields = ("timestamp", "outcome", "value", "channel", "target", "model", "reason", "error")
     _write_rows(parts, file, header, fields, _send_lines)
@@ -110,7 +110,7 @@ def _send_lines(screen: _Screen, *values: Any) -> Iterator[str]:
     yield from screen.fold(indent, _RED, error)
 
 
-def write_replies(parts: Iterable[Slice], file: IO[bytes]) -> None:
+def _write_replies(parts: Iterable[Slice], file: IO[bytes]) -> None:
     fields = ("timestamp", "model", "text", "reasoning", "silent", "leaked", *_REPLY_LISTS)
     _write_rows(parts, file, f"{'time (UTC)':{_TIME}}  model", fields, _reply_lines)
 
@@ -132,6 +132,9 @@ def _reply_lines(screen: _Screen, *values: Any) -> Iterator[str]:
 
 def _when(time: str | None) -> str:
     return f"{time[:_TIME].replace('T', ' ') if time else '-':{_TIME}}"
+
+
+TABLES = {"directive": _write_records, "attachment": _write_sends, "reply": _write_replies}
 
 
 def write_reply_counts(

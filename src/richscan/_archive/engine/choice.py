@@ -31,6 +31,8 @@ class Choice:
         self._ranges: dict[str, list[tuple[str, str]]] = {}
         if kinds is not None:
             self._ranges["kind"] = [(Kind(kind).value,) * 2 for kind in strings("kinds", kinds)]
+        if unique:
+            self._ranges["status"] = [(one, one) for one in Status if one is not Status.DUPLICATE]
         if switch("rejected", rejected):
             self._ranges["status"] = [(Status.REJECTED, Status.REJECTED)]
         if since is not None or until is not None:

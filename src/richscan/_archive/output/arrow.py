@@ -1,12 +1,10 @@
 """Records as an Arrow stream and as Parquet, with no Python object for each."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from json import loads
 from typing import IO, Any
 
-from richscan._archive.output.earlier import MAKER
+from richscan._archive.output.result import MAKER
 from richscan._archive.output.writers import Slice
 from richscan._archive.problems import missing_extra
 from richscan._core.program import NUMBER_FIELDS

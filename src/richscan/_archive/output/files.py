@@ -1,7 +1,5 @@
 """Output files appear whole or not at all, and never in an input's place."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,9 +23,9 @@ _drafts: set[str] = set()
 
 def refuse_inputs(targets: Iterable[str], inputs: Inputs) -> None:
     """Raise if a target is one of the inputs, under any name."""
-    existing = {identity: target for target in targets if (identity := _identity(target))}
+    existing = {identity: target for target in targets if (identity := identity_of(target))}
     for file in inputs.files if existing else ():
-        identity = file.identity or _identity(0 if file.location == STDIN else file.location)
+        identity = file.identity or identity_of(0 if file.location == STDIN else file.location)
         if identity in existing:
             raise FileExistsError(f"{existing[identity]} is an input; write to another place")
 
@@ -35,7 +33,7 @@ def refuse_inputs(targets: Iterable[str], inputs: Inputs) -> None:
 def leave_out_own_output(output: IO[Any], inputs: Inputs) -> None:
     """`scan . > found.jsonl` finds its own empty output. Any other input there is a mistake."""
     try:
-        identity = _identity(output.fileno())
+        identity = identity_of(output.fileno())
     except OSError:
         return
     for file in [file for file in inputs.files if identity and file.identity == identity]:
@@ -44,7 +42,7 @@ def leave_out_own_output(output: IO[Any], inputs: Inputs) -> None:
         inputs.files.remove(file)
 
 
-def _identity(file: str | int) -> object:
+def identity_of(file: str | int) -> object:
     if isinstance(file, str) and is_fsspec_url(file):
         remote = _remote(file)
         if (path := remote.local_path(remote.path)) is None:

@@ -6,6 +6,8 @@ from typing import IO, NamedTuple
 
 from richscan._archive.output.writers import counted, printable
 
+Labels = Sequence[str | None]
+
 _OPENING = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -43,7 +45,7 @@ class Section(NamedTuple):
 
     title: str
     headings: Sequence[str]
-    rows: Sequence[tuple[Sequence[str | None], Sequence[Bar]]]
+    rows: Sequence[tuple[Labels, Sequence[Bar]]]
     note: str = ""
 
 
@@ -53,10 +55,10 @@ def caveats(errors: int) -> list[str]:
 
 
 def counts_section(
-    title: str, headings: Sequence[str], counts: Sequence[tuple[Sequence[str | None], int]]
+    title: str, headings: Sequence[str], counts: Sequence[tuple[Labels, int]], note: str = ""
 ) -> Section:
     most = max((count for _, count in counts), default=1)
-    return Section(title, headings, [(group, [Bar(f"{n:,}", n / most)]) for group, n in counts])
+    return Section(title, headings, [(row, [Bar(f"{n:,}", n / most)]) for row, n in counts], note)
 
 
 def write_html(
@@ -67,9 +69,9 @@ def write_html(
     lines += (f'<p class="warning">{_text(warning)}</p>' for warning in warnings)
     for section in sections:
         lines.append(f"<h2>{_text(section.title)}</h2>")
-        if section.note:
-            lines.append(f'<p class="note">{_text(section.note)}</p>')
-        lines += _table(section) if section.rows else ["<p>None.</p>"]
+        if note := section.note or "None." * (not section.rows):
+            lines.append(f'<p class="note">{_text(note)}</p>')
+        lines += _table(section) if section.rows else ()
     file.write("\n".join([*lines, "</html>\n"]).encode())
 
 

@@ -64,10 +64,11 @@ class ReplyTally:
     """For replies that are read with their reasoning."""
 
     def __init__(self, keys: tuple[str, ...]) -> None:
-        self._keys = keys
+        self._keys, self.total = keys, 0
         self._counts: defaultdict[Group, ReplyCounts] = defaultdict(ReplyCounts)
 
     def add(self, part: Slice) -> None:
+        self.total += part.stop - part.first
         facts = map(part.column, ("reasoning", "markup", "rejected", "leaked"))
         rows = zip(_groups(self._keys, part.column), *facts, strict=True)
         for groups, reasoning, markup, rejected, leaked in rows:

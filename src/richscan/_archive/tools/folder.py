@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import IO
 
 from richscan._archive.inputs.discover import STDIN, InputFile, Inputs
+from richscan._archive.inputs.selection import LeftOut
 from richscan._archive.output import files
 from richscan._archive.output.permissions import Permissions, make_folder
 from richscan._archive.problems import problem_from
@@ -30,6 +31,8 @@ class CopyFolder:
         self._earlier = self._read_manifest() if path else {}
         self._stamps = dict(self._earlier)
         self._inputs, self._permissions = inputs, Permissions()
+        if self._earlier:
+            self._leave_out_earlier_copies()
         targets = zip(inputs.files, _targets_in(path, inputs), strict=True) if path else ()
         self._copies = {file.name: (file, target) for file, target in targets}
         for _, target in () if force else self._copies.values():
@@ -79,6 +82,15 @@ class CopyFolder:
                 self._manifest, self._inputs.files, None, self._permissions
             ) as file:
                 file.write(json.dumps(stamps, indent=0, sort_keys=True).encode())
+
+    def _leave_out_earlier_copies(self) -> None:
+        """A second run finds them, if this folder lies in a folder of its input."""
+        inputs, copies = self._inputs, set[str]()
+        for root in {file.root for file in inputs.files if file.root and file.identity}:
+            below = os.path.relpath(os.path.realpath(self._folder), os.path.realpath(root))
+            copies.update(os.path.join(root, below, name) for name in self._earlier)
+        inputs.left_out += (LeftOut(f.name, "the output") for f in inputs.files if f.name in copies)
+        inputs.files = [file for file in inputs.files if file.name not in copies]
 
     def _read_manifest(self) -> dict[str, str | None]:
         with suppress(ValueError, TypeError):  # A damaged one vouches for nothing.

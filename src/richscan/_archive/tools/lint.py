@@ -7,18 +7,16 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import groupby, pairwise
 
+from richscan._archive.arguments import inputs_for, job_for, raising_problems, require_workers
 from richscan._archive.engine.job import Batch, Event, Job
 from richscan._archive.engine.reader import TaskReader
 from richscan._archive.engine.run import Results, run
-from richscan._archive.inputs.discover import Inputs, Paths, path_list
+from richscan._archive.inputs.discover import Inputs, Paths
 from richscan._archive.inputs.document import Place
-from richscan._archive.inputs.selection import Selection
-from richscan._archive.scan import job_for, raising_problems, require_workers
 from richscan._archive.shapes.custom import Shape
 from richscan._archive.tools.words import only_marked
 from richscan._core.backend import core
 from richscan._messages.lint import Finding, lint
-from richscan._model.arguments import strings
 from richscan._model.frozen import frozen
 from richscan._model.payload import Result
 from richscan._model.records import Problem
@@ -62,7 +60,7 @@ def lint_archive(
     """`lint` for each of the assistant's messages, lazily. The arguments are `scan_archive`'s."""
     require_workers(jobs, on_problem)
     job = job_for(policy, None, shapes)
-    inputs = Inputs(path_list(paths), Selection(strings("exclude", exclude)))
+    inputs = inputs_for(paths, exclude)
     batches = raising_problems(lint_files(inputs, job, jobs, executor), on_problem)
     return (finding for batch in batches for finding in batch.rows)
 

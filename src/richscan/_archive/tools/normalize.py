@@ -4,24 +4,23 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
+from richscan._archive.arguments import inputs_for, raising_problems, require_workers
 from richscan._archive.engine import workers
 from richscan._archive.engine.job import Batch, Event, Job
 from richscan._archive.engine.plan import plan_for
 from richscan._archive.engine.run import Results
 from richscan._archive.inputs.discover import InputFile, Inputs, Paths
 from richscan._archive.inputs.jsonl import Block, blocks
-from richscan._archive.inputs.selection import Selection
-from richscan._archive.inputs.window import Window, too_long
+from richscan._archive.inputs.window import too_long
 from richscan._archive.problems import NOTICES, BadInput, notice_problem, problem_from
-from richscan._archive.scan import raising_problems, require_workers
 from richscan._archive.shapes.words import OPENCLAW
-from richscan._archive.tools.copyable import in_tasks, open_copyable
+from richscan._archive.tools.copyable import Copier, in_tasks, open_copyable
 from richscan._archive.tools.folder import CopyFolder
 from richscan._archive.tools.numbers import Numbers
 from richscan._archive.tools.words import only_marked
 from richscan._core.backend import core
 from richscan._messages.normalize import normalize_message
-from richscan._model.arguments import strings, switch
+from richscan._model.arguments import switch
 from richscan._model.frozen import frozen
 from richscan._model.payload import Result
 from richscan._model.records import Problem
@@ -30,8 +29,6 @@ from richscan._model.stored import MARK
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
 Write = Callable[[bytes | bytearray | memoryview], object]
-
-_BLOCKS_A_BATCH = 32
 
 
 @frozen
@@ -65,7 +62,7 @@ def normalize_archive(
     require_workers(jobs, on_problem)
     if keep_media is not None:
         switch("keep_media", keep_media)
-    inputs = Inputs(paths, Selection(strings("exclude", exclude)))
+    inputs = inputs_for(paths, exclude)
     folder = CopyFolder(os.fsdecode(output), inputs, switch("force", force))
     results = normalize_files(inputs, folder, policy, keep_media, jobs)
     with closing(raising_problems(results, on_problem)) as batches:
@@ -89,66 +86,41 @@ def normalize_files(
         )
 
 
-class _Normalizer:
-    """One worker."""
-
+class _Normalizer(Copier):
     def __init__(self, job: Job, keep_media: bool | None, folder: CopyFolder) -> None:
-        self._job, self._keep_media, self._folder = job, keep_media, folder
+        super().__init__(folder)
+        self._job, self._keep_media = job, keep_media
         self._extractor = core.Extractor(plan_for(job))
-        self._window = Window()
-        self._batch = Batch()
-        self._name = ""
-        self._changed = 0
+
+    def copy(self, file: InputFile) -> Iterator[int]:
+        self._name, self._changed = file.name, 0
         # The lines of the file's messages that hold something and cannot be changed.
         self._left: list[int] = []
-
-    def copy_all(self, files: list[InputFile]) -> Iterator[Batch]:
-        for file in files:
-            self._name, self._changed, self._left, reported = file.name, 0, [], 0
-            try:
-                for consumed in self._copy_file(file):
-                    self._batch.size += consumed - reported
-                    reported = consumed
-                    yield self._flush()
-                self._batch.rows.append(
-                    Copy(file.name, self._folder.target_of(file), self._changed)
-                )
-            except (BadInput, MemoryError, OSError) as error:
-                self._batch.problems.append(self._folder.give_up(file, error))
-            self._batch.size += max(file.size - reported, 0)
-        yield self._flush()
-
-    def _flush(self) -> Batch:
-        batch, self._batch = self._batch, Batch()
-        return batch
-
-    def _copy_file(self, file: InputFile) -> Iterator[int]:
-        """With pauses that say how far it has read."""
         with (
             open_copyable(file, ("lines",)) as content,
-            self._folder.open(file, content.compression) as output,
+            self.folder.open(file, content.compression) as output,
         ):
-            self._window.open(content.readinto)
+            self.window.open(content.readinto)
             for _ in self._copy_lines(output.write):
                 yield content.consumed
-            if self._window.failure is not None:
-                cause = problem_from(self._window.failure, file.name)
+            if self.window.failure is not None:
+                cause = problem_from(self.window.failure, file.name)
                 raise BadInput(cause.reason, cause.message)
             if content.consumed < file.size:
                 raise BadInput(ProblemReason.CHANGED, "The file shrank while it was read.")
+        self.batch.rows.append(Copy(file.name, self.folder.target_of(file), self._changed))
 
     def _copy_lines(self, write: Write) -> Iterator[None]:
-        """Write the copy, with a pause now and then. What cannot be read is copied as it is."""
+        """Write the copy, with a pause after each block. What cannot be read is copied as it is."""
         extractor = self._extractor
         extractor.start_file(self._name, False)
-        for count, block in enumerate(blocks(self._window, spill=write), 1):
+        for block in blocks(self.window, spill=write):
             if block is None:
                 extractor.pass_line()
                 self._note(too_long("The line", extractor.line_feeds))
             else:
                 self._copy_block(block, write)
-            if count % _BLOCKS_A_BATCH == 0:
-                yield
+            yield
         extractor.end_file()
         list(self._take_messages())
         if self._left:
@@ -156,7 +128,7 @@ class _Normalizer:
             self._note(BadInput(ProblemReason.LEFT_IN, message, self._left[0]))
 
     def _copy_block(self, block: Block, write: Write) -> None:
-        data, position, copied = self._window.data, block.start, block.start
+        data, position, copied = self.window.data, block.start, block.start
         with memoryview(data) as view:
             while position < block.end:
                 position = self._extractor.lines(data, position, block.end, 0, False, block.is_last)
@@ -172,7 +144,7 @@ class _Normalizer:
         events = self._extractor.take_events()
         for event in map(Event._make, events.rows(Event._fields, 0, len(events))):
             if event.kind in NOTICES:
-                self._batch.problems.append(
+                self.batch.problems.append(
                     notice_problem(event.kind, event.file, event.line, event.value, event.number)
                 )
             elif event.kind.startswith("packed "):
@@ -188,7 +160,7 @@ class _Normalizer:
 
     def _normalized(self, message: Event) -> bytes | None:
         numbers, line = Numbers(), message.line
-        written = self._window.data[message.byte_start : message.byte_end]
+        written = self.window.data[message.byte_start : message.byte_end]
         policy = self._job.policy_for(message.store)
         keep_media = message.store == OPENCLAW if self._keep_media is None else self._keep_media
         try:
@@ -211,4 +183,4 @@ class _Normalizer:
         return new.encode(errors="backslashreplace")
 
     def _note(self, error: Exception) -> None:
-        self._batch.problems.append(problem_from(error, self._name))
+        self.batch.problems.append(problem_from(error, self._name))

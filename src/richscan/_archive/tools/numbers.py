@@ -1,7 +1,5 @@
 """JSON that is read and written again, with each number spelled as it was."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

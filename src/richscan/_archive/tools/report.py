@@ -5,49 +5,42 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, suppress
 from copy import copy
 from datetime import date
 from textwrap import shorten
 from typing import IO
 
+from richscan._archive.arguments import inputs_for, job_for, raising_problems, require_workers
 from richscan._archive.engine.job import Batch
 from richscan._archive.engine.run import Choice, Results, run
 from richscan._archive.inputs.discover import Inputs, Paths, is_fsspec_url
-from richscan._archive.inputs.selection import Selection
-from richscan._archive.output.earlier import require_replaceable
-from richscan._archive.output.files import (
-    ending_and_compression,
-    refuse_inputs,
-    size_of,
-    whole_file,
-)
 from richscan._archive.output.html import Bar, Section, caveats, counts_section, write_html
+from richscan._archive.output.result import ResultFile, ResultKept
 from richscan._archive.output.writers import Slice, counted, slices
-from richscan._archive.scan import job_for, raising_problems, require_workers
 from richscan._archive.shapes.custom import Shape
 from richscan._archive.tools.count import ReplyTally
-from richscan._model.arguments import strings, switch
+from richscan._model.arguments import switch
 from richscan._model.records import Problem
-from richscan._model.results import Reason
-from richscan._model.statuses import Outcome, Status
+from richscan._model.statuses import Outcome
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 _FAULTS = (
-    ("Replies that held markup", "markup", "replies", "Reasoning, tool calls or special tokens."),
-    ("Replies that held reasoning", "reasoning", "replies", ""),
-    (
-        "Replies whose hidden text reached the user", "leaked", "mirrored",
-        "Of the replies for which the store has a mirror of what was delivered.",
-    ),
-    ("Replies with no answer", "no_answer", "replies", "Only reasoning or a tool call."),
-)  # fmt: skip
-_SEND_FIELDS = ("timestamp", "status", "reason", "outcome", "error")
+    ("Replies that held markup: reasoning, tool calls or special tokens", "markup", "replies"),
+    ("Replies that held reasoning", "reasoning", "replies"),
+    ("Replies whose hidden text reached the user", "leaked", "mirrored"),
+    ("Replies with no answer, only reasoning or a tool call", "no_answer", "replies"),
+)
+_MIRRORED = "Of the replies for which the store has a record of what was delivered."
+_NO_MIRROR = "This is not known: the store has no record of what was delivered."
+_SEND_FIELDS = ("timestamp", "reason", "outcome", "error")
 # An error may name a file or quote a message. Without those, equal causes also count together.
 _PARTICULARS = re.compile(
-    r"""(?<!\w)(["'`]).*?\1(?!\w)|\S*[/\\]\S*|\S+\.[A-Za-z]\w{1,4}\b|\d{5,}"""
+    r"""(?<!\w)(["'`]).*?\1(?!\w)|\S*[/\\](?:[^:]*\.[A-Za-z]\w{1,4}\b)?\S*"""
+    r"|\S+\.[A-Za-z]\w{1,4}\b|\d{5,}"
 )
 _IN_JSON = re.compile(r'"(?:error|message)"\s*:\s*"([^"]+)')
+_UNRECORDED = "not recorded by the store"
 _LONGEST_CAUSE = 120
 _MOST_MODELS = 12
 
@@ -68,17 +61,13 @@ def report_archive(
 ) -> None:
     """Write the page to `output`. The keywords are those of `scan_archive`."""
     require_workers(jobs, on_problem)
-    report, path = Report(policy, shapes, since, until), os.fsdecode(output)
-    inputs = Inputs(paths, Selection(strings("exclude", exclude), copies=True))
-    refuse_inputs([path], inputs)
-    if not switch("force", force):
-        require_replaceable(path)
+    report, inputs = Report(policy, shapes, since, until), inputs_for(paths, exclude, copies=True)
+    result = ResultFile(os.fsdecode(output), inputs, switch("force", force))
 
     def results() -> Results:
         yield from report.read(inputs, jobs, executor)
-        if not (report.gave_only_errors and size_of(path)):
-            with whole_file(path, inputs.files, ending_and_compression(path)[1]) as file:
-                report.write(file)
+        with suppress(ResultKept), result.open(lambda: report.gave_only_errors) as file:
+            report.write(file)
 
     deque(raising_problems(results(), on_problem), maxlen=0)
 
@@ -111,13 +100,12 @@ class Report:
 
     @property
     def title(self) -> str:
-        replies = sum(counts.replies for _, counts in self._by_day.items())
-        return f"{counted(replies, 'reply')} and {counted(self._sends.total(), 'send')}"
+        return f"{counted(self._by_day.total, 'reply')} and {counted(self._sends.total(), 'send')}"
 
     @property
     def gave_only_errors(self) -> bool:
         lost = any(problem.line is None and not problem.warning for problem in self._problems)
-        return not self._files or (lost and not (self._sends or self._by_day.items()))
+        return lost and not (self._sends or self._by_day.total)
 
     def read(self, inputs: Inputs, jobs: int | None, executor: Executor | None) -> Results:
         """Its batches have each problem once, and no rows."""
@@ -141,33 +129,36 @@ class Report:
             [((name,), number) for name, number in counter.most_common()]
             for counter in (self._causes, self._outcomes)
         )
+        open_ends = self._outcomes[_UNRECORDED] + self._outcomes[Outcome.UNKNOWN]
+        doubt = f"The outcome of {counted(open_ends, 'send')} is not known: more may have failed."
         sections = [
             counts_section("Sends by outcome", ("outcome", "sends"), outcomes),
-            counts_section("Failed and refused sends", ("cause", "sends"), causes),
+            counts_section(
+                "Failed and refused sends", ("cause", "sends"), causes, doubt * bool(open_ends)
+            ),
             *(self._by_model_section(*fault) for fault in _FAULTS),
             self._by_day_section(),
         ]
+        days = sorted(filter(None, {*self._sends, *(day for (day,), _ in self._by_day.items())}))
+        period = f", from {days[0]} to {days[-1]}" if days else ""
         errors = sum(not problem.warning for problem in self._problems)
-        write_html(
-            self.title, f"In {counted(self._files, 'file')}", caveats(errors), sections, file
-        )
+        source = f"In {counted(self._files, 'file')}{period}"
+        write_html(self.title, source, caveats(errors), sections, file)
 
     def _add_replies(self, part: Slice) -> None:
         self._by_day.add(part)
         self._by_model.add(part)
 
     def _add_sends(self, part: Slice) -> None:
-        for time, status, reason, outcome, error in part.rows(_SEND_FIELDS):
-            if status == Status.DUPLICATE or reason == Reason.IN_REASONING:
-                continue
+        for time, reason, outcome, error in part.rows(_SEND_FIELDS):
             self._sends[time and time[:10]] += 1
-            self._outcomes[outcome or ("refused" if reason else "not recorded by the store")] += 1
+            self._outcomes[outcome or ("refused" if reason else _UNRECORDED)] += 1
             if outcome == Outcome.FAILED:
                 self._causes[_cause(error or "")] += 1
             elif reason and not outcome:
                 self._causes[f"Refused by the policy: {reason}"] += 1
 
-    def _by_model_section(self, title: str, fault: str, among: str, note: str) -> Section:
+    def _by_model_section(self, title: str, fault: str, among: str) -> Section:
         shares = [
             (group[0], getattr(counts, fault), total)
             for group, counts in self._by_model.items()
@@ -181,6 +172,7 @@ class Report:
             ((model or "unknown",), [Bar(f"{number:,} of {total:,}", number / total)])
             for model, number, total in shares
         ]
+        note = "" if among == "replies" else _MIRRORED if rows else _NO_MIRROR
         return Section(title, ("model", "replies"), rows, note)
 
     def _by_day_section(self) -> Section:

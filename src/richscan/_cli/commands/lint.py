@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 from functools import partial
 
+from richscan._archive.arguments import job_for
 from richscan._archive.output.writers import counted
-from richscan._archive.scan import job_for
 from richscan._archive.tools.lint import lint_files
 from richscan._cli.arguments import policy_from, shapes_from
 from richscan._cli.destination import Destination

@@ -3,16 +3,16 @@
 from argparse import Namespace
 from contextlib import closing
 
+from richscan._archive.arguments import inputs_for
 from richscan._archive.output.writers import counted
 from richscan._archive.tools.folder import CopyFolder
 from richscan._archive.tools.normalize import normalize_files
 from richscan._cli.arguments import policy_from
 from richscan._cli.progress import Progress
-from richscan._cli.reading import inputs_from
 
 
 def run(arguments: Namespace) -> int:
-    policy, inputs = policy_from(arguments), inputs_from(arguments)
+    policy, inputs = policy_from(arguments), inputs_for(arguments.paths, arguments.exclude)
     folder = CopyFolder(arguments.output, inputs, arguments.force)
     results = normalize_files(inputs, folder, policy, arguments.keep_media, arguments.jobs)
     with closing(results), closing(Progress(inputs, arguments, False)) as progress:

@@ -1,19 +1,23 @@
 """`richscan replies`."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import asdict
 from functools import partial
+from typing import IO
 
+from richscan._archive.arguments import job_for
 from richscan._archive.engine.run import run as read
-from richscan._archive.output.arrow import write_parquet
-from richscan._archive.output.writers import counted, slices, write_csv, write_json, write_jsonl
-from richscan._archive.scan import job_for
+from richscan._archive.output.writers import (
+    Slice,
+    counted,
+    slices,
+    write_json,
+)
 from richscan._archive.tools.count import ReplyTally
 from richscan._cli.arguments import UsageError, policy_from, shapes_from
-from richscan._cli.destination import Destination
+from richscan._cli.destination import Destination, write_rows
 from richscan._cli.reading import choice_from, reading
-from richscan._cli.views import write_replies, write_reply_counts
-from richscan._model.reply_rows import REPLY_FIELDS
 
 
 def run(arguments: Namespace) -> int:
@@ -32,20 +36,24 @@ def run(arguments: Namespace) -> int:
     )
     work = partial(read, job=job, choice=choice_from(arguments))
     with reading(arguments, output, work, arguments.unique) as (progress, batches):
-        parts = slices(batches)
         with output.open(progress.gave_only_errors) as file:
             if keys:
-                tally = ReplyTally(keys)
-                for part in parts:
-                    tally.add(part)
-                if format == "table":
-                    write_reply_counts(keys, tally.items(), file)
-                else:
-                    groups = [dict(zip(keys, g, strict=True)) | asdict(n) for g, n in tally.items()]
-                    write_json({"total": progress.rows, ",".join(keys): groups}, file)
-            elif format == "table":
-                write_replies(parts, file)
+                _write_counts(keys, format, slices(batches), file)
             else:
-                write = {"jsonl": write_jsonl, "csv": write_csv, "parquet": write_parquet}[format]
-                write(parts, file, REPLY_FIELDS)
+                write_rows("reply", format, slices(batches), file)
         return progress.summarize(counted(progress.rows, "reply"))
+
+
+def _write_counts(
+    keys: tuple[str, ...], format: str, parts: Iterable[Slice], file: IO[bytes]
+) -> None:
+    tally = ReplyTally(keys)
+    for part in parts:
+        tally.add(part)
+    if format == "table":
+        from richscan._cli.views import write_reply_counts  # It loads rich.
+
+        write_reply_counts(keys, tally.items(), file)
+    else:
+        groups = [dict(zip(keys, g, strict=True)) | asdict(n) for g, n in tally.items()]
+        write_json({"total": tally.total, ",".join(keys): groups}, file)

@@ -5,8 +5,8 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
+from richscan._archive.arguments import inputs_for, job_for
 from richscan._archive.output.writers import counted, printable
-from richscan._archive.scan import job_for
 from richscan._archive.tools.folder import CopyFolder
 from richscan._archive.tools.rewrite.change import Change
 from richscan._archive.tools.rewrite.rules import RewriteRules
@@ -15,11 +15,9 @@ from richscan._archive.tools.rewrite.secrets import masked
 from richscan._cli.arguments import UsageError, policy_from, shapes_from
 from richscan._cli.process import drop
 from richscan._cli.progress import Progress
-from richscan._cli.reading import inputs_from
 
 
 def run(arguments: Namespace) -> int:
-
     try:
         rules = RewriteRules(
             map=dict(arguments.map or ()),
@@ -34,7 +32,7 @@ def run(arguments: Namespace) -> int:
     if not (arguments.output or arguments.dry_run):
         raise UsageError("add --output DIR for the copies, or --dry-run")
     job = job_for(policy_from(arguments), None, shapes_from(arguments), tool_calls=True)
-    inputs = inputs_from(arguments, True)
+    inputs = inputs_for(arguments.paths, arguments.exclude, copies=True)
     folder = CopyFolder(None if arguments.dry_run else arguments.output, inputs, arguments.force)
     results = rewrite_files(inputs, folder, rules, job, arguments.jobs)
     listed, places = arguments.dry_run or not arguments.quiet, 0

@@ -1,7 +1,5 @@
 """How to write a new source into a directive. The scanner itself says whether it reads."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Edits to a text, and the same edits to that text as JSON has escaped it."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator

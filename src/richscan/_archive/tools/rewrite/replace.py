@@ -1,7 +1,5 @@
 """The edits that a file's changed sources call for in one text, and in the JSON inside it."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterator

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from richscan._archive.tools.rewrite.secrets import without_secrets
+from richscan._archive.tools.rewrite.secrets import is_secret, without_secrets
 from richscan._archive.tools.rewrite.sources import as_destination
 from richscan._model.arguments import switch
 from richscan._model.records import Record
@@ -66,4 +66,5 @@ class RewriteRules:
 
 
 def _is_url(source: str, record: Record) -> bool:
-    return record.kind is Kind.EMBED or has_scheme(source) is not None
+    is_relative = "://" not in source and is_secret(source)
+    return record.kind is Kind.EMBED or has_scheme(source) is not None or is_relative

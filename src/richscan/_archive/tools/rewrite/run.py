@@ -5,23 +5,22 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from tempfile import TemporaryDirectory
 
+from richscan._archive.arguments import inputs_for, job_for, raising_problems, require_workers
 from richscan._archive.engine import workers
 from richscan._archive.engine.job import Batch, Job
 from richscan._archive.engine.run import Results
 from richscan._archive.inputs.discover import InputFile, Inputs, Paths
-from richscan._archive.inputs.selection import Selection
 from richscan._archive.output.files import whole_file
-from richscan._archive.scan import job_for, raising_problems, require_workers
 from richscan._archive.shapes.custom import Shape
 from richscan._archive.tools.copyable import in_tasks, open_copyable
 from richscan._archive.tools.folder import CopyFolder
 from richscan._archive.tools.rewrite.change import Change
-from richscan._archive.tools.rewrite.copier import Copier
+from richscan._archive.tools.rewrite.copier import Rewriter
 from richscan._archive.tools.rewrite.splice import Plan
 from richscan._archive.tools.rewrite.strings import EDITABLE
 from richscan._archive.tools.rewrite.survey import NewSource, Survey
 from richscan._grammar.dialect import Dialect
-from richscan._model.arguments import strings, switch
+from richscan._model.arguments import switch
 from richscan._model.records import Problem
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
@@ -51,7 +50,7 @@ def rewrite_archive(
         raise ValueError("output must name a folder, unless this is a dry run")
     require_workers(jobs, on_problem)
     job = job_for(policy, dialect, shapes, tool_calls=True)
-    inputs = Inputs(paths, Selection(strings("exclude", exclude), copies=True))
+    inputs = inputs_for(paths, exclude, copies=True)
     path = None if dry_run or output is None else os.fsdecode(output)
     folder = CopyFolder(path, inputs, switch("force", force))
     results = rewrite_files(inputs, folder, new_source, job, jobs)
@@ -73,8 +72,8 @@ def rewrite_files(
         yield opening
         survey, tasks = Survey(files, job, new_source), in_tasks(files)
         yield from survey.make(inputs, tasks, jobs)
-        copier = Copier(survey, Plan(survey, job.policy) if survey.changes else None, folder)
-        yield from workers.run_locally(lambda: copier.copy_all, tasks, jobs)
+        plan = Plan(survey, job.policy) if survey.changes else None
+        yield from workers.run_locally(lambda: Rewriter(survey, plan, folder).copy_all, tasks, jobs)
 
 
 def _on_disk(file: InputFile, path: str) -> InputFile:

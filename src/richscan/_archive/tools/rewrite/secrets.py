@@ -10,6 +10,8 @@ from richscan._model.passwords import without_passwords
 _PLAIN = r"""[^\s\x00-\x1f\x7f"'`<>|\\()\[\]{},;&“”、。，（）]"""
 _AFTER_SCHEME = re.compile(
     rf"://(?:{_PLAIN}++|[,;](?!\w++://)|&(?!(?:quot|[lg]t|apos|#39|#x27);)|'(?=['\w%&@])"
+    # A query may have bars and quotes unescaped, before a further parameter.
+    r'|(?:\|[\w|,:.%-]{0,256}+|(?<==)"[\w. %-]{1,256}+")(?=&\w)'
     rf"|\\[&?=_*()~#]|[(\[{{](?:{_PLAIN}|[,;&'])*+[)\]}}])++"
 )
 _SCHEME = re.compile(r"(?i)[a-z][a-z0-9+]*?(?=https?\Z)(https?)\Z|([a-z][a-z0-9+]+)\Z")
@@ -21,12 +23,14 @@ _USER = re.compile(r"\A([^:/?#]+:[/\\]*+)[^/\\?#]*@")
 _PASSWORD = re.compile(r"://(?:[^/?#:@]*+:|[^/?#@]{20})")
 _TOKEN = re.compile(
     r"(?i)(?:(?<![a-z])(?:sig|sign|hm|oh|hdnts|code|pass|otp|sid|sas)|signature|token_*|secret|key"
-    r"|passw(?:or)?d|passcode|pwd|auth|authorization|credentials?|jwt|hmac|ticket|session_?id)\\?=."
+    r"|passw(?:or)?d|passcode|pwd|auth|authorization|credentials?|jwt|hmac|ticket|session_?id)"
+    r"(?:\[\d*\])?\\?=."
     # Whatever its name: a JSON Web Token, or a long run of letters and digits.
     r"|=(?-i:eyJ)|=(?=[a-z_]*+\d)\w{32}",
     re.ASCII,
 )
-_QUERY = re.compile(r"(://[^?#\s]*+[?#]).+")
+# A source may be a URL without a scheme or a host.
+_QUERY = re.compile(r"(://[^?#\s]*+[?#]|\?(?=[\w-]++=)).+")
 
 
 def secret_urls(text: str) -> Iterator[str]:

@@ -1,7 +1,5 @@
 """The sources of a run: what each becomes, its other spellings, and where a text repeats it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
