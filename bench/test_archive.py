@@ -114,10 +114,11 @@ def test_archive_attachments(backend, archive_of, meter, peers):
 
 @pytest.mark.parametrize("density", ["none", "real", "dense", "worst"])
 def test_archive_density(density, backend, native, archive_of, meter, peers):
-    archive = archive_of(density, "folder", share=0.1)
+    """The pure-Python backend gets a single copy of the transcripts."""
+    archive = archive_of(density, "folder", share=0.1 if backend is native else 0)
     rivals = peers.ripgrep(archive, 1) | peers.orjson(archive) if backend is native else {}
-    speeds = race(meter, backend, archive, 1, rivals, rounds=3)
-    meter.show("richscan scan, GB/s", f"{archive.size / 1e9:.2g} GB {density}, 1 thread", speeds)
+    speeds = race(meter, backend, archive, 1, rivals, rounds=3 if backend is native else 1)
+    meter.show("richscan scan, GB/s", f"{density}, 1 thread", speeds)
 
 
 @pytest.mark.parametrize("backend", ["native"], indirect=True)
@@ -136,7 +137,6 @@ def test_archive_of_short_lines(name, backend, meter, peers, quick, tmp_path):
     meter.show("richscan scan, GB/s", row, speeds)
 
 
-@pytest.mark.parametrize("backend", ["native"], indirect=True)
 def test_archive_start_up(backend, meter):
     def run():
         assert b'"kind":"embed"' in backend.python(*COMMAND, "--quiet", EXAMPLE)
@@ -144,9 +144,11 @@ def test_archive_start_up(backend, meter):
     bare = meter.clock(lambda: backend.python("-c", "pass"))
     seconds = meter.race("richscan scan", run, {"pass": bare}, rounds=21)
 
-    meter.show("Start-up, ms", "scan", {who: time * 1e3 for who, time in seconds.items()})
-    ratio = seconds["richscan scan"] / seconds["pass"]
-    meter.at_most("richscan scan examples/archive", "python -c pass", ratio, must=7)
+    milliseconds = {who: time * 1e3 for who, time in seconds.items()}
+    meter.show("Start-up, ms", f"scan, {backend.name}", milliseconds)
+    if backend.name == "native":
+        ratio = seconds["richscan scan"] / seconds["pass"]
+        meter.at_most("richscan scan examples/archive", "python -c pass", ratio, must=7)
 
 
 def check_memory(meter, backend, archive, label, stall=0):

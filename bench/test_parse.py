@@ -4,11 +4,14 @@ from functools import partial
 
 import pytest
 
+import richscan
 from bench.backends import OPENCLAW
 from bench.peers import NEW_OPENCLAW, OLD_OPENCLAW
 from bench.traffic import SCRIPTS
 
 OPENCLAWS = [OLD_OPENCLAW, NEW_OPENCLAW]
+# The default policy refuses a local file.
+LOCAL_FILES = richscan.Policy(unchecked_files=True)
 # The label, the peers of which the fastest counts, and the ratios that it must and should reach.
 TARGETS = {
     "real": ("parse, real messages", [*OPENCLAWS, "Hermes"], 22, 60),
@@ -24,7 +27,7 @@ FOR_OPENCLAW = (*FOR_HERMES, "tagged", "urls", "dialect")
 @pytest.mark.parametrize("name", [*TARGETS, "none", "paths", "dense", *SCRIPTS])
 def test_parse(name, backend, native, workload, meter, peers):
     messages, parse = workload(name), backend.core.parse
-    policy = OPENCLAW if name == "dialect" else backend.policy
+    policy = {"dialect": OPENCLAW, "paths": LOCAL_FILES}.get(name, backend.policy)
     for message in messages:
         reply = parse(message.text, policy)
         assert (reply.text, reply.reply_to_current) == (message.visible, message.tagged)

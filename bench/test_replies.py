@@ -1,4 +1,4 @@
-"""The whole `richscan replies` process on a folder of transcripts: speed and peak memory."""
+"""The whole `richscan replies` process on a folder of transcripts: peak memory."""
 
 import json
 from pathlib import Path
@@ -30,7 +30,7 @@ def count_replies(files):
 
 
 @pytest.fixture(scope="module")
-def archive(pytestconfig, quick, tmp_path_factory):
+def distinct_replies(pytestconfig, quick, tmp_path_factory):
     """Each repeat of the transcripts is set in another year, so that none is a copy."""
     folder, size = pytestconfig.option.transcripts, 500_000 if quick else DISTINCT_BYTES
     files, _ = own.sessions(folder, size) if folder else sessions.generate(size, "real")
@@ -47,19 +47,6 @@ def archive(pytestconfig, quick, tmp_path_factory):
     return archives.build(home, shifted, count_replies(files) * min(repeats, 80), 0, "folder")
 
 
-@pytest.mark.parametrize("backend", ["native"], indirect=True)
-def test_replies_speed(backend, archive, meter, peers):
-    def run():
-        assert backend.python(*COMMAND, "--jobs=2", archive.path).count(b"\n") == archive.records
-
-    seconds = meter.race(backend.name, run, peers.ripgrep(archive, 2), 7)
-
-    row = f"{archive.size / 1e9:.2g} GB folder, 2 threads"
-    speeds = {who: archive.size / time / 1e9 for who, time in seconds.items()}
-    meter.show("richscan replies, GB/s", row, speeds)
-    meter.at_least(f"richscan replies, {row}", "native", ["ripgrep"], must=0.25, goal=1)
-
-
 def check_memory(meter, backend, archive, label, stall=0):
     peak, rows = meter.once(lambda: backend.peak_memory(*COMMAND, archive.path, stall=stall))
     assert rows == archive.records
@@ -68,8 +55,9 @@ def check_memory(meter, backend, archive, label, stall=0):
 
 
 @pytest.mark.parametrize("backend", ["native"], indirect=True)
-def test_replies_memory(backend, archive, meter):
-    check_memory(meter, backend, archive, "slow consumer", stall=archive.size / 1e9 * 5)
+def test_replies_memory(backend, distinct_replies, meter):
+    stall = distinct_replies.size / 1e9 * 5
+    check_memory(meter, backend, distinct_replies, "slow consumer", stall)
 
 
 @pytest.mark.parametrize("backend", ["native"], indirect=True)

@@ -10,6 +10,7 @@ import pytest
 import richscan
 from bench.backends import Backend
 from bench.test_archive import archive_of  # noqa: F401
+from bench.test_replies import distinct_replies  # noqa: F401
 from bench.test_rewrite import copying, output  # noqa: F401
 from richscan._core import twin
 
@@ -84,7 +85,7 @@ def test_lint(backend, archive, one_copy, few, meter, peers):
     meter.at_least("richscan lint, folder", "native", ["ripgrep"], must=0.4, goal=1)
 
 
-def test_replies(backend, archive, one_copy, few, meter, peers):
+def test_replies(backend, distinct_replies, one_copy, few, meter, peers):  # noqa: F811
     def replies(chosen, folder, *options):
         return command(chosen or backend, "replies", folder, "--format=jsonl", *options)
 
@@ -92,11 +93,10 @@ def test_replies(backend, archive, one_copy, few, meter, peers):
     policy = richscan.Policy(unchecked_files=True, max_items=None)
     parsed = [richscan.parse(text, policy).text for text in assistants_texts(one_copy)]
     assert [json.loads(row)["text"] for row in rows] == parsed
-    # The archive repeats its conversations, and each reply counts once.
-    distinct = replies(backend, one_copy).count(b"\n")
+    archive = distinct_replies
 
     def work():
-        assert replies(backend, archive.path).count(b"\n") == distinct
+        assert replies(backend, archive.path).count(b"\n") == archive.records
 
     race(meter, "replies", archive, work, peers.ripgrep(archive, 2), few, replies)
     meter.at_least("richscan replies, folder", "native", ["ripgrep"], must=0.25, goal=1)
