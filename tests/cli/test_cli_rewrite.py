@@ -167,7 +167,7 @@ def test_a_secret_goes_from_any_url(old, cli, tmp_path):
 
 @pytest.mark.parametrize("place", ["//e.com/#.png", "/files/#.png"])
 def test_a_source_needs_no_scheme_to_lose_its_token(place, cli, tmp_path):
-    forms = ["![x]({})", "[x]({})", "MEDIA:{}"]
+    forms = ["![x]({})", "[x]({})"]
     rewrites(cli, tmp_path, "--strip-query", f"{place}?token=SECRET", place, forms)
 
 

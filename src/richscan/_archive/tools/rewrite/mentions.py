@@ -16,7 +16,7 @@ from richscan._archive.problems import BadInput, problem_from
 from richscan._archive.tools.copyable import open_copyable
 from richscan._archive.tools.rewrite.directives import KEYWORDS
 from richscan._archive.tools.rewrite.escapes import has_escapes, readings, unescape
-from richscan._archive.tools.rewrite.secrets import is_secret, secret_urls
+from richscan._archive.tools.rewrite.secrets import secret_urls
 from richscan._archive.tools.rewrite.strings import EDITABLE, Strings
 from richscan._core.backend import core
 from richscan._grammar.keywords import IMAGE, KEYWORD
@@ -132,7 +132,7 @@ def _after_keywords(text: str) -> Iterator[str]:
             source = found.value or ""
             if found.kind is Kind.MEDIA and "://" in source and has_scheme(source):
                 yield source.rstrip(".,;:!)]\"'*")
-            elif found.kind is Kind.MEDIA and (type_by_name(source)[0] or is_secret(source)):
+            elif found.kind is Kind.MEDIA and type_by_name(source)[0]:
                 yield source
 
 
