@@ -83,10 +83,13 @@ peers: $(VENV)/.tools
 package-check: $(VENV)/.package
 	$(BIN)/python -m pytest -q tests/packaging/check_installs.py
 
+# The dependencies come first, since one that has no wheel for this Python needs its own build tools.
+DEPENDENCIES = tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"]
 $(VENV)/.created: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) 'pip>=25.1'
-	$(PIP) --group build
+	$(BIN)/python -c 'import tomllib; print(*$(DEPENDENCIES), sep="\n")' > $(VENV)/requirements.txt
+	$(PIP) --group build -r $(VENV)/requirements.txt
 	@touch $@
 
 $(VENV)/.richscan: $(VENV)/.created $(SOURCES)
