@@ -1,6 +1,6 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
 # cython: annotation_typing=False, freethreading_compatible=True
-"""The native scanner. `richscan._core.twin` is its reference, file for file.
+"""The native scanner. `richscan._core.twin` is its reference.
 
 The parts are included rather than imported, so that the C compiler can inline across them.
 """
@@ -19,17 +19,22 @@ include "scan/array.pxi"
 include "scan/text.pxi"
 include "scan/blocks.pxi"
 include "scan/markdown.pxi"
-include "scan/grammar.pxi"
 include "scan/hits.pxi"
+include "scan/patterns.pxi"
+include "scan/grammar.pxi"
 include "scan/tags.pxi"
 include "scan/elements.pxi"
 include "scan/inline.pxi"
 include "scan/media.pxi"
 include "scan/loose.pxi"
 include "scan/standing.pxi"
+include "scan/prose.pxi"
 include "scan/silence.pxi"
 include "scan/scanner_state.pxi"
 include "scan/reasoning.pxi"
+include "scan/content.pxi"
+include "scan/sources.pxi"
+include "scan/joins.pxi"
 include "scan/scanner.pxi"
 include "python/objects.pxi"
 include "reply/directives.pxi"

@@ -30,6 +30,8 @@ cdef struct Cutter:
     bint swallowing
     bint lost_line
     bint on_closers_line
+    bint tight
+    bint after_a_letter
 
 
 cdef inline void open_cutter(Cutter *cutter, int width, bint utf8, bint whole) noexcept nogil:
@@ -128,13 +130,14 @@ cdef void end_line(Cutter *cutter, const Text *text, int64_t start, int64_t end)
 
 cdef inline int64_t add_whitespace(Cutter *cutter, Cursor *cursor, int64_t start) noexcept nogil:
     """Take the whitespace at `start` and return its end."""
-    cdef int64_t blanks_end
+    cdef int64_t blanks_end, first = start
     while True:
         blanks_end = skip_blanks(cursor, start)
         if blanks_end > start and not cutter.cutting:
             hold(cutter, cursor.text, start, blanks_end)
         start = skip_line_ending(cursor, blanks_end)
         if start == blanks_end:
+            cutter.tight &= start == first
             return start
         end_line(cutter, cursor.text, blanks_end, start)
 
@@ -168,7 +171,10 @@ cdef void add_text(Cutter *cutter, const Text *text, int64_t start, int64_t end)
     cdef uint32_t first
     if cutter.cutting and cutter.line_has_text:
         first = peek_character(&cursor, start, &size)
-        if not (is_one_of(first, b".,;:!?") or is_wide_punctuation(first)):
+        if not (
+            (cutter.tight and not (cutter.after_a_letter and is_letter(first)))
+            or is_one_of(first, b".,;:!?") or is_wide_punctuation(first)
+        ):
             write_space(cutter)
     cdef int64_t text_end = skip_whitespace_back(text, start, end)
     write(cutter, text, start, text_end)
@@ -192,7 +198,11 @@ cdef inline bint drops_nothing(const Cutter *cutter) noexcept nogil:
     return cutter.seen_text and not (cutter.cutting or cutter.swallowing)
 
 
-cdef inline void add_cut(Cutter *cutter) noexcept nogil:
+cdef inline void add_cut(Cutter *cutter, bint tight, bint after_a_letter) noexcept nogil:
+    """A `tight` one that touches the text on both sides leaves no space, but within a word."""
+    if not cutter.cutting:
+        cutter.tight, cutter.after_a_letter = cutter.output.count == cutter.kept, after_a_letter
+    cutter.tight &= tight
     if cutter.line_has_text or not cutter.past_first_line:
         drop_held(cutter, cutter.line_start)
     if cutter.only_bom:

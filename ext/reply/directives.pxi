@@ -69,12 +69,12 @@ cdef list scan_with(Grammar grammar, object data):
     cdef bint from_str = isinstance(data, str)
     view_text(data, &text, &view)
     open_scanner(&scanner, &grammar.rules)
-    # A lone closer takes back all before it, so there no batch would be certain.
-    if not grammar.rules.lone_closers:
-        scanner.most_hits = BATCH
+    scanner.most_hits = BATCH
     try:
         while scanner.position < text.end:
             run_scanner(&scanner, &text)
+            if retracts(&scanner):
+                del listed[:]
             keep_directives(&scanner)
             for index in range(scanner.hits.count):
                 listed.append(
@@ -88,19 +88,18 @@ cdef list scan_with(Grammar grammar, object data):
 
 def scan(data: str | Buffer, policy: Policy = DEFAULT_POLICY) -> list[Directive]:
     """Find every directive in a `str` or a buffer of UTF-8. Of a policy only its dialect counts."""
-    return scan_with(grammar_of(policy, FOR_SCAN), data)
+    return scan_with(<Grammar>grammar_in(policy, SCAN_SLOT), data)
 
 
 def candidates(data, policy, bint images, bint tool):
     """`scan`, with Markdown images as media, or by the narrower rules for a tool's text."""
-    return scan_with(
-        grammar_of(policy, FOR_TOOL if tool else FOR_IMAGES if images else FOR_SCAN), data
-    )
+    use = Use.TOOL if tool else Use.IMAGES if images else Use.SCAN
+    return scan_with(kept_grammar(Grammar, policy, use), data)
 
 
 def removed(bytes data not None, policy):
     """The spans that the dialect takes out: each `content`, `lone_closer` or other `markup`."""
-    cdef Grammar grammar = grammar_of(policy, FOR_PARSE)
+    cdef Grammar grammar = <Grammar>grammar_in(policy, PARSE_SLOT)
     cdef Text text = Text(data, 1, True, len(data), True)
     cdef Scanner scanner
     cdef const Hit *hit
@@ -116,7 +115,7 @@ def removed(bytes data not None, policy):
             if hit.kind in (CONTENT, LONE_CLOSER):
                 role = "content" if hit.kind == CONTENT else "lone_closer"
                 spans.append((role, hit.start, hit.end))
-            elif hit.kind in (MARKUP, SILENCE) or is_element_tag(hit):
+            elif hit.kind in (MARKUP, TAG_CLOSER, SILENCE, FRAGMENT) or is_element_tag(hit):
                 spans.append(("markup", hit.start, hit.end))
         return spans
     finally:

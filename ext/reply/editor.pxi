@@ -1,10 +1,12 @@
 # Joins the scanner, the draft and the cutter: each hit is judged, and then cut or left.
 
+from richscan._grammar.keywords import JOINER
 from richscan._policy import verdicts
 from richscan._policy.verdicts import Fate
 
 cdef object SOURCE_FORM = verdicts.SOURCE, IMAGE_FORM = verdicts.IMAGE, EMBED_FORM = verdicts.EMBED
-cdef object GOES = Fate.GOES
+cdef object PICTURE_FORM = verdicts.PICTURE
+cdef object GOES = Fate.GOES, STAYS = Fate.STAYS, BECOMES_A_LINK = Fate.BECOMES_A_LINK
 
 
 cdef struct Editor:
@@ -40,9 +42,19 @@ cdef int64_t caller_index(Editor *editor, const Text *text, int64_t position) no
     return editor.characters
 
 
-cdef inline void cut(Editor *editor, const Text *text, const Hit *hit) noexcept:
-    add_text(&editor.cutter, text, editor.done, hit.cut_start)
-    add_cut(&editor.cutter)
+cdef inline void keep_text(Editor *editor, const Text *text, int64_t end) noexcept:
+    add_text(&editor.cutter, text, editor.done, end)
+    editor.done = max(editor.done, end)
+
+
+cdef inline void cut(Editor *editor, const Text *text, const Hit *hit, const Rules *rules) noexcept:
+    cdef uint32_t before = unit(text, hit.cut_start - 1) if hit.cut_start else c'<'
+    cdef bint tight = hit.kind == MARKUP and rules.markup[hit.tag].tight
+    keep_text(editor, text, hit.cut_start)
+    # After these, what follows could complete a marker.
+    tight &= editor.cutter.cutting or before not in (c'!', c'[', c'<', c'|')
+    add_cut(&editor.cutter, tight, is_letter(before))
+    editor.cutter.on_closers_line |= hit.kind == LONE_CLOSER
     editor.done = hit.cut_end
 
 
@@ -53,30 +65,29 @@ cdef inline int add_string(Editor *editor, list segments) except -1:
     return 0
 
 
-cdef bint show(
-    Editor *editor, const Text *text, const Hit *hit, Draft draft, list placed
-) except -1:
-    """Have one item judged. True if it stays in the text."""
+cdef object show(Editor *editor, const Text *text, const Hit *hit, Draft draft, list placed):
+    """Have one item judged, and give its fate."""
     cdef Cursor cursor = Cursor(text, hit.end, False)
     cdef int64_t start = caller_index(editor, text, hit.start)
+    cdef bint doubted = hit.in_reasoning & DOUBTED != 0, veiled = hit.in_reasoning & VEILED != 0
     alt = ""
     if hit.kind == IMAGE:
         alt_end = skip_link_text(&cursor, hit.start + 1)
         alt = substring(text, hit.start + 2, alt_end, editor.from_str)
-    if draft.doubted is not None and not hit.in_reasoning:
+    # What waited comes first, once it is clear that nothing has to wait.
+    if draft.doubted is not None and not doubted and hit.kind != PICTURE:
         draft.end_doubt(False, placed)
-    form = SOURCE_FORM if hit.kind == MEDIA else IMAGE_FORM if hit.kind == IMAGE else EMBED_FORM
-    return GOES is not draft.take(
+    form = SOURCE_FORM if hit.kind == MEDIA else IMAGE_FORM if hit.kind == IMAGE \
+        else EMBED_FORM if hit.kind == EMBED else PICTURE_FORM
+    return draft.take(
         form, substring(text, hit.value_start, hit.value_end, editor.from_str), alt, start,
-        caller_index(editor, text, hit.end), hit.in_reasoning, False, placed,
+        caller_index(editor, text, hit.end), doubted, veiled, placed,
     )
 
 
-cdef bint goes(
-    Editor *editor, const Text *text, const Hit *hit, Draft draft, list placed
-) except -1:
+cdef object fate_of(Editor *editor, const Text *text, const Hit *hit, Draft draft, list placed):
     """Tell the draft of a hit. Into `placed` goes what takes its place."""
-    cdef bint stays = True
+    cdef bint goes = False
     cdef int index
     cdef Grammar grammar = <Grammar>draft.grammar
     if hit.kind == TAG:
@@ -84,34 +95,60 @@ cdef bint goes(
     elif hit.kind == MEDIA:
         for index in range(hit.line_hits):
             if hit[index].kind == MEDIA:
-                stays &= show(editor, text, hit + index, draft, placed)
-        return not stays
-    elif hit.kind in (EMBED, IMAGE):
-        return not show(editor, text, hit, draft, placed)
-    elif hit.kind == CONTENT:
-        placed.append(hidden_of(grammar, hit, text, hit.start, hit.end, editor.from_str))
-    elif hit.kind == SILENCE and draft.silence_token is None:
-        draft.silence_token = grammar.tokens[hit.tag]
-    elif hit.kind == LONE_CLOSER:
-        draft.note_lone_closer()
-    if hit.kind in (CONTENT, LONE_CLOSER, OPENER):
-        name = grammar.elements[hit.tag]
-        draft.note_markup(name, grammar.rules.elements[hit.tag].role == HIDDEN and ":" not in name)
-    return True
+                goes |= show(editor, text, hit + index, draft, placed) is GOES
+        return GOES if goes else STAYS
+    elif hit.kind in (EMBED, IMAGE, PICTURE):
+        return show(editor, text, hit, draft, placed)
+    elif hit.kind == SILENCE:
+        draft.silence_token = draft.silence_token or grammar.tokens[hit.tag]
+    elif hit.kind != TAG_CLOSER and hit.tag >= 0:
+        if hit.kind == CONTENT:
+            placed.append(hidden_of(grammar, hit, text, hit.start, hit.end, editor.from_str))
+        elif hit.kind == LONE_CLOSER:
+            draft.note_lone_closer()
+        draft.note_markup(grammar.markup_names[hit.tag], leaves_no_answer(&grammar.rules, hit))
+    return GOES
+
+
+cdef inline bint leaves_no_answer(const Rules *rules, const Hit *hit) noexcept:
+    cdef int role = rules.markup[hit.tag].role
+    return (hit.kind == OPENER and role == CALL) \
+        or (hit.kind == FRAGMENT and role in (CALL, REASONING))
+
+
+cdef inline int edit_hit(
+    Editor *editor, const Text *text, const Hit *hit, Draft draft, list placed
+) except -1:
+    if hit.kind in (DISARMED, DISARMED_IF_FIRST):
+        keep_text(editor, text, hit.start)
+        if hit.kind == DISARMED or not editor.cutter.line_has_text:
+            keep_text(editor, text, hit.end)
+            placed.append(JOINER)
+        return 0
+    fate = fate_of(editor, text, hit, draft, placed)
+    # A tag between two sources has gone with them.
+    if fate is GOES and hit.cut_end >= editor.done:
+        cut(editor, text, hit, &(<Grammar>draft.grammar).rules)
+    elif fate is BECOMES_A_LINK:
+        keep_text(editor, text, hit.start)
+        editor.done = hit.start + 1
+        # Without its `!` it must not join what precedes it.
+        if hit.start and unit(text, hit.start - 1) in (c'!', c'['):
+            placed.append(JOINER)
+    return 0
 
 
 cdef inline object hidden_of(
     Grammar grammar, const Hit *hit, const Text *text, int64_t start, int64_t end, bint from_str
 ):
     return new_hidden(
-        grammar.elements[hit.tag], substring(text, start, end, from_str),
-        grammar.rules.elements[hit.tag].role == REASONING,
+        grammar.markup_names[hit.tag], substring(text, start, end, from_str),
+        grammar.rules.markup[hit.tag].role == REASONING,
     )
 
 
 cdef retract(Editor *editor, const Text *text, const Hit *hit, Draft draft, list segments):
-    add_text(&editor.cutter, text, editor.done, hit.start)
-    editor.done = hit.start
+    keep_text(editor, text, hit.start)
     add_string(editor, segments)
     start_over(&editor.cutter)
     if editor.streams:
@@ -133,23 +170,20 @@ cdef int edit(
         hit = hit_at(scanner, index)
         if hit.kind == RETRACTION:
             retract(editor, text, hit, draft, segments)
-        # A tag between two sources has gone with them.
-        elif goes(editor, text, hit, draft, placed) and hit.start >= editor.done:
-            cut(editor, text, hit)
-            editor.cutter.on_closers_line |= hit.kind == LONE_CLOSER
-            if placed:
-                add_string(editor, segments)
-                segments += placed
-                del placed[:]
-    add_text(&editor.cutter, text, editor.done, end)
-    editor.done = max(editor.done, end)
+        else:
+            edit_hit(editor, text, hit, draft, placed)
+        if placed:
+            add_string(editor, segments)
+            segments += placed
+            del placed[:]
+    keep_text(editor, text, end)
     if text.final:
         add_end(&editor.cutter)
     if draft is not None:
         draft.note_progress(
             editor.cutter.seen_text,
             scanner.element != NO_ELEMENT
-            and scanner.rules.elements[scanner.element].role == REASONING,
+            and scanner.rules.markup[scanner.element].role == REASONING,
         )
     return add_string(editor, segments)
 
@@ -177,7 +211,7 @@ cdef list edit_whole(Scanner *scanner, const Text *text, bint from_str, bint las
             if hit.kind == LONE_CLOSER:
                 if hit.start > start:
                     segments.append(hidden_of(draft.grammar, hit, text, start, hit.start, from_str))
-                editor.done, start = hit.start, hit.end
+                editor.done, start = hit.cut_start, hit.end
     try:
         edit(&editor, scanner, first, text, draft, segments)
     finally:

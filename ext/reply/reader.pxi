@@ -22,10 +22,7 @@ cdef object read_message(
         if not scanner.hits.count and type(message) is str and is_spoken(&grammar.rules, text):
             return text_reply(message)
         draft = Draft(policy, grammar)
-        # Half a closer at a cut puts in doubt what came before it.
-        last = not (cut_off and scanner.closed_alone)
-        segments = edit_whole(&scanner, text, from_str, last, draft)
-        settle_doubt(&scanner, True, draft, segments)
+        segments = edit_whole(&scanner, text, from_str, True, draft)
         draft.conclude()
         return draft.reply(draft.release(segments, True, True))
     finally:
@@ -36,40 +33,16 @@ cdef inline bint is_spoken(const Rules *rules, const Text *text) noexcept nogil:
     return is_plainly_spoken(rules, text) or whole_silence(rules, text) < 0
 
 
-cdef inline int64_t plain_length(const Rules *rules, const Text *text) noexcept nogil:
-    if not rules.extended:
-        return find(text, rules.markers, 0, text.end)
-    return find_pair(text, &rules.starts, 0, text.end)
-
-
-cdef Py_ssize_t parse_grammar_offset = rs_slot_offset(Policy._native_parse_grammar)
-
-
-cdef inline PyObject *parse_grammar_of(object policy) except NULL:
-    """Borrowed from a slot that is filled once, so that threads which share a policy only read."""
-    # Not `isinstance`, which believes a mock or a proxy.
-    if not PyObject_TypeCheck(policy, <PyTypeObject *>policy_type):
-        raise TypeError(f"policy must be a Policy, not {type(policy).__name__}")
-    cdef PyObject **slot = slot_at(policy, parse_grammar_offset)
-    if slot[0] == NULL:
-        grammar = grammar_of(policy, FOR_PARSE)
-        with cython.critical_section(policy):
-            if slot[0] == NULL:
-                fill(policy, parse_grammar_offset, grammar)
-        rs_count_lazily(policy)
-    return slot[0]
-
-
 cdef inline object parse_with(object text, object policy):
     cdef Text viewed
     cdef Py_buffer view
-    cdef PyObject *grammar = parse_grammar_of(policy)
+    cdef PyObject *grammar = grammar_in(policy, PARSE_SLOT)
     cdef const Rules *rules = &(<Grammar>grammar).rules
     cdef int64_t clear = 0
     view_text(text, &viewed, &view)
     # The common message has no marker, and is done before a scanner could be set up.
     if type(text) is str and viewed.end < LONG_SCAN and not rules.starts_in_reasoning:
-        clear = plain_length(rules, &viewed)
+        clear = find_trigger(&viewed, rules.in_text, 0, viewed.end)
         if clear == viewed.end and is_spoken(rules, &viewed):
             return text_reply(text)
     try:
@@ -82,7 +55,7 @@ cdef object parse_partial(object text, object policy):
     cdef Text viewed
     cdef Py_buffer view
     cdef Array data
-    cdef Grammar grammar = <Grammar>parse_grammar_of(policy)
+    cdef Grammar grammar = <Grammar>grammar_in(policy, PARSE_SLOT)
     if isinstance(text, str):
         text = str.removesuffix(text, "\r")
     view_text(text, &viewed, &view)
@@ -116,7 +89,9 @@ cdef rs_call general_call_of_parse = rs_swap_call(globals()["parse"], call_parse
 
 
 def new_draft(policy, ledger=None, DraftMarks marks=None, bint tool=False):
-    return Draft(policy, grammar_of(policy, FOR_TOOL if tool else FOR_PARSE), ledger, marks)
+    grammar = kept_grammar(Grammar, policy, Use.TOOL) if tool \
+        else <Grammar>grammar_in(policy, PARSE_SLOT)
+    return Draft(policy, grammar, ledger, marks)
 
 
 @cython.final

@@ -92,6 +92,7 @@ cdef class Reader:
     # The length of the data when it was last scanned, and when its start was last dropped.
     cdef int64_t tried
     cdef int64_t kept
+    cdef int64_t chunk_start
     # The length of the data after the line break that `boundary` last added.
     cdef int64_t added_break
     # Tests lower this, so that short texts are forgotten too.
@@ -108,11 +109,11 @@ cdef class Reader:
     cdef bint busy
 
     def __cinit__(self):
-        self.policy, self.grammar = default_policy, <Grammar>parse_grammar_of(default_policy)
+        self.policy, self.grammar = default_policy, <Grammar>grammar_in(default_policy, PARSE_SLOT)
         self._forget_every = FORGET_EVERY
 
     def __init__(self, policy=DEFAULT_POLICY, *, hold=0):
-        cdef Grammar grammar = <Grammar>parse_grammar_of(policy)
+        cdef Grammar grammar = <Grammar>grammar_in(policy, PARSE_SLOT)
         with cython.critical_section(self):
             if self.started or self.draft is not None:
                 raise RuntimeError("a stream cannot be started twice")
@@ -145,13 +146,13 @@ cdef class Reader:
             view_text(chunk, &text, &view)
             try:
                 self.accept(is_str)
+                self.chunk_start = self.data.count
                 append_utf8(&self.data, &text)
             finally:
                 release_text(&view)
             # If this raises, it stays closed: what was scanned and not yet cut would come out raw.
             self.broken = True
-            segments = self.read_prose(chunk) if self.is_prose() \
-                else self.read(False) if self.worth_reading() else []
+            segments = self.read(chunk, False) if self.worth_reading() else []
             self.broken = False
             return segments
         finally:
@@ -184,7 +185,7 @@ cdef class Reader:
         try:
             if not self.closed:
                 self.scanner.cut_off = self.aborted = cut_off
-            return self.read(True) if self.is_open() else []
+            return self.read(None, True) if self.is_open() else []
         finally:
             self.closed = True
             if not self.paused:
@@ -209,7 +210,8 @@ cdef class Reader:
             self.started = True
             open_scanner(&self.scanner, &self.grammar.rules)
             open_editor(&self.editor, NULL, is_str)
-            self.held = self.grammar.rules.extended or self.draft is not None
+            self.held = self.grammar.rules.markup_count or self.grammar.rules.token_count \
+                or self.draft is not None
             grow(&self.data, USUAL_REPLY, 1)
         elif is_str != self.editor.from_str:
             raise TypeError("a stream takes either str or bytes, not both")
@@ -226,35 +228,14 @@ cdef class Reader:
         return False
 
     @cython.final
-    cdef inline bint is_prose(self) noexcept:
-        """Whether the new data merely goes on with the text, as most chunks do."""
-        cdef Text text = Text(self.data.items, 1, True, self.data.count, False)
-        cdef int64_t start = self.scanner.position
-        if not self.scanner.opening < start == self.tried < text.end < start + LONG_WAIT \
-                or self.held or self.data.failed or finished_end(&self.data) != text.end:
-            return False
-        if self.grammar.rules.extended and not self.is_plain_to_the_dialect(&text):
-            return False
-        start = next_marker(&self.scanner, &text, start)
-        # Within a line, an "m" can start no directive.
-        return start == text.end or (
-            text.end - start < KEYWORD_LENGTH and is_letter(unit(&text, start))
-            and not leads(&self.scanner, &text, start)
-        )
+    cdef inline bint is_prose(self, const Text *text) noexcept:
+        """Whether the chunk that was scanned merely goes on with the text, as most do."""
+        return not (text.final or self.held or self.scanner.hits.count) \
+            and self.scanner.opening < self.editor.done == self.chunk_start < text.end \
+            and self.data.count == text.end == certain_end(&self.scanner, text)
 
     @cython.final
-    cdef bint is_plain_to_the_dialect(self, const Text *text) noexcept:
-        cdef int64_t start = self.scanner.position
-        if find_pair(text, &self.grammar.rules.starts, start, text.end) < text.end:
-            return False
-        self.scanner.position = text.end
-        cdef bint certain = certain_end(&self.scanner, text) == text.end
-        self.scanner.position = start
-        return certain
-
-    @cython.final
-    cdef inline list read_prose(self, object chunk):
-        cdef Text text = Text(self.data.items, 1, True, self.data.count, False)
+    cdef inline list read_prose(self, object chunk, Text text):
         cdef Cutter *cutter = &self.editor.cutter
         cdef int64_t start = self.editor.done
         if type(chunk) is not str or not drops_nothing(cutter):
@@ -263,7 +244,7 @@ cdef class Reader:
         elif not passes_whole(cutter, &text, start):
             add_text(cutter, &text, start, text.end)
             chunk = take_around(cutter, chunk, text.end - start)
-        self.scanner.position = self.editor.done = text.end
+        self.editor.done = text.end
         self.end_chunk(&text)
         return [] if chunk is None else [chunk]
 
@@ -275,11 +256,13 @@ cdef class Reader:
         )
 
     @cython.final
-    cdef inline list read(self, bint final):
+    cdef inline list read(self, object chunk, bint final):
         if self.data.failed:
             raise MemoryError
         cdef Text text = self.text_so_far(final)
         run_scanner(&self.scanner, &text)
+        if self.is_prose(&text):
+            return self.read_prose(chunk, text)
         if self.pauses and self.meets_a_file(&text):
             self.paused = True
             return []
@@ -312,8 +295,7 @@ cdef class Reader:
             if final:
                 draft.conclude()
             segments = draft.release(segments, final, has_ended_its_word(&self.editor.cutter))
-            self.held = draft.holds_back() or self.scanner.element != NO_ELEMENT \
-                or self.editor.done < self.scanner.position
+            self.held = draft.holds_back()
             release(&self.scanner.hits)
         if not final:
             self.end_chunk(&text)

@@ -44,3 +44,10 @@ cdef inline void release(Array *array) noexcept nogil:
         PyMem_RawFree(array.items)
         array.items = NULL
     array.count = array.capacity = 0
+
+
+cdef void *allocate(Py_ssize_t count, size_t size) except NULL:
+    cdef void *memory = PyMem_RawCalloc(count + 1, size)
+    if memory == NULL:
+        raise MemoryError
+    return memory

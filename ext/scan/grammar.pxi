@@ -1,11 +1,18 @@
-# The table of tags and a dialect, compiled into rules that can be read without the GIL.
+# A compiled syntax, in the form in which the scanner reads it without the GIL.
 
-from richscan._grammar.dialect import MOST_NAMES, PROTOCOL, Role, elements_of, tags_of
-from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
+from richscan._core.grammars import Use, kept_grammar
+from richscan._grammar import compile as compiled, rows, triggers
 from richscan._model.results import Kind
+from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 cdef enum:
     LONGEST_NAME = 64
+    SET_WORDS = 4
+
+cdef int REASONING = rows.Role.REASONING, CALL = rows.Role.CALL, WRAPPER = rows.Role.WRAPPER
+cdef int GUARDED = rows.Counts.GUARDED, AS_A_TOKEN = rows.Counts.TOKEN, GLUED = rows.Counts.GLUED
+cdef int ANYWHERE = rows.Counts.ANYWHERE, NEVER = rows.Counts.NOWHERE
+cdef int ONLY_AFTER_REASONING = rows.Counts.AFTER_REASONING
 
 # What a tag does to the reply.
 cdef enum Effect:
@@ -13,18 +20,6 @@ cdef enum Effect:
     SETS_VOICE
     SETS_CURRENT
     SETS_TARGET
-
-cdef enum ElementRole:
-    REASONING
-    HIDDEN
-    WRAPPER
-
-# The grammars that a policy keeps.
-cdef enum Use:
-    FOR_SCAN
-    FOR_IMAGES
-    FOR_TOOL
-    FOR_PARSE
 
 
 cdef struct Name:
@@ -43,35 +38,81 @@ cdef struct TagRule:
     bint may_lack_brackets
 
 
-cdef struct ElementRule:
+cdef struct RuleSet:
+    uint64_t words[SET_WORDS]
+
+
+cdef struct MarkupRule:
+    int role
+    int counts
+    bint json
+    bint tight
+    bint has_closers
+    RuleSet closers
+    RuleSet ended_by
+
+
+cdef struct ElementName:
     Name name
     # A block in square brackets has a name after its colon too.
     Name value
-    ElementRole role
+    int rule
 
 
 cdef struct Rules:
     TagRule *tags
-    ElementRule *elements
+    MarkupRule *markup
+    # The blocks come first.
+    ElementName *elements
     Name *tokens
+    Delimiters delimiters
     int tag_count
+    int markup_count
+    int block_count
     int element_count
     int token_count
+    RuleSet wrappers
     bint embeds
     bint remote_images
     bint local_images
-    bint blocks
-    bint special_tokens
+    bint guards_images
     bint loose_media
     bint lone_closers
     bint starts_in_reasoning
-    # The dialect has more than tags.
-    bint extended
     rs_pattern markers
-    # The first two characters of what it has.
-    rs_pairs starts
     # The letters that a silence token starts with, one bit each.
     uint32_t initials
+    # For the units of a `str`, and for UTF-8.
+    rs_triggers in_text[2]
+    rs_triggers in_content[2]
+
+
+cdef inline bint has_rule(const RuleSet *rules, int rule) noexcept nogil:
+    return rules.words[rule >> 6] >> (rule & 63) & 1
+
+
+cdef inline void put_rule(RuleSet *rules, int rule, bint is_in) noexcept nogil:
+    rules.words[rule >> 6] &= ~(<uint64_t>1 << (rule & 63))
+    rules.words[rule >> 6] |= <uint64_t>is_in << (rule & 63)
+
+
+cdef inline void put_rules(RuleSet *rules, const RuleSet *others, bint are_in) noexcept nogil:
+    cdef int word
+    for word in range(SET_WORDS):
+        rules.words[word] &= ~others.words[word]
+        rules.words[word] |= others.words[word] * are_in
+
+
+cdef inline bint has_any_rule(const RuleSet *rules) noexcept nogil:
+    return rules.words[0] | rules.words[1] | rules.words[2] | rules.words[3] != 0
+
+
+cdef RuleSet rule_set(object bits) except *:
+    cdef RuleSet rules
+    cdef int word
+    for word in range(SET_WORDS):
+        rules.words[word] = bits >> 64 * word & 0xFFFFFFFFFFFFFFFF
+    return rules
 
 
 cdef dict EFFECTS = {
@@ -80,10 +121,11 @@ cdef dict EFFECTS = {
     Kind.REPLY_TO_CURRENT: SETS_CURRENT,
     Kind.REPLY_TO: SETS_TARGET,
 }
-cdef dict ROLES = {Role.REASONING: REASONING, Role.HIDDEN: HIDDEN, Role.WRAPPER: WRAPPER}
 
 
 cdef int spell(Name *name, str written) except -1:
+    cdef int index
+    cdef uint8_t character
     if len(written) > LONGEST_NAME or not written.isascii():
         raise ValueError(f"{written!r} is too long for a name, or not ASCII")
     name.length = len(written)
@@ -117,51 +159,39 @@ cdef inline uint32_t initial_bit(uint32_t character) noexcept nogil:
     return <uint32_t>is_letter(character) << (character & 31)
 
 
-cdef void *allocate(Py_ssize_t count, size_t size) except NULL:
-    cdef void *memory = PyMem_RawCalloc(count + 1, size)
-    if memory == NULL:
-        raise MemoryError
-    return memory
-
-
 @cython.final
 cdef class Grammar:
-    """What a scanner looks for. A tool's text has only `MEDIA:` lines and the tags for tools."""
+    """What a scanner looks for."""
 
     cdef Rules rules
     # A hit's `tag` indexes one of these.
     cdef readonly tuple tags
-    cdef readonly tuple elements
     cdef readonly tuple tokens
+    cdef tuple markup_names
     cdef tuple kinds
 
-    def __cinit__(self, dialect, bint images, bint tool, bint local_images=False):
+    def __cinit__(self, dialect, bint images, bint tool, bint local=False, bint guards=False):
         cdef Rules *rules = &self.rules
-        if tool:
-            dialect, images, local_images = PROTOCOL, False, False
-        self.read_tags(tuple([tag for tag in tags_of(dialect) if tag.in_tools or not tool]))
-        self.read_elements(elements_of(dialect))
-        if len(dialect.silent) > MOST_NAMES:
-            raise ValueError("too many silence tokens")
-        self.read_tokens(tuple(sorted(dialect.silent, key=len_then_name, reverse=True)))
-        rules.embeds, rules.remote_images, rules.local_images = not tool, images, local_images
-        rules.markers = RS_MARKER_OR_IMAGE if images or local_images else RS_MARKER
-        rules.special_tokens, rules.loose_media = dialect.special_tokens, dialect.loose_media
-        rules.starts_in_reasoning = dialect.starts_in_reasoning
-        rules.lone_closers = (
-            dialect.lone_closers and len(dialect.reasoning) > 0 and not rules.starts_in_reasoning
-        )
-        if rules.loose_media:
-            rs_add_pair(&rules.starts, c'M', c'E')
-        rules.extended = rules.starts.count or rules.element_count or rules.special_tokens
-        if not rules.starts.count:
-            rs_add_pair(&rules.starts, c'[', c'[')  # The search needs a pair, and has this anyway.
-        rules.starts.is_first[<int>c'<'] = True
+        syntax = compiled.syntax_of(dialect, images, tool, local, guards)
+        self.read_tags(syntax.tags)
+        self.read_tokens(syntax.tokens)
+        self.read_markup(syntax.markup.rules)
+        self.read_elements(syntax.markup.elements)
+        read_delimiters(&rules.delimiters, syntax.markup.delimiters)
+        fill_triggers(rules.in_text, syntax.triggers(in_content=False))
+        fill_triggers(rules.in_content, syntax.triggers(in_content=True))
+        rules.embeds, rules.guards_images = syntax.embeds, syntax.guards_images
+        rules.remote_images, rules.local_images = syntax.remote_images, syntax.local_images
+        rules.markers = RS_MARKER_OR_IMAGE if reads_images(rules) else RS_MARKER
+        rules.loose_media, rules.lone_closers = syntax.loose_media, syntax.lone_closers
+        rules.starts_in_reasoning = syntax.starts_in_reasoning
 
     def __dealloc__(self):
         PyMem_RawFree(self.rules.tags)
+        PyMem_RawFree(self.rules.markup)
         PyMem_RawFree(self.rules.elements)
         PyMem_RawFree(self.rules.tokens)
+        release_delimiters(&self.rules.delimiters)
 
     def whole_silence(self, str string not None, bint final):
         cdef Text text
@@ -180,42 +210,68 @@ cdef class Grammar:
             rule.may_lack_brackets = tag.may_lack_brackets
             rule += 1
 
-    cdef read_elements(self, tuple elements):
-        cdef ElementRule *rule = <ElementRule *>allocate(len(elements), sizeof(ElementRule))
-        self.elements = tuple([name for name, _ in elements])
-        self.rules.elements, self.rules.element_count = rule, len(elements)
-        for name, role in elements:
-            spell(&rule.name, name.partition(":")[0])
-            spell(&rule.value, name.partition(":")[2])
-            rule.role = ROLES[role]
-            self.rules.blocks |= rule.value.length > 0
-            rule += 1
-
     cdef read_tokens(self, tuple tokens):
         cdef Name *rule = <Name *>allocate(len(tokens), sizeof(Name))
         self.tokens, self.rules.tokens, self.rules.token_count = tokens, rule, len(tokens)
         for token in tokens:
             spell(rule, token)
-            rs_add_pair(&self.rules.starts, rule.written[0], rule.written[1])
             self.rules.initials |= initial_bit(rule.written[0])
             rule += 1
 
+    cdef read_markup(self, tuple given):
+        if len(given) > 64 * SET_WORDS:
+            raise ValueError(f"a dialect has at most {64 * SET_WORDS} rows of markup")
+        self.rules.markup = <MarkupRule *>allocate(len(given), sizeof(MarkupRule))
+        self.rules.markup_count = len(given)
+        self.markup_names = tuple([rule.name for rule in given])
+        for index, rule in enumerate(given):
+            self.rules.markup[index] = MarkupRule(
+                rule.role, rule.counts, rule.json, rule.tight, rule.has_closers,
+                rule_set(rule.closers), rule_set(rule.ended_by),
+            )
+            put_rule(&self.rules.wrappers, index, rule.role == WRAPPER)
 
-def len_then_name(name):
-    return len(name), name
+    cdef read_elements(self, tuple elements):
+        cdef ElementName *element = <ElementName *>allocate(len(elements), sizeof(ElementName))
+        blocks = [given for given in elements if given.value]
+        self.rules.elements = element
+        self.rules.block_count, self.rules.element_count = len(blocks), len(elements)
+        for given in blocks + [given for given in elements if not given.value]:
+            spell(&element.name, given.name)
+            spell(&element.value, given.value)
+            element.rule = given.rule
+            element += 1
+
+
+cdef fill_triggers(rs_triggers *pair, starts):
+    cdef bytes tables
+    for utf8 in (False, True):
+        tables = triggers.tables_of(starts, utf8)
+        if len(tables) != 256 * RS_PLACES:
+            raise ValueError("the triggers' tables are not as deep as the search")
+        rs_fill_triggers(pair + <int>utf8, tables)
+
+
+cdef inline bint reads_images(const Rules *rules) noexcept nogil:
+    return rules.remote_images or rules.local_images
 
 
 cdef object default_policy = DEFAULT_POLICY
 cdef object policy_type = Policy
+cdef Py_ssize_t PARSE_SLOT = rs_slot_offset(Policy._native_parse_grammar)
+cdef Py_ssize_t SCAN_SLOT = rs_slot_offset(Policy._native_scan_grammar)
 
 
-cdef inline Grammar grammar_of(object policy, Use use):
-    cdef dict kept = require_policy(policy)._kept_grammars()
-    grammar = kept.get(<int>use)
-    if grammar is None:
-        images = use == FOR_IMAGES or (use == FOR_PARSE and policy.markdown_images)
-        local_images = use != FOR_SCAN and policy.local_images
-        grammar = kept.setdefault(
-            <int>use, Grammar(policy.dialect, images, use == FOR_TOOL, local_images)
-        )
-    return <Grammar>grammar
+cdef inline PyObject *grammar_in(object policy, Py_ssize_t offset) except NULL:
+    """Borrowed from a slot that is filled once, so that threads which share a policy only read."""
+    # Not `isinstance`, which believes a mock or a proxy.
+    if not PyObject_TypeCheck(policy, <PyTypeObject *>policy_type):
+        raise TypeError(f"policy must be a Policy, not {type(policy).__name__}")
+    cdef PyObject **slot = slot_at(policy, offset)
+    if slot[0] == NULL:
+        grammar = kept_grammar(Grammar, policy, Use.PARSE if offset == PARSE_SLOT else Use.SCAN)
+        with cython.critical_section(policy):
+            if slot[0] == NULL:
+                fill(policy, offset, grammar)
+        rs_count_lazily(policy)
+    return slot[0]

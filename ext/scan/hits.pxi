@@ -3,6 +3,9 @@
 
 cdef enum:
     NOWHERE = -1
+    # A lone closer follows an item, or still may; it stands between a mention and its closer.
+    DOUBTED = 1
+    VEILED = 2
 
 cdef enum Found:
     # The directives.
@@ -10,8 +13,14 @@ cdef enum Found:
     IMAGE
     EMBED
     TAG
-    # It goes and means no more, as a special token or a wrapper's tag does.
+    # An image that stays text in any case, and is judged for its host.
+    PICTURE
+    # It goes and means no more: a row's mark, and the closer of a dialect's tag.
     MARKUP
+    TAG_CLOSER
+    # One character that gets a joiner after it; or does so if no text precedes it on its line.
+    DISARMED
+    DISARMED_IF_FIRST
     OPENER
     EMPTY_ELEMENT
     CLOSER
@@ -30,12 +39,11 @@ cdef enum Found:
 
 cdef struct Hit:
     Found kind
-    # Which of the grammar's tags, elements or tokens it is.
+    # Which of the grammar's tags, rules or tokens it is; -1 for a fragment of none.
     int tag
     # The first source of a `MEDIA:` line tells how many hits the line has, and what its cut is.
     int line_hits
-    # A lone closer follows it, or in a stream still may.
-    bint in_reasoning
+    int in_reasoning
     int64_t cut_start
     int64_t cut_end
     int64_t start
@@ -45,10 +53,23 @@ cdef struct Hit:
 
 
 cdef inline bint found(Hit *hit, Found kind, int64_t start, int64_t end) noexcept nogil:
-    hit.kind, hit.line_hits, hit.in_reasoning = kind, 0, False
+    hit.kind, hit.line_hits, hit.in_reasoning = kind, 0, 0
     hit.start = hit.cut_start = start
     hit.end = hit.cut_end = end
     return True
+
+
+cdef inline bint found_fragment(Hit *hit, int64_t start, int64_t end) noexcept nogil:
+    hit.tag = -1
+    return found(hit, FRAGMENT, start, end)
+
+
+cdef inline bint is_tag(const Hit *hit) noexcept nogil:
+    return hit.kind in (TAG, TAG_CLOSER)
+
+
+cdef inline bint is_element_tag(const Hit *hit) noexcept nogil:
+    return hit.kind in (OPENER, EMPTY_ELEMENT, CLOSER)
 
 
 cdef inline bint is_directive(const Hit *hit) noexcept nogil:

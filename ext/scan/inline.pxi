@@ -139,12 +139,11 @@ cdef bint match_image(Cursor *cursor, const Rules *rules, int64_t start, Hit *hi
             or is_link_text(cursor, start, hit.end):
         return False
     cdef Hit other
-    cdef int64_t position
+    cdef int64_t position = start
     inside.end = hit.end
-    for position in range(start, hit.end):
-        if unit(cursor.text, position) in (c'[', c'<') and (
-            match_markup(&inside, rules, position, &other) or match_embed(&inside, position, &other)
-        ):
+    while (position := find_trigger(cursor.text, rules.in_text, position + 1, hit.end)) < hit.end:
+        if match_delimiter(&inside, rules, position, AS_TEXT, &other) \
+                or match_embed(&inside, position, &other):
             return False
     hit.start = hit.cut_start = start
     return True

@@ -7,12 +7,20 @@ cdef enum:
     MOST_LIST_SPACES = 4
 
 
-cdef int64_t skip_loose_keyword(Cursor *cursor, int64_t start) noexcept nogil:
+cdef inline bint has_capital_word(Cursor *cursor, int64_t start) noexcept nogil:
+    """The keyword in capitals, without its colon."""
     cdef const char *keyword = b"MEDIA"
-    cdef int index, size
+    cdef int index
     for index in range(KEYWORD_LENGTH - 1):
         if peek(cursor, start + index) != <uint8_t>keyword[index]:
-            return NOWHERE
+            return False
+    return True
+
+
+cdef int64_t skip_loose_keyword(Cursor *cursor, int64_t start) noexcept nogil:
+    cdef int size
+    if not has_capital_word(cursor, start):
+        return NOWHERE
     if peek_character(cursor, start + KEYWORD_LENGTH - 1, &size) not in (c':', 0xFF1A):
         return NOWHERE
     return start + KEYWORD_LENGTH - 1 + size
@@ -76,3 +84,42 @@ cdef int64_t find_closing_marks(
             return position
         position += 1
     return line.end
+
+
+cdef inline int64_t bracket_before(
+    const Text *text, int64_t floor, int64_t position
+) noexcept nogil:
+    """Where the opening bracket before `position` is, or else `position`."""
+    return position - (position > max(floor, 0) and unit(text, position - 1) in (c'(', c'['))
+
+
+cdef inline bint opens_a_destination(const Text *text, int64_t keyword) noexcept nogil:
+    """A link that was whole has been taken by now, so this one is cut off, and is text."""
+    return keyword >= 2 and unit(text, keyword - 2) == c']' and unit(text, keyword - 1) == c'('
+
+
+cdef bint match_linked_source(Cursor *cursor, int64_t start, Hit *hit) noexcept nogil:
+    """`[label](MEDIA:…)` or `![alt](MEDIA:…)`, which goes whole."""
+    if not match_link(cursor, start + (unit(cursor.text, start) == c'!'), False, hit):
+        return False
+    cdef Cursor destination = Cursor(cursor.text, hit.value_end, False)
+    hit.value_start = skip_loose_keyword(&destination, hit.value_start)
+    found(hit, MEDIA, start, hit.end)
+    hit.line_hits = 1
+    return hit.value_start != NOWHERE and has_rooted_value(cursor.text, hit)
+
+
+cdef bint settle_brackets(Cursor *line, int64_t floor, Hit *hit) noexcept nogil:
+    """A bracket goes with its partner or not at all. True if a pair went that ended the line."""
+    cdef int64_t marks = hit[hit.line_hits - 1].end, closer = marks
+    while closer < marks + MOST_MARKS and peek(line, closer) in (c'*', c'_', c'`'):
+        closer += 1
+    if peek(line, closer) not in (c')', c']'):
+        return False
+    cdef int64_t opener = bracket_before(line.text, floor, hit.cut_start)
+    if opener < hit.cut_start:
+        hit.cut_start, hit.cut_end = opener, max(hit.cut_end, closer + 1)
+        return skip_blanks(line, hit.cut_end) == line.end
+    if skip_blanks_back(line.text, 0, hit.cut_start) < hit.cut_start:
+        hit.cut_end = closer
+    return False

@@ -5,6 +5,7 @@ from richscan._model.extensions import KNOWN
 
 cdef enum:
     KEYWORD_LENGTH = 6
+    WIDE_BAR = 0xFF5C
     # A power of two, and well over the number of known extensions.
     EXTENSION_SLOTS = 512
 
@@ -240,7 +241,6 @@ cdef void read_path(
     Cursor *cursor, const Rules *rules, int64_t start, bint mid_line, Source *source
 ) noexcept nogil:
     cdef int size
-    cdef Hit token
     cdef int64_t end, position = start, glued = NOWHERE, blank = NOWHERE
     cdef uint32_t character
     cdef bint spaced, has_backslash = False
@@ -273,7 +273,7 @@ cdef void read_path(
                 or (character in (c'[', c'<') and has_directive(cursor, rules, position)) \
                 or (character == c'<' and (
                     has_closing_tag(cursor, position)
-                    or match_special_token(cursor, position, &token)
+                    or character_at(cursor, position + 1) in (c'|', WIDE_BAR)
                 )):
             break
         position = end
@@ -331,6 +331,11 @@ cdef inline bint is_rooted(const Text *text, const Source *source) noexcept nogi
     return has_root(&value, source.value_start)
 
 
+cdef inline bint has_rooted_value(const Text *text, const Hit *hit) noexcept nogil:
+    cdef Cursor value = Cursor(text, hit.value_end, False)
+    return has_root(&value, hit.value_start)
+
+
 cdef inline bint is_wrapped(const Source *source) noexcept nogil:
     return source.end > source.value_end
 
@@ -377,6 +382,25 @@ cdef bint may_be_first(
     return position == cursor.end
 
 
+cdef bint suits_the_keyword(
+    const Text *text, const Source *source, int64_t start, int64_t end
+) noexcept nogil:
+    """A keyword in another case is mostly a label, as in `Media: /var/www/media/`."""
+    while start < end and not c'a' <= unit(text, start) <= c'z':
+        start += 1
+    if start >= end:
+        return True
+    cdef Cursor value = Cursor(text, source.value_end, False)
+    start = end = skip_scheme(&value, source.value_start)
+    if start == NOWHERE:
+        return ends_in_known_extension(text, source.value_start, source.value_end)
+    while peek(&value, end) not in (c'?', c'#', END):
+        end += 1
+    while start < end and unit(text, start) != c'/':
+        start += 1
+    return ends_in_known_extension(text, start, end)
+
+
 cdef inline bint may_follow(const Text *text, const Source *source, bint listed) noexcept nogil:
     return is_rooted(text, source) or (
         is_name(text, source) and (is_wrapped(source) or (listed and is_one_word(text, source)))
@@ -420,22 +444,24 @@ cdef bint read_media_line(
     cdef Source source, following
     cdef Hit tag
     cdef bint listed = False
-    cdef int64_t first = hits.count, through_source
+    cdef int64_t first = hits.count, through_source, gap
     cdef int64_t position = skip_separators(cursor, after_keyword, &listed)
     if not match_source(cursor, rules, position, mid_line, &source) \
-            or not may_be_first(cursor, rules, &source, start):
+            or not may_be_first(cursor, rules, &source, start) \
+            or not suits_the_keyword(cursor.text, &source, start, position):
         return False
     add_source(hits, start, &source)
     while True:
-        through_source = hits.count
+        through_source, gap = hits.count, source.resume
         listed = source.resume > source.end and unit(cursor.text, source.resume - 1) == c','
         position = skip_separators(cursor, source.resume, &listed)
-        while match_tag(cursor, rules, position, False, &tag) and tag.kind in (TAG, MARKUP):
+        while match_tag(cursor, rules, position, False, &tag) and is_tag(&tag):
             append(hits, &tag, 1, sizeof(Hit))
-            position = skip_separators(cursor, tag.end, &listed)
+            position, gap = skip_separators(cursor, tag.end, &listed), tag.end
         if position == source.end \
                 or not match_source(cursor, rules, position, mid_line, &following) \
-                or not may_follow(cursor.text, &following, listed):
+                or not may_follow(cursor.text, &following, listed) \
+                or not suits_the_keyword(cursor.text, &following, gap, position):
             break
         source = following
         add_source(hits, position, &source)

@@ -1,67 +1,115 @@
-# How elements open and close, and the scanner's pass through what one hides.
+# How elements open and close in the text, and which directives their mentions put in doubt.
 
-cdef bint judge_element(const Scanner *scanner, Cursor *cursor, Hit *hit) noexcept nogil:
-    """Turn an element's tag that is prose into a mention. False if it is nothing at all."""
-    cdef uint64_t bit = bit_of(hit.tag)
-    if hit.kind == CLOSER:
-        if scanner.mentioned & bit:
-            hit.kind = MENTIONED_CLOSER
+cdef enum:
+    UNKNOWN_YET = -1
+
+
+cdef bint judge_markup(const Scanner *scanner, Cursor *cursor, Hit *hit) noexcept nogil:
+    """Turn a row's delimiter that is prose into a mention. False if it is nothing at all."""
+    cdef const Rules *rules = scanner.rules
+    if hit.kind == MARKUP:
+        return mark_counts(cursor, rules, hit)
+    if unit(cursor.text, hit.end - 1) == c']' and peek(cursor, hit.end) == c'(':
+        return False  # A link's text.
+    cdef int flags = standing_at(&scanner.standing, cursor.text, hit.start)
+    if hit.kind != CLOSER:
+        if opener_counts(cursor, rules, hit, flags):
             return True
-        if is_quoted(cursor, hit):
+        if hit.kind == EMPTY_ELEMENT:
             return False
-        return scanner.element != NO_ELEMENT or scanner.wrapping & bit != 0 \
-            or not is_in_a_sentence(cursor, hit)
-    if unit(cursor.text, hit.start) == c'[' or opener_counts(&scanner.standing, cursor, hit):
+        hit.kind = MENTIONED_OPENER
         return True
-    if hit.kind == EMPTY_ELEMENT:
+    if has_rule(&scanner.mentioned, hit.tag):
+        hit.kind = MENTIONED_CLOSER
+        return True
+    if is_quoted(cursor, hit):
         return False
-    hit.kind = MENTIONED_OPENER
-    return True
-
-
-cdef inline bint is_element_tag(const Hit *hit) noexcept nogil:
-    return hit.kind in (OPENER, EMPTY_ELEMENT, CLOSER)
+    if has_rule(&scanner.wrapping, hit.tag):
+        return True
+    cdef const MarkupRule *rule = rules.markup + hit.tag
+    cdef bint is_prose = rule.counts == ONLY_AFTER_REASONING or is_an_item(cursor, hit, flags) \
+        or is_in_a_sentence(cursor, hit, rule.role == REASONING)
+    # Part of it may have left a stream, which only a retraction takes back.
+    return not is_prose and (hit.start == hit.cut_start or scanner.may_close_alone)
 
 
 cdef inline bint note_mention(Scanner *scanner, const Hit *hit) noexcept nogil:
     if hit.kind == MENTIONED_OPENER:
-        scanner.mentioned |= bit_of(hit.tag)
+        put_rules(&scanner.mentioned, &scanner.rules.markup[hit.tag].closers, True)
+        scanner.last_mention, scanner.has_mention = hit.start, True
     elif hit.kind == MENTIONED_CLOSER:
-        scanner.mentioned &= ~bit_of(hit.tag)
+        put_rule(&scanner.mentioned, hit.tag, False)
     else:
         return False
     return True
 
 
-cdef void note_fragment(Scanner *scanner, const Text *text, int64_t start) noexcept nogil:
+cdef inline int doubt_of(Scanner *scanner, const Text *text, int64_t start) noexcept nogil:
+    """In what way an item here may stand in reasoning; or `UNKNOWN_YET`."""
+    if scanner.has_mention and scanner.veil_end <= start < scanner.last_mention + LIMIT \
+            and not look_for_a_veil(scanner, text, start):
+        return UNKNOWN_YET
+    return DOUBTED * scanner.may_close_alone | VEILED * (start < scanner.veil_end)
+
+
+cdef bint look_for_a_veil(Scanner *scanner, const Text *text, int64_t start) noexcept nogil:
+    """Look for the closer of a mention. False if that takes more text."""
+    cdef RuleSet hiding = scanner.mentioned
+    cdef Cursor cursor = near_cursor(text, scanner.last_mention)
+    cdef int64_t end
+    cdef Search search
+    put_rules(&hiding, &scanner.rules.wrappers, False)
+    if not has_any_rule(&hiding):
+        return True
+    while True:
+        end = start
+        search = find_closer(&cursor, scanner.rules, &hiding, &end, True)
+        if not widen(&cursor, scanner.last_mention):
+            break
+    if cursor.starved and window_may_grow(text, scanner.last_mention):
+        return False
+    if search == NO_CLOSER:
+        scanner.has_mention = False
+    else:
+        scanner.veil_end = end
+    return True
+
+
+cdef void note_fragment(Scanner *scanner, const Text *text, const Hit *hit) noexcept nogil:
     """Half a closer is taken for a lone one, since a file cannot be unsent."""
-    cdef bint closes = unit(text, start) == c'<' and unit(text, start + 1) == c'/'
-    if closes and scanner.may_close_alone and not scanner.wrapping:
+    cdef Cursor cursor = Cursor(text, text.end, False)
+    cdef bint closes = unit(text, hit.start) in (c'<', c'[') \
+        and peek(&cursor, hit.start + 1) == c'/'
+    cdef bint reasons = hit.tag < 0 or scanner.rules.markup[hit.tag].role == REASONING
+    if closes and reasons and scanner.may_close_alone and not has_any_rule(&scanner.wrapping):
         scanner.closed_alone, scanner.opening = True, text.end
 
 
 cdef void take_element_tag(Scanner *scanner, const Text *text, Hit *hit) noexcept nogil:
     """An element's tag that counts, with no element open."""
-    cdef ElementRole role = scanner.rules.elements[hit.tag].role
-    if hit.kind == CLOSER and role == REASONING and scanner.may_close_alone:
+    cdef const MarkupRule *rule = scanner.rules.markup + hit.tag
+    if hit.kind == CLOSER and rule.role == REASONING and scanner.may_close_alone:
         take_lone_closer(scanner, hit)
         return
     pass_markup(scanner, text, hit)
-    scanner.may_close_alone &= role != REASONING
+    scanner.may_close_alone &= rule.role != REASONING
     if hit.kind == CLOSER:
-        scanner.wrapping &= ~bit_of(hit.tag)
-    elif hit.kind == OPENER and role == WRAPPER:
+        put_rule(&scanner.wrapping, hit.tag, False)
+    elif hit.kind == OPENER and rule.role == WRAPPER:
         open_wrapper(scanner, hit)
     elif hit.kind == OPENER:
-        scanner.element, scanner.mentioned = hit.tag, 0
+        scanner.element, scanner.reopened = hit.tag, False
+        put_rules(&scanner.mentioned, &rule.closers, False)
+        scanner.json = JsonWalk(rule.json, 0, False, False)
         scanner.element_leads = scanner.lead == hit.end
         scanner.element_opens = scanner.opening == hit.end
-        scanner.outer_standing, scanner.standing.flags = scanner.standing.flags, AT_LINE_START
+        scanner.outer_standing = scanner.standing.flags
+        scanner.standing = Standing(hit.end, AT_LINE_START)
 
 
 cdef inline void open_wrapper(Scanner *scanner, const Hit *hit) noexcept nogil:
-    scanner.wrapping |= bit_of(hit.tag)
-    scanner.mentioned &= ~bit_of(hit.tag)
+    put_rule(&scanner.wrapping, hit.tag, True)
+    put_rule(&scanner.mentioned, hit.tag, False)
 
 
 cdef void take_lone_closer(Scanner *scanner, Hit *hit) noexcept nogil:
@@ -69,84 +117,7 @@ cdef void take_lone_closer(Scanner *scanner, Hit *hit) noexcept nogil:
     hit.kind = LONE_CLOSER
     scanner.first = scanner.closed_alone = scanner.had_lone_closer = True
     scanner.opening = scanner.lead = hit.end
-    scanner.standing = Standing(hit.end, AT_LINE_START | AT_TEXT_START)
-    scanner.mentioned = scanner.wrapping = 0
+    scanner.standing = Standing(hit.end, AT_LINE_START | AT_TEXT_START | AFTER_REASONING)
+    memset(&scanner.mentioned, 0, sizeof(RuleSet))
+    scanner.wrapping, scanner.veil_end = scanner.mentioned, 0
     start_afresh(&scanner.context, hit.end)
-
-
-cdef void close_element(Scanner *scanner, const Text *text, const Hit *closer) noexcept nogil:
-    cdef bint leading = scanner.element_leads or leads(scanner, text, closer.start)
-    scanner.element, scanner.mentioned = NO_ELEMENT, 0
-    scanner.lead = closer.end if leading else -1
-    scanner.opening = closer.end if scanner.element_opens else -1
-    scanner.standing = Standing(closer.end, scanner.outer_standing)
-    start_afresh(&scanner.context, closer.end)
-    if not scanner.element_leads:
-        start_in_paragraph(&scanner.context)
-    if closer.kind == OPENER:
-        open_wrapper(scanner, closer)
-    add_hit(scanner, closer)
-
-
-cdef bint ends_element(const Scanner *scanner, const Hit *hit) noexcept nogil:
-    cdef const ElementRule *elements = scanner.rules.elements
-    if hit.kind == CLOSER:
-        return closes(scanner.rules, hit.tag, scanner.element)
-    return hit.kind == OPENER and elements[hit.tag].role == WRAPPER \
-        and elements[scanner.element].role == REASONING
-
-
-cdef inline bint repeats_the_opener(
-    const Scanner *scanner, const Text *text, const Hit *hit
-) noexcept nogil:
-    """A message that starts in reasoning may say so itself."""
-    return hit.kind == OPENER and scanner.rules.elements[hit.tag].role == REASONING \
-        and standing_at(&scanner.standing, text, hit.start) & AT_TEXT_START
-
-
-cdef void add_content(Scanner *scanner, int64_t end) noexcept nogil:
-    cdef Hit hit
-    if end > scanner.position:
-        found(&hit, CONTENT, scanner.position, end)
-        hit.tag = scanner.element
-        add_hit(scanner, &hit)
-    scanner.opening = end if scanner.element_opens else -1
-
-
-cdef bint read_content(Scanner *scanner, const Text *text) noexcept nogil:
-    """Pass what the open element holds. True if the element has ended."""
-    cdef uint32_t bracket = c'[' if scanner.rules.elements[scanner.element].value.length else c'<'
-    cdef int64_t start, after_code, position = scanner.position
-    cdef Cursor cursor
-    cdef Hit hit
-    cdef bint matched
-    while True:
-        start = find_unit(text, bracket, position, text.end)
-        # A mention here lasts for its line, or one word about tags would hide the whole answer.
-        if scanner.mentioned and find(text, RS_NEWLINE, position, start) < start:
-            scanner.mentioned = 0
-        if start == text.end:
-            break
-        cursor = near_cursor(text, start)
-        while True:
-            matched = match_markup(&cursor, scanner.rules, start, &hit) and is_element_tag(&hit)
-            after_code = skip_code_span(&cursor, &hit) if matched and hit.kind == OPENER \
-                else NOWHERE
-            matched = matched and after_code == NOWHERE and judge_element(scanner, &cursor, &hit)
-            if not widen(&cursor, start):
-                break
-        if cursor.starved and window_may_grow(text, start):
-            break
-        position = start + 1 if after_code == NOWHERE else after_code
-        if not matched or is_escaped(text, start) or note_mention(scanner, &hit):
-            continue
-        if ends_element(scanner, &hit):
-            add_content(scanner, start)
-            close_element(scanner, text, &hit)
-            return True
-        if repeats_the_opener(scanner, text, &hit):
-            add_content(scanner, start)
-            add_hit(scanner, &hit)
-            position, scanner.standing = hit.end, Standing(hit.end, AT_LINE_START)
-    add_content(scanner, start)
-    return False

@@ -11,6 +11,14 @@ cdef enum Outcome:
     NEEDS_MORE
 
 
+cdef struct JsonWalk:
+    # The open element may end with its JSON.
+    bint is_followed
+    int64_t depth
+    bint in_string
+    bint after_backslash
+
+
 cdef struct Scanner:
     const Rules *rules
     # No tag has opened the message yet; the start of the text has not been looked at.
@@ -33,9 +41,16 @@ cdef struct Scanner:
     int outer_standing
     bint element_leads
     bint element_opens
-    # One bit for each element: prose has its opener; it is a wrapper and open.
-    uint64_t mentioned
-    uint64_t wrapping
+    # Its line has mentioned its opener.
+    bint reopened
+    JsonWalk json
+    # The rules that would close an opener which prose has, and the open wrappers.
+    RuleSet mentioned
+    RuleSet wrapping
+    # The mention whose closer has not been looked for in vain, and the closer that was found.
+    bint has_mention
+    int64_t last_mention
+    int64_t veil_end
     # No reasoning opener has come; nothing visible has followed the last lone closer; one came.
     bint may_close_alone
     bint closed_alone
@@ -69,14 +84,23 @@ cdef inline Hit *hit_at(const Scanner *scanner, int64_t index) noexcept nogil:
     return hit_in(&scanner.hits, index)
 
 
-cdef inline uint64_t bit_of(int element) noexcept nogil:
-    return <uint64_t>1 << element
-
-
 cdef bint leads(const Scanner *scanner, const Text *text, int64_t position) noexcept nogil:
     """Whether only blanks and markup stand before `position` on its line."""
     cdef int64_t start = skip_blanks_back(text, max(scanner.lead, 0), position)
     return start == scanner.lead or (start > 0 and unit(text, start - 1) == c'\n')
+
+
+cdef inline Outcome stands_in_text(
+    Scanner *scanner, const Cursor *cursor, int64_t start, bint matched
+) noexcept nogil:
+    """`MATCHED` if something was found, and is in no code."""
+    cdef bint unsure = cursor.starved and window_may_grow(cursor.text, start)
+    if not (matched or unsure) or is_escaped(cursor.text, start):
+        return MISSED
+    cdef Place place = inline_place(&scanner.context, cursor.text, start)
+    if place == IN_CODE:
+        return MISSED
+    return NEEDS_MORE if unsure or place == UNDECIDED else MATCHED
 
 
 cdef inline void extend_opening(Scanner *scanner, const Text *text) noexcept nogil:
@@ -92,19 +116,14 @@ cdef inline void add_hit(Scanner *scanner, const Hit *hit) noexcept nogil:
 
 cdef inline void pass_over(Scanner *scanner, const Text *text, const Hit *hit) noexcept nogil:
     """What follows the hit stands where the hit stood."""
-    if scanner.rules.extended:
-        scanner.standing = Standing(
-            hit.cut_end, standing_at(&scanner.standing, text, hit.cut_start)
-        )
+    scanner.standing = Standing(hit.cut_end, standing_at(&scanner.standing, text, hit.cut_start))
 
 
 cdef inline void pass_sources(Scanner *scanner, const Text *text, const Hit *hit) noexcept nogil:
     """A full stop that goes with the sources has still ended the sentence."""
-    cdef int ended
-    if scanner.rules.extended:
-        ended = standing_at(&scanner.standing, text, hit.cut_end) & AFTER_SENTENCE
-        pass_over(scanner, text, hit)
-        scanner.standing.flags |= ended
+    cdef int ended = standing_at(&scanner.standing, text, hit.cut_end) & AFTER_SENTENCE
+    pass_over(scanner, text, hit)
+    scanner.standing.flags |= ended
 
 
 cdef inline void pass_markup(Scanner *scanner, const Text *text, const Hit *hit) noexcept nogil:
@@ -135,14 +154,14 @@ cdef void note_retraction(Scanner *scanner, int64_t index) noexcept nogil:
 cdef int64_t certain_end(const Scanner *scanner, const Text *text) noexcept nogil:
     """How much of what was scanned is decided. Marks may yet go with what follows them."""
     cdef int64_t start, position = scanner.position, end = position
-    if text.final or not scanner.rules.extended or scanner.element != NO_ELEMENT:
+    if text.final or scanner.element != NO_ELEMENT:
         return position
     if scanner.rules.token_count:
         start = stars_before(text, scanner.floor, position)
         if start < position and may_hold_a_token(standing_at(&scanner.standing, text, start)):
             end = start
     if scanner.rules.loose_media:
-        position = marks_before(text, scanner.floor, position)
+        position = bracket_before(text, scanner.floor, marks_before(text, scanner.floor, position))
         start = list_marker_before(text, scanner.floor, position, True)
         end = min(end, start if start != NOWHERE and leads(scanner, text, start) else position)
     return end
@@ -154,12 +173,12 @@ cdef void start_block(Scanner *scanner, const Text *previous) noexcept nogil:
         advance(&scanner.context, previous, previous.end)
         scanner.standing = Standing(0, AT_LINE_START | AT_TEXT_START)
     else:
-        scanner.standing, scanner.mentioned = Standing(0, AT_LINE_START), 0
+        scanner.standing, scanner.reopened = Standing(0, AT_LINE_START), False
     scanner.outer_standing, scanner.element_leads = AT_LINE_START | AT_TEXT_START, True
     start_without_spans(&scanner.context, 0)
     scanner.opening = 0 if scanner.opening == previous.end else -1
-    scanner.position = scanner.lead = scanner.floor = 0
-    scanner.fresh = True
+    scanner.position = scanner.lead = scanner.floor = scanner.veil_end = scanner.last_mention = 0
+    scanner.fresh = scanner.has_mention = True
 
 
 cdef int64_t forget(Scanner *scanner, const Text *text, int64_t needed) noexcept nogil:
@@ -171,7 +190,7 @@ cdef int64_t forget(Scanner *scanner, const Text *text, int64_t needed) noexcept
     needed = min(needed, scanner.context.position)
     if leads(scanner, text, needed):
         scanner.lead = max(scanner.lead, needed)
-    if scanner.rules.extended and needed > scanner.standing.position:
+    if needed > scanner.standing.position:
         scanner.standing = Standing(needed, standing_at(&scanner.standing, text, needed))
     # A backslash is kept with what it escapes.
     cdef int64_t count = max(needed - LOOK_BACK, 0)
@@ -181,5 +200,7 @@ cdef int64_t forget(Scanner *scanner, const Text *text, int64_t needed) noexcept
     scanner.lead -= count
     scanner.opening -= count
     scanner.floor -= count
+    scanner.veil_end -= count
+    scanner.last_mention -= count
     scanner.standing.position -= count
     return count

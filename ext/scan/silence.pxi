@@ -33,20 +33,24 @@ cdef inline bint has_exactly(Cursor *cursor, int64_t position, const Name *name)
 
 cdef int64_t skip_element(Cursor *cursor, const Rules *rules, const Hit *opener) noexcept nogil:
     """Pass an element up to the first closer that is spelled for it, or else to the end."""
-    cdef Hit hit
-    cdef int64_t position = opener.end
-    while peek(cursor, position) != END:
-        if unit(cursor.text, position) in (c'<', c'[') \
-                and match_markup(cursor, rules, position, &hit) and hit.kind == CLOSER \
-                and closes(rules, hit.tag, opener.tag):
-            return hit.end
-        position += 1
-    return position
+    cdef Hit closer
+    cdef int64_t end = opener.end
+    if find_closer(cursor, rules, &rules.markup[opener.tag].ended_by, &end, True) == CLOSER_FOUND \
+            and match_delimiter(cursor, rules, end, AS_CONTENT, &closer):
+        return closer.end
+    return end
 
 
-cdef inline bint closes(const Rules *rules, int closer, int element) noexcept nogil:
-    return closer == element \
-        or rules.elements[closer].role == REASONING == rules.elements[element].role
+cdef bint goes_whole(
+    Cursor *cursor, const Rules *rules, const Hit *hit, bint leading
+) noexcept nogil:
+    if hit.kind == MARKUP:
+        return hit.value_start == hit.value_end and mark_counts(cursor, rules, hit)
+    if hit.kind not in (OPENER, EMPTY_ELEMENT):
+        return hit.kind != DISARMED
+    cdef int counts = rules.markup[hit.tag].counts
+    return counts in (AS_A_TOKEN, ANYWHERE) \
+        or (counts == GUARDED and (leading or opens_a_payload(cursor, rules, hit)))
 
 
 cdef int64_t skip_media_line(
@@ -76,12 +80,11 @@ cdef int64_t skip_what_goes(
         end = skip_line_ending(cursor, position) if across_lines else position
         if end > position:
             leading = True
-        elif match_markup(cursor, rules, position, &hit):
-            end = hit.end
-            if hit.kind in (OPENER, EMPTY_ELEMENT) and unit(cursor.text, position) == c'<' \
-                    and not (leading or opens_a_payload(cursor, &hit)):
+        elif match_delimiter(cursor, rules, position, AS_TEXT, &hit):
+            if not goes_whole(cursor, rules, &hit, leading):
                 return position
-            if hit.kind == OPENER and rules.elements[hit.tag].role != WRAPPER:
+            end = hit.end
+            if hit.kind == OPENER and rules.markup[hit.tag].role != WRAPPER:
                 end = skip_element(cursor, rules, &hit)
         elif match_embed(cursor, position, &hit):
             end = hit.end
@@ -138,9 +141,9 @@ cdef bint match_token(
 
 
 cdef inline bint may_surround_silence(uint32_t character) noexcept nogil:
-    # Backticks, tildes and the backslash are left out, since they make a token inert.
+    # Tildes and the backslash are left out, since they make a token inert.
     return is_blank(character) or is_wide_punctuation(character) \
-        or is_one_of(character, b"\r\n\"'*_.,;:!?()[]{}-") \
+        or is_one_of(character, b"\r\n\"'*_.,;:!?()[]{}<-") \
         or character in (BOM, 0xAB, 0xBB, 0x2014, 0x2018, 0x2019, 0x201C, 0x201D, 0x2026) \
         or 0x300C <= character <= 0x300F
 
@@ -177,6 +180,7 @@ cdef int whole_silence(const Rules *rules, const Text *text) noexcept nogil:
         return SPOKEN
     cdef Cursor cursor = Cursor(text, text.end, False)
     cdef int index, size, verdict = NO_WORD_YET
+    cdef uint32_t character
     # Indentation makes no code here: real heartbeats have it, and an example has words too.
     cdef int64_t end, position = skip_whitespace(&cursor, bom_length(text))
     position = skip_action_key(&cursor, position)
@@ -187,7 +191,12 @@ cdef int whole_silence(const Rules *rules, const Text *text) noexcept nogil:
                 verdict, position = index if verdict == NO_WORD_YET else verdict, end
                 break
         else:
-            if not may_surround_silence(peek_character(&cursor, position, &size)):
-                return NO_WORD_YET if cursor.starved and not text.final else SPOKEN
+            character = peek_character(&cursor, position, &size)
             position += size
+            # One backtick makes no fence, and `>` after a token no quote.
+            if not (
+                may_surround_silence(character) or (character == c'>' and verdict >= 0)
+                or (character == c'`' and peek(&cursor, position) != c'`')
+            ):
+                return NO_WORD_YET if cursor.starved and not text.final else SPOKEN
     return verdict

@@ -53,12 +53,12 @@ cdef inline int64_t skip_tag_rest(
 cdef int64_t skip_block_tag(
     Cursor *cursor, const Rules *rules, int64_t name, Hit *hit
 ) noexcept nogil:
-    cdef const ElementRule *rule
+    cdef const ElementName *rule
     cdef int64_t end
     cdef int index
-    for index in range(rules.element_count):
+    for index in range(rules.block_count):
         rule = rules.elements + index
-        if rule.value.length and has_name(cursor, name, &rule.name):
+        if has_name(cursor, name, &rule.name):
             end = skip_blanks(cursor, name + rule.name.length)
             if peek(cursor, end) != c':':
                 continue
@@ -66,7 +66,7 @@ cdef int64_t skip_block_tag(
             if has_name(cursor, end, &rule.value):
                 end = skip_closing_brackets(cursor, end + rule.value.length)
                 if end != NOWHERE:
-                    hit.tag = index
+                    hit.tag = rule.rule
                     return end
     return NOWHERE
 
@@ -83,7 +83,7 @@ cdef bint match_tag(
     cdef bint closes = peek(cursor, name) == c'/'
     if closes:
         name = skip_blanks(cursor, name + 1)
-    if rules.blocks and (end := skip_block_tag(cursor, rules, name, hit)) != NOWHERE:
+    if (end := skip_block_tag(cursor, rules, name, hit)) != NOWHERE:
         return found(hit, CLOSER if closes else OPENER, start, end)
     for index in range(rules.tag_count):
         rule = rules.tags + index
@@ -93,5 +93,5 @@ cdef bint match_tag(
             else skip_tag_rest(cursor, rule, name + rule.name.length, first, hit)
         if end != NOWHERE:
             hit.tag = index
-            return found(hit, MARKUP if closes else TAG, start, end)
+            return found(hit, TAG_CLOSER if closes else TAG, start, end)
     return False

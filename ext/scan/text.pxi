@@ -4,6 +4,7 @@
 
 cdef extern from "Python.h" nogil:
     bint Py_UNICODE_ISALNUM(uint32_t)
+    bint Py_UNICODE_ISALPHA(uint32_t)
     bint Py_UNICODE_ISLOWER(uint32_t)
 
 cdef enum:
@@ -48,36 +49,11 @@ cdef inline int64_t find(
     return active_kernel.find(pattern, text.data, text.width, start, end)
 
 
-cdef inline int64_t find_pair(
-    const Text *text, const rs_pairs *pairs, int64_t start, int64_t end
+cdef inline int64_t find_trigger(
+    const Text *text, const rs_triggers *pair, int64_t start, int64_t end
 ) noexcept nogil:
-    """The first pair or marker that starts before `end`, or half a pair that ends the text."""
-    cdef int64_t last = text.end - 1
-    cdef int64_t position = active_kernel.find_pairs(
-        pairs, text.data, text.width, start, min(end + 1, text.end)
-    )
-    if position >= end and start <= last < end and unit(text, last) < 0x80 \
-            and pairs.is_first[unit(text, last)]:
-        return last
-    return min(position, end)
-
-
-cdef int64_t find_unit(
-    const Text *text, uint32_t wanted, int64_t start, int64_t end
-) noexcept nogil:
-    """The first place of an ASCII character. In wide text, another unit may have that byte."""
-    cdef const char *byte
-    while start < end:
-        byte = <const char *>memchr(
-            text.data + start * text.width, wanted, (end - start) * text.width
-        )
-        if byte == NULL:
-            break
-        start = (byte - text.data) // text.width
-        if unit(text, start) == wanted:
-            return start
-        start += 1
-    return end
+    """The first place where a marker may start. The pair is for a `str`, and for UTF-8."""
+    return active_kernel.find_trigger(pair + text.utf8, text.data, text.width, start, end)
 
 
 cdef inline int64_t find_line_start(
@@ -210,6 +186,10 @@ cdef inline bint is_decoded(uint32_t character) noexcept nogil:
 
 cdef inline bint is_any_alphanumeric(uint32_t character) noexcept nogil:
     return is_decoded(character) and Py_UNICODE_ISALNUM(character)
+
+
+cdef inline bint is_any_letter(uint32_t character) noexcept nogil:
+    return is_decoded(character) and Py_UNICODE_ISALPHA(character)
 
 
 cdef inline bint is_any_lower_case(uint32_t character) noexcept nogil:

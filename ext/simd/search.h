@@ -11,32 +11,31 @@ typedef enum {
     RS_MARKER_OR_IMAGE, /* those, or "![" */
     RS_FENCE,           /* three backticks or three tildes */
     RS_NEWLINE,
-    RS_NEWLINE_OR_BACKTICK,
-    RS_PAIRS            /* a marker, an image, "<", or any of an `rs_pairs` */
+    RS_NEWLINE_OR_BACKTICK
 } rs_pattern;
 
 RS_INLINE int rs_pattern_length(rs_pattern pattern) {
     return pattern == RS_FENCE ? 3 : pattern == RS_NEWLINE || pattern == RS_NEWLINE_OR_BACKTICK ? 1 : 2;
 }
 
+/* Vectors look at the first places of a trigger, and what passes them is held against the rest. */
+#define RS_VECTOR_PLACES 4
+#define RS_PLACES 12
+
+/* For each place, the buckets of triggers that accept a unit's low byte there. */
 typedef struct {
-    uint8_t first, second;
-} rs_pair;
+    rs_table places[RS_PLACES];
+} rs_triggers;
 
-#define RS_USUAL_PAIR_COUNT 4
+static inline void rs_fill_triggers(rs_triggers *triggers, const uint8_t *tables) {
+    for (int place = 0; place < RS_PLACES; place++) rs_fill_table(triggers->places + place, tables + 256 * place);
+}
 
-/* There is room for each of a dialect's tokens and for its keyword. Spare places repeat the last. */
-typedef struct {
-    int count;
-    rs_pair members[65];
-    uint8_t is_first[128];
-} rs_pairs;
-
-static inline void rs_add_pair(rs_pairs *pairs, uint8_t first, uint8_t second) {
-    for (int index = pairs->count; index == pairs->count || index < RS_USUAL_PAIR_COUNT; index++)
-        pairs->members[index] = (rs_pair){first, second};
-    pairs->count++;
-    pairs->is_first[first] = 1;
+RS_INLINE int rs_is_trigger(const rs_triggers *triggers, const char *data, int width, int64_t index, int64_t to) {
+    unsigned buckets = 0xFF;
+    for (int place = 0; buckets && place < RS_PLACES && index + place < to; place++)
+        buckets &= triggers->places[place].entries[portable_load(data + (index + place) * width, width) & 0xFF];
+    return buckets != 0;
 }
 
 #define RS_KERNEL_SOURCE "search_kernel.h"
@@ -46,12 +45,13 @@ typedef struct {
     const char *name;
     /* The first place in [from, to) that holds the whole pattern, or `to`. */
     int64_t (*find)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to);
-    int64_t (*find_pairs)(const rs_pairs *pairs, const char *data, int width, int64_t from, int64_t to);
+    /* The first place where a trigger may start, also one that `to` cuts off; or `to`. */
+    int64_t (*find_trigger)(const rs_triggers *triggers, const char *data, int width, int64_t from, int64_t to);
     /* The place after the last newline in [from, to), or `from`. */
     int64_t (*line_start)(const char *data, int width, int64_t from, int64_t to);
 } rs_kernel;
 
-#define RS_KERNEL(isa) {#isa, isa##_find, isa##_find_pairs, isa##_line_start}
+#define RS_KERNEL(isa) {#isa, isa##_find, isa##_find_trigger, isa##_line_start}
 
 /* From slowest to fastest. */
 static const rs_kernel rs_kernels[] = {

@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 
 cdef extern from "simd/search.h" nogil:
@@ -9,16 +9,21 @@ cdef extern from "simd/search.h" nogil:
         RS_NEWLINE
         RS_NEWLINE_OR_BACKTICK
 
-    ctypedef struct rs_pairs:
-        int count
-        uint8_t is_first[128]
+    enum:
+        RS_PLACES
+
+    ctypedef struct rs_triggers:
+        pass
 
     ctypedef struct rs_kernel:
         const char *name
         int64_t (*find)(rs_pattern, const char *, int, int64_t, int64_t) noexcept nogil
-        int64_t (*find_pairs)(const rs_pairs *, const char *, int, int64_t, int64_t) noexcept nogil
+        int64_t (*find_trigger)(
+            const rs_triggers *, const char *, int, int64_t, int64_t
+        ) noexcept nogil
         int64_t (*line_start)(const char *, int, int64_t, int64_t) noexcept nogil
 
     const rs_kernel rs_kernels[]
     int rs_kernel_count()
-    void rs_add_pair(rs_pairs *, uint8_t, uint8_t)
+    int rs_lowest_bit(uint64_t)
+    void rs_fill_triggers(rs_triggers *, const uint8_t *)

@@ -3,24 +3,9 @@
 
 #define IS(v, c) V(eq)(v, V(splat)(c, width), width)
 #define IS_LETTER(v, c) IS(V(or)(v, V(splat)(0x20, width)), c)
-#define IS_PAIR(index) V(both)(IS(first, pairs->members[index].first), IS(second, pairs->members[index].second))
-
-/* The lanes at which a pattern of two units starts. */
-RS_INLINE V(TARGET) V(m) V(pair)(rs_pattern pattern, const rs_pairs *pairs, V(t) first, V(t) second, int width) {
-    V(m) found = V(either)(V(both)(IS(first, '['), V(either)(IS(second, '['), IS_LETTER(second, 'e'))),
-                           V(both)(IS_LETTER(first, 'a'), IS(second, ':')));
-    if (pattern == RS_MARKER) return found;
-    found = V(either)(found, V(both)(IS(first, '!'), IS(second, '[')));
-    if (pattern == RS_MARKER_OR_IMAGE) return found;
-    found = V(either)(found, IS(first, '<'));
-    /* A fixed count lets the compiler keep these in registers. */
-    for (int index = 0; index < RS_USUAL_PAIR_COUNT; index++) found = V(either)(found, IS_PAIR(index));
-    for (int index = RS_USUAL_PAIR_COUNT; index < pairs->count; index++) found = V(either)(found, IS_PAIR(index));
-    return found;
-}
 
 /* The lanes at which `pattern` starts. */
-RS_INLINE V(TARGET) V(m) V(match)(rs_pattern pattern, const rs_pairs *pairs, const char *data, int width, int64_t index) {
+RS_INLINE V(TARGET) V(m) V(match)(rs_pattern pattern, const char *data, int width, int64_t index) {
     const char *p = data + index * width;
     V(t) first = V(load)(p, width);
     if (pattern == RS_NEWLINE) return IS(first, '\n');
@@ -31,31 +16,21 @@ RS_INLINE V(TARGET) V(m) V(match)(rs_pattern pattern, const rs_pairs *pairs, con
         V(m) same = V(both)(V(eq)(first, second, width), V(eq)(first, third, width));
         return V(both)(same, V(either)(IS(first, '`'), IS(first, '~')));
     }
-    return V(pair)(pattern, pairs, first, second, width);
+    V(m) found = V(either)(V(both)(IS(first, '['), V(either)(IS(second, '['), IS_LETTER(second, 'e'))),
+                           V(both)(IS_LETTER(first, 'a'), IS(second, ':')));
+    return pattern == RS_MARKER ? found : V(either)(found, V(both)(IS(first, '!'), IS(second, '[')));
 }
 
-/* Pass wide text that has no pair, as if it were bytes. Stops short of a pair, if at all. */
-RS_INLINE V(TARGET) int64_t V(skip_wide)(rs_pattern pattern, const rs_pairs *pairs, const char *data, int width, int64_t index, int64_t stop) {
-    const int lanes = V(lanes)(1);
-    for (; index < stop && stop >= lanes; index += lanes) {
-        const char *p = data + (index + lanes <= stop ? index : stop - lanes) * width;
-        if (V(mask)(V(pair)(pattern, pairs, V(narrow)(p, width), V(narrow)(p + width, width), 1))) break;
-        rs_prefetch_lines(p, lanes * width);
-    }
-    return index;
-}
-
-RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const rs_pairs *pairs, const char *data, int width, int64_t from, int64_t to) {
+RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
     const int lanes = V(lanes)(width), bits = V(bits)(width);
     const int long_way = rs_pattern_length(pattern) == 2 && lanes > 1;
     const int64_t stop = to - (rs_pattern_length(pattern) - 1);
     int64_t index = from;
     uint64_t mask;
-    if (long_way && width > 1) index = V(skip_wide)(pattern, pairs, data, width, index, stop);
     for (; index + 2 * lanes <= stop; index += 2 * lanes) {
         if (long_way) rs_prefetch_lines(data + index * width, 2 * lanes * width);
-        V(m) low = V(match)(pattern, pairs, data, width, index);
-        V(m) high = V(match)(pattern, pairs, data, width, index + lanes);
+        V(m) low = V(match)(pattern, data, width, index);
+        V(m) high = V(match)(pattern, data, width, index + lanes);
         if (V(mask)(V(either)(low, high))) {
             if ((mask = V(mask)(low))) return index + rs_lowest_bit(mask) / bits;
             return index + lanes + rs_lowest_bit(V(mask)(high)) / bits;
@@ -63,16 +38,16 @@ RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const rs_pairs *pairs
     }
     for (; index < stop; index += lanes) {
         int64_t start = index + lanes <= stop ? index : stop - lanes;
-        mask = V(mask)(V(match)(pattern, pairs, data, width, start)) >> ((index - start) * bits);
+        mask = V(mask)(V(match)(pattern, data, width, start)) >> ((index - start) * bits);
         if (mask) return index + rs_lowest_bit(mask) / bits;
     }
     return to;
 }
 
-RS_INLINE V(TARGET) int64_t V(find_width)(rs_pattern pattern, const rs_pairs *pairs, const char *data, int width, int64_t from, int64_t to) {
-    if (width == 1) return V(find_in)(pattern, pairs, data, 1, from, to);
-    if (width == 2) return V(find_in)(pattern, pairs, data, 2, from, to);
-    return V(find_in)(pattern, pairs, data, 4, from, to);
+RS_INLINE V(TARGET) int64_t V(find_width)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
+    if (width == 1) return V(find_in)(pattern, data, 1, from, to);
+    if (width == 2) return V(find_in)(pattern, data, 2, from, to);
+    return V(find_in)(pattern, data, 4, from, to);
 }
 
 /* A load of 64 bytes nearly always spans two cache lines, which halves its speed from memory. */
@@ -82,26 +57,55 @@ RS_INLINE V(TARGET) int64_t V(find_width)(rs_pattern pattern, const rs_pairs *pa
 static V(TARGET) int64_t V(find)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
     if (SUITS_SHORTER) return V(shorter)(find)(pattern, data, width, from, to);
     switch (pattern) {
-    case RS_MARKER: return V(find_width)(RS_MARKER, NULL, data, width, from, to);
-    case RS_MARKER_OR_IMAGE: return V(find_width)(RS_MARKER_OR_IMAGE, NULL, data, width, from, to);
-    case RS_FENCE: return V(find_width)(RS_FENCE, NULL, data, width, from, to);
-    case RS_NEWLINE: return V(find_width)(RS_NEWLINE, NULL, data, width, from, to);
-    default: return V(find_width)(RS_NEWLINE_OR_BACKTICK, NULL, data, width, from, to);
+    case RS_MARKER: return V(find_width)(RS_MARKER, data, width, from, to);
+    case RS_MARKER_OR_IMAGE: return V(find_width)(RS_MARKER_OR_IMAGE, data, width, from, to);
+    case RS_FENCE: return V(find_width)(RS_FENCE, data, width, from, to);
+    case RS_NEWLINE: return V(find_width)(RS_NEWLINE, data, width, from, to);
+    default: return V(find_width)(RS_NEWLINE_OR_BACKTICK, data, width, from, to);
     }
 }
 
-static V(TARGET) int64_t V(find_pairs)(const rs_pairs *pairs, const char *data, int width, int64_t from, int64_t to) {
-    if (SUITS_SHORTER) return V(shorter)(find_pairs)(pairs, data, width, from, to);
-    return V(find_width)(RS_PAIRS, pairs, data, width, from, to);
+/* A bit for the low byte of each unit at which a trigger's first places are. */
+RS_INLINE V(TARGET) uint64_t V(candidates)(const V(table) *tables, const char *p, int width) {
+    V(t) first = V(and)(V(entries)(tables[0], V(load)(p, width)), V(entries)(tables[1], V(load)(p + width, width)));
+    V(t) rest = V(and)(V(entries)(tables[2], V(load)(p + 2 * width, width)), V(entries)(tables[3], V(load)(p + 3 * width, width)));
+    return V(nonzero)(V(and)(V(and)(first, rest), V(splat)(0xFF, width)));
+}
+
+RS_INLINE V(TARGET) int64_t V(find_trigger_in)(const rs_triggers *triggers, const char *data, int width, int64_t from, int64_t to) {
+    const int lanes = V(lanes)(width), bits = V(bits)(1) * width;
+    const int64_t stop = to - (RS_VECTOR_PLACES - 1);
+    const rs_table *places = triggers->places;
+    const V(table) tables[] = {V(table_of)(places), V(table_of)(places + 1), V(table_of)(places + 2), V(table_of)(places + 3)};
+    for (int64_t index = from; index < stop; index += lanes) {
+        uint64_t mask = 0;
+        for (; index + lanes <= stop && !(mask = V(candidates)(tables, data + index * width, width)); index += lanes) {
+            if (lanes > 1) rs_prefetch(data + index * width, RS_AHEAD);
+        }
+        if (!mask && index < stop) mask = V(candidates)(tables, data + (stop - lanes) * width, width) >> ((index + lanes - stop) * bits);
+        for (; mask; mask &= mask - 1) {
+            int64_t found = index + rs_lowest_bit(mask) / bits;
+            if (rs_is_trigger(triggers, data, width, found, to)) return found;
+        }
+    }
+    for (from = from > stop ? from : stop; from < to && !rs_is_trigger(triggers, data, width, from, to);) from++;
+    return from < to ? from : to;
+}
+
+static V(TARGET) int64_t V(find_trigger)(const rs_triggers *triggers, const char *data, int width, int64_t from, int64_t to) {
+    if (V(lanes)(1) > 1 && to - (RS_VECTOR_PLACES - 1) < V(lanes)(width)) return V(shorter)(find_trigger)(triggers, data, width, from, to);
+    if (width == 1) return V(find_trigger_in)(triggers, data, 1, from, to);
+    if (width == 2) return V(find_trigger_in)(triggers, data, 2, from, to);
+    return V(find_trigger_in)(triggers, data, 4, from, to);
 }
 
 RS_INLINE V(TARGET) int64_t V(line_start_in)(const char *data, int width, int64_t from, int64_t to) {
     const int lanes = V(lanes)(width);
     for (; to - lanes >= from; to -= lanes) {
-        uint64_t mask = V(mask)(V(match)(RS_NEWLINE, NULL, data, width, to - lanes));
+        uint64_t mask = V(mask)(V(match)(RS_NEWLINE, data, width, to - lanes));
         if (mask) return to - lanes + rs_highest_bit(mask) / V(bits)(width) + 1;
     }
-    while (to > from && !portable_match(RS_NEWLINE, NULL, data, width, to - 1)) to--;
+    while (to > from && !portable_match(RS_NEWLINE, data, width, to - 1)) to--;
     return to;
 }
 
@@ -112,6 +116,5 @@ static V(TARGET) int64_t V(line_start)(const char *data, int width, int64_t from
 }
 
 #undef IS
-#undef IS_PAIR
 #undef SUITS_SHORTER
 #undef IS_LETTER

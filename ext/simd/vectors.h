@@ -3,10 +3,11 @@
  *   t               a vector of code units, each `width` (1, 2 or 4) bytes wide
  *   lanes(width)    how many units it holds
  *   load, splat     from unaligned memory; from one value
- *   narrow          `lanes(1)` wide units as bytes, in any fixed order; one over 255 becomes 0 or 255
- *   or              of two vectors, bit by bit
+ *   or, and         of two vectors, bit by bit
  *   m               which lanes matched: `eq` gives one, and `either` and `both` join two
  *   mask(m)         that as an integer, with `bits(width)` bits for each lane
+ *   table           an `rs_table`, ready for `entries`, which gives each byte at least the bits of its entry
+ *   nonzero(v)      an integer with a bit for each byte that is not zero, `bits(1)` apart
  *   shorter(name)   the set that takes text shorter than a vector
  *
  * `width` is a constant wherever these are inlined, so the choices on it cost nothing.
@@ -15,6 +16,7 @@
 #define RICHSCAN_VECTORS_H
 
 #include <stdint.h>
+#include <string.h>
 
 #if defined(__GNUC__)
 #define RS_INLINE static inline __attribute__((always_inline))
@@ -42,6 +44,23 @@ RS_INLINE void rs_prefetch_lines(const char *p, int step) {
     if (step > 192) rs_prefetch(p, RS_AHEAD + 192);
 }
 
+/* Eight bits for each byte. A shuffle takes only some of a byte's bits for an index, so the entries
+ * are also or-ed together by the low and by the high four bits, and by the low and the high six. */
+typedef struct {
+    uint8_t entries[256], by_four[2][16], by_six[2][64];
+} rs_table;
+
+static inline void rs_fill_table(rs_table *table, const uint8_t *entries) {
+    memset(table, 0, sizeof *table);
+    for (int byte = 0; byte < 256; byte++) {
+        table->entries[byte] = entries[byte];
+        table->by_four[0][byte & 15] |= entries[byte];
+        table->by_four[1][byte >> 4] |= entries[byte];
+        table->by_six[0][byte & 63] |= entries[byte];
+        table->by_six[1][byte >> 2] |= entries[byte];
+    }
+}
+
 /* Portable: one lane. */
 #define portable_TARGET
 typedef uint32_t portable_t, portable_m;
@@ -53,12 +72,15 @@ RS_INLINE int portable_bits(int width) { (void)width; return 1; }
 RS_INLINE portable_t portable_load(const void *p, int width) {
     return width == 1 ? *(const uint8_t *)p : width == 2 ? *(const uint16_t *)p : *(const uint32_t *)p;
 }
-RS_INLINE portable_t portable_narrow(const char *p, int width) { return portable_load(p, width); }
 RS_INLINE portable_t portable_splat(int c, int width) { (void)width; return (portable_t)c; }
 RS_INLINE portable_t portable_eq(portable_t a, portable_t b, int width) { (void)width; return a == b; }
 RS_INLINE portable_t portable_or(portable_t a, portable_t b) { return a | b; }
 RS_INLINE portable_t portable_and(portable_t a, portable_t b) { return a & b; }
 RS_INLINE uint64_t portable_mask(portable_t v) { return v; }
+typedef const uint8_t *portable_table;
+RS_INLINE portable_table portable_table_of(const rs_table *table) { return table->entries; }
+RS_INLINE portable_t portable_entries(portable_table table, portable_t v) { return table[v & 0xFF]; }
+RS_INLINE uint64_t portable_nonzero(portable_t v) { return v != 0; }
 
 #if defined(__GNUC__) && defined(__x86_64__)
 #define RS_X86 1
@@ -72,11 +94,6 @@ typedef __m128i sse2_t, sse2_m;
 RS_INLINE int sse2_lanes(int width) { return 16 / width; }
 RS_INLINE int sse2_bits(int width) { return width; }
 RS_INLINE sse2_t sse2_load(const void *p, int width) { (void)width; return _mm_loadu_si128((const sse2_t *)p); }
-RS_INLINE sse2_t sse2_narrow(const char *p, int width) {
-    sse2_t low = sse2_load(p, 1), high = sse2_load(p + 16, 1);
-    if (width == 2) return _mm_packus_epi16(low, high);
-    return _mm_packus_epi16(_mm_packs_epi32(low, high), _mm_packs_epi32(sse2_load(p + 32, 1), sse2_load(p + 48, 1)));
-}
 RS_INLINE sse2_t sse2_splat(int c, int width) {
     return width == 1 ? _mm_set1_epi8((char)c) : width == 2 ? _mm_set1_epi16((short)c) : _mm_set1_epi32(c);
 }
@@ -86,6 +103,16 @@ RS_INLINE sse2_t sse2_eq(sse2_t a, sse2_t b, int width) {
 RS_INLINE sse2_t sse2_or(sse2_t a, sse2_t b) { return _mm_or_si128(a, b); }
 RS_INLINE sse2_t sse2_and(sse2_t a, sse2_t b) { return _mm_and_si128(a, b); }
 RS_INLINE uint64_t sse2_mask(sse2_t v) { return (uint32_t)_mm_movemask_epi8(v); }
+/* SSE2 has no shuffle of bytes. */
+typedef const uint8_t *sse2_table;
+RS_INLINE sse2_table sse2_table_of(const rs_table *table) { return table->entries; }
+RS_INLINE sse2_t sse2_entries(sse2_table table, sse2_t v) {
+    uint8_t bytes[16];
+    memcpy(bytes, &v, 16);
+    for (int index = 0; index < 16; index++) bytes[index] = table[bytes[index]];
+    return sse2_load(bytes, 1);
+}
+RS_INLINE uint64_t sse2_nonzero(sse2_t v) { return sse2_mask(sse2_eq(v, _mm_setzero_si128(), 1)) ^ 0xFFFF; }
 
 /* Only these functions are compiled for AVX2, so the module loads on any x86-64. */
 #define avx2_TARGET __attribute__((target("avx2")))
@@ -97,11 +124,6 @@ typedef __m256i avx2_t, avx2_m;
 RS_AVX2 int avx2_lanes(int width) { return 32 / width; }
 RS_AVX2 int avx2_bits(int width) { return width; }
 RS_AVX2 avx2_t avx2_load(const void *p, int width) { (void)width; return _mm256_loadu_si256((const avx2_t *)p); }
-RS_AVX2 avx2_t avx2_narrow(const char *p, int width) {
-    avx2_t low = avx2_load(p, 1), high = avx2_load(p + 32, 1);
-    if (width == 2) return _mm256_packus_epi16(low, high);
-    return _mm256_packus_epi16(_mm256_packs_epi32(low, high), _mm256_packs_epi32(avx2_load(p + 64, 1), avx2_load(p + 96, 1)));
-}
 RS_AVX2 avx2_t avx2_splat(int c, int width) {
     return width == 1 ? _mm256_set1_epi8((char)c) : width == 2 ? _mm256_set1_epi16((short)c) : _mm256_set1_epi32(c);
 }
@@ -111,8 +133,17 @@ RS_AVX2 avx2_t avx2_eq(avx2_t a, avx2_t b, int width) {
 RS_AVX2 avx2_t avx2_or(avx2_t a, avx2_t b) { return _mm256_or_si256(a, b); }
 RS_AVX2 avx2_t avx2_and(avx2_t a, avx2_t b) { return _mm256_and_si256(a, b); }
 RS_AVX2 uint64_t avx2_mask(avx2_t v) { return (uint32_t)_mm256_movemask_epi8(v); }
+typedef struct { avx2_t low, high; } avx2_table;
+RS_AVX2 avx2_table avx2_table_of(const rs_table *table) {
+    return (avx2_table){_mm256_broadcastsi128_si256(sse2_load(table->by_four[0], 1)), _mm256_broadcastsi128_si256(sse2_load(table->by_four[1], 1))};
+}
+RS_AVX2 avx2_t avx2_entries(avx2_table table, avx2_t v) {
+    avx2_t low = avx2_and(v, avx2_splat(15, 1)), high = avx2_and(_mm256_srli_epi16(v, 4), avx2_splat(15, 1));
+    return avx2_and(_mm256_shuffle_epi8(table.low, low), _mm256_shuffle_epi8(table.high, high));
+}
+RS_AVX2 uint64_t avx2_nonzero(avx2_t v) { return avx2_mask(avx2_eq(v, _mm256_setzero_si256(), 1)) ^ 0xFFFFFFFF; }
 
-#define avx512_TARGET __attribute__((target("avx512bw")))
+#define avx512_TARGET __attribute__((target("avx512bw,avx512vbmi")))
 #define RS_AVX512 RS_INLINE avx512_TARGET
 typedef __m512i avx512_t;
 typedef uint64_t avx512_m;
@@ -120,11 +151,6 @@ typedef uint64_t avx512_m;
 RS_AVX512 int avx512_lanes(int width) { return 64 / width; }
 RS_AVX512 int avx512_bits(int width) { (void)width; return 1; }
 RS_AVX512 avx512_t avx512_load(const void *p, int width) { (void)width; return _mm512_loadu_si512(p); }
-RS_AVX512 avx512_t avx512_narrow(const char *p, int width) {
-    avx512_t low = avx512_load(p, 1), high = avx512_load(p + 64, 1);
-    if (width == 2) return _mm512_packus_epi16(low, high);
-    return _mm512_packus_epi16(_mm512_packs_epi32(low, high), _mm512_packs_epi32(avx512_load(p + 128, 1), avx512_load(p + 192, 1)));
-}
 RS_AVX512 avx512_t avx512_splat(int c, int width) {
     return width == 1 ? _mm512_set1_epi8((char)c) : width == 2 ? _mm512_set1_epi16((short)c) : _mm512_set1_epi32(c);
 }
@@ -132,9 +158,18 @@ RS_AVX512 avx512_m avx512_eq(avx512_t a, avx512_t b, int width) {
     return width == 1 ? _mm512_cmpeq_epi8_mask(a, b) : width == 2 ? _mm512_cmpeq_epi16_mask(a, b) : _mm512_cmpeq_epi32_mask(a, b);
 }
 RS_AVX512 avx512_t avx512_or(avx512_t a, avx512_t b) { return _mm512_or_si512(a, b); }
+RS_AVX512 avx512_t avx512_and(avx512_t a, avx512_t b) { return _mm512_and_si512(a, b); }
 RS_AVX512 avx512_m avx512_either(avx512_m a, avx512_m b) { return a | b; }
 RS_AVX512 avx512_m avx512_both(avx512_m a, avx512_m b) { return a & b; }
 RS_AVX512 uint64_t avx512_mask(avx512_m matched) { return matched; }
+typedef struct { avx512_t low, high; } avx512_table;
+RS_AVX512 avx512_table avx512_table_of(const rs_table *table) {
+    return (avx512_table){avx512_load(table->by_six[0], 1), avx512_load(table->by_six[1], 1)};
+}
+RS_AVX512 avx512_t avx512_entries(avx512_table table, avx512_t v) {
+    return avx512_and(_mm512_permutexvar_epi8(v, table.low), _mm512_permutexvar_epi8(_mm512_srli_epi16(v, 2), table.high));
+}
+RS_AVX512 uint64_t avx512_nonzero(avx512_t v) { return _mm512_test_epi8_mask(v, v); }
 
 #elif defined(__GNUC__) && defined(__aarch64__) && !defined(__AARCH64EB__)
 #define RS_NEON 1
@@ -148,13 +183,6 @@ typedef uint8x16_t neon_t, neon_m;
 RS_INLINE int neon_lanes(int width) { return 16 / width; }
 RS_INLINE int neon_bits(int width) { return 4 * width; }
 RS_INLINE neon_t neon_load(const void *p, int width) { (void)width; return vld1q_u8((const uint8_t *)p); }
-RS_INLINE uint16x8_t neon_eight_units(const char *p, int width) {
-    if (width == 2) return vreinterpretq_u16_u8(neon_load(p, 1));
-    return vcombine_u16(vqmovn_u32(vreinterpretq_u32_u8(neon_load(p, 1))), vqmovn_u32(vreinterpretq_u32_u8(neon_load(p + 16, 1))));
-}
-RS_INLINE neon_t neon_narrow(const char *p, int width) {
-    return vcombine_u8(vqmovn_u16(neon_eight_units(p, width)), vqmovn_u16(neon_eight_units(p + 8 * width, width)));
-}
 RS_INLINE neon_t neon_splat(int c, int width) {
     if (width == 1) return vdupq_n_u8((uint8_t)c);
     if (width == 2) return vreinterpretq_u8_u16(vdupq_n_u16((uint16_t)c));
@@ -171,6 +199,14 @@ RS_INLINE neon_t neon_and(neon_t a, neon_t b) { return vandq_u8(a, b); }
 RS_INLINE uint64_t neon_mask(neon_t v) {
     return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(vreinterpretq_u16_u8(v), 4)), 0);
 }
+typedef struct { neon_t low, high; } neon_table;
+RS_INLINE neon_table neon_table_of(const rs_table *table) {
+    return (neon_table){neon_load(table->by_four[0], 1), neon_load(table->by_four[1], 1)};
+}
+RS_INLINE neon_t neon_entries(neon_table table, neon_t v) {
+    return neon_and(vqtbl1q_u8(table.low, neon_and(v, neon_splat(15, 1))), vqtbl1q_u8(table.high, vshrq_n_u8(v, 4)));
+}
+RS_INLINE uint64_t neon_nonzero(neon_t v) { return neon_mask(vtstq_u8(v, v)) & 0x1111111111111111; }
 #endif
 
 #endif

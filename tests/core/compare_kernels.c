@@ -8,8 +8,9 @@
 
 #include "simd/search.h"
 
+static const char marks[] = "[[[eEaA::!```~~~\n";
+
 static void fill(char *data, int width, int length) {
-    static const char marks[] = "[[[eEaA::!```~~~\n";
     int rarity = 1 + rand() % 40;
     for (int index = 0; index < length; index++) {
         uint32_t unit = rand() % rarity ? 'x' : (uint32_t)marks[rand() % (sizeof marks - 1)];
@@ -20,15 +21,28 @@ static void fill(char *data, int width, int length) {
     }
 }
 
+static rs_triggers triggers;
+
+/* Each bucket takes a few of the marks at its first places, and anything after those. */
+static void deal_triggers(void) {
+    static uint8_t tables[RS_PLACES][256];
+    memset(tables, 0, sizeof tables);
+    for (int bucket = 0; bucket < 8; bucket++) {
+        int length = 2 + rand() % (RS_PLACES - 1);
+        for (int place = 0; place < RS_PLACES; place++) {
+            for (int count = 0; count < (place < length ? 2 : 256); count++)
+                tables[place][place < length ? marks[rand() % (sizeof marks - 1)] | (rand() % 8 ? 0 : 0x80) : count] |= 1 << bucket;
+        }
+    }
+    rs_fill_triggers(&triggers, tables[0]);
+}
+
 static int agrees(const rs_kernel *kernel, const char *data, int width, int from, int to) {
     const rs_kernel *portable = rs_kernels;
     for (rs_pattern pattern = RS_MARKER; pattern <= RS_NEWLINE_OR_BACKTICK; pattern++) {
         if (kernel->find(pattern, data, width, from, to) != portable->find(pattern, data, width, from, to)) return 0;
     }
-    rs_pairs pairs = {0};
-    rs_add_pair(&pairs, 'E', 'A');
-    rs_add_pair(&pairs, '!', ':');
-    if (kernel->find_pairs(&pairs, data, width, from, to) != portable->find_pairs(&pairs, data, width, from, to)) return 0;
+    if (kernel->find_trigger(&triggers, data, width, from, to) != portable->find_trigger(&triggers, data, width, from, to)) return 0;
     return kernel->line_start(data, width, from, to) == portable->line_start(data, width, from, to);
 }
 
@@ -42,6 +56,7 @@ int main(void) {
             int width = 1 << round % 3, length = rand() % 300;
             char *data = round % 2 ? pages + page : pages + 2 * page - length * width;
             fill(data, width, length);
+            deal_triggers();
             for (int from = 0; from <= length; from++) {
                 if (!agrees(kernel, data, width, from, length)) {
                     printf("%s differs in round %d from %d\n", kernel->name, round, from);

@@ -8,16 +8,38 @@ from invariants import OPEN, check_stream_equals_parse
 
 from richscan import Policy
 
-LINES = [
-    line
-    for name in ("protocol.jsonl", "dialects.jsonl")
-    for line in (Path(__file__).parents[1] / "data" / name).read_bytes().splitlines()
-]
+
+def cases(*names):
+    lines = [
+        line
+        for name in names
+        for line in (Path(__file__).parents[1] / "data" / name).read_bytes().splitlines()
+    ]
+    return pytest.mark.parametrize(
+        "case", [json.loads(line) for line in lines], ids=lambda case: ascii(case["id"])[1:-1]
+    )
 
 
-@pytest.mark.parametrize(
-    "case", [json.loads(line) for line in LINES], ids=lambda case: ascii(case["id"])[1:-1]
-)
+def squeezed(text):
+    return " ".join(text.split())
+
+
+@cases("markup.jsonl")
+def test_markup_case(core, case):
+    text = case["input"]
+    policy = Policy(dialect=case.get("dialect", "auto"), **case.get("policy", {}))
+    for data in (text, text.encode()):
+        reply = core.parse(data, policy)
+        assert squeezed(reply.text) == squeezed(case.get("text", text))
+        assert [item.source for item in reply.media] == case.get("media", [])
+        assert reply.silent is case.get("silent", False)
+        assert squeezed(case.get("reasoning", "")) in squeezed(reply.reasoning)
+        check_stream_equals_parse(core, [data[i : i + 1] for i in range(len(data))], policy)
+    for cut in range(len(text) + 1):
+        check_stream_equals_parse(core, [text[:cut], text[cut:]], policy)
+
+
+@cases("protocol.jsonl", "dialects.jsonl")
 def test_case(core, case):
     text = case["input"]
     policy = Policy(dialect=case.get("dialect", "protocol"), **OPEN | case.get("policy", {}))

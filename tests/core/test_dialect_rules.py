@@ -83,7 +83,7 @@ def test_prose(core, text):
         ("[[reply_to_current]] NO_REPLY", "", "NO_REPLY"),
         ("<final>NO_REPLY</final>", "", "NO_REPLY"),
         ("HEARTBEAT_OK All fine.", "All fine.", "HEARTBEAT_OK"),
-        ("NO_REPLY MEDIA:/a.png", "MEDIA:/a.png", "NO_REPLY"),
+        ("NO_REPLY MEDIA:/a.png", "M\u2060EDIA:/a.png", "NO_REPLY"),
         ("**Done.**NO_REPLY", "**Done.**", "NO_REPLY"),
         ("Done (twice) **NO_REPLY**<|eos|>\n", "Done (twice)\n", "NO_REPLY"),
         (f"Done. NO_REPLY\nMEDIA:{URL}\n<think>a", "Done.", "NO_REPLY"),
@@ -194,7 +194,7 @@ def test_a_file_waits_while_a_lone_closer_is_possible(core, policy, before, wait
         (OPENCLAW, "No,", ""), (OPENCLAW, "Say NO_RE", ""), (OPENCLAW, "Done. **NO", " **NO"),
         (OPENCLAW, "Done. Now", ""), (OPENCLAW, "a **", ""), (OPENCLAW, "a <thi", " <thi"),
         (OPENCLAW, "a < b", ""), (OPENCLAW, "a <b>", ""), (OPENCLAW, "`a`\n```\nNO", ""),
-        (HERMES, "a\n- **MED", "\n- **MED"), (HERMES, "a\n- b", ""), (HERMES, "a MEDIA: b c", ""),
+        (HERMES, "a\n- **MED", "\n- **MED"), (HERMES, "a\n- b", ""), (HERMES, "a MEDIA: b d", ""),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )  # fmt: skip

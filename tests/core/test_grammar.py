@@ -29,7 +29,7 @@ def values(core, text):
         ("MEDIA:a.png; 'b c.png'", ["a.png", "b c.png"], ""),
         ("MEDIA:/a.png、/b.png，c.png", ["/a.png", "/b.png", "c.png"], ""),
         ("MEDIA:/s/social media: plan.pdf", ["/s/social media: plan.pdf"], ""),
-        ("MEDIA:/s/a media: /s/b", ["/s/a", "/s/b"], ""),
+        ("MEDIA:/s/a media: /s/b.png", ["/s/a", "/s/b.png"], ""),
         ("MEDIA:/s/m.stl</final>", ["/s/m.stl"], "</final>"),
         ('MEDIA:/s/Makefile [embed ref="c" /]', ["/s/Makefile"], ""),
         ("MEDIA:/s/a.PNG now", ["/s/a.PNG"], "now"),

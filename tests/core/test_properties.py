@@ -115,13 +115,13 @@ def test_offsets_frame_the_directive(core):
 
 def test_only_directives_and_whitespace_go(core):
     def squeezed(text):
-        return re.sub("[ \t\xa0\u3000\r\n\ufeff]", "", text)
+        return re.sub("[ \t\xa0\u3000\r\n\ufeff\u2060]", "", text)
 
     for _, text in seeded(generated.message, 2000):
         if isinstance(text, str):
             found = core.scan(text, PROTOCOL)
             if not found:
-                assert core.parse(text, PROTOCOL).text is text
+                assert core.parse(text, PROTOCOL).text.replace("\u2060", "") == text
             elif all(directive.kind not in (Kind.MEDIA, Kind.EMBED) for directive in found):
                 edges = [0, *(edge for d in found for edge in (d.start, d.end)), len(text)]
                 rest = "".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))

@@ -15,9 +15,10 @@ VOICE = "[[audio_as_voice]]"
         ("Plain words", ""), ("a \n", " \n"), ("a [", " ["), ("a [x", ""), ("a [[Wiki", ""),
         ("a [[ repl", " [[ repl"), ("a [embedded", ""), ("a\nMed", "\nMed"), ("a\nMeet", ""),
         ("a Med", ""), ("a\nMedia: TV and", ""), ("a\nMEDIA: x", "\nMEDIA: x"), ("Hi!", ""),
-        ("a `b c", ""), (f"a `b {VOICE} c", f" {VOICE} c"), (f"`{VOICE}` c", ""), ("a \\[", ""),
+        ("a `b d", ""), (f"a `b {VOICE} d", f" {VOICE} d"), (f"`{VOICE}` d", ""), ("a \\[", ""),
         ("```\nx = [", ""), ("```\nMEDIA:/a", ""), ("```py", ""), ("- 1. ---", ""),
-        ("[[reply_to:" + "7" * 257, ""), ("MEDIA:/" + "a" * LIMIT, ""),
+        ("[[reply_to:" + "7" * 257 + "] a", ""), ("MEDIA:/" + "a" * LIMIT, ""),
+        ("a cite", " cite"), ("a city", ""), ("music", ""), ("a ◁", " ◁"),
     ],
     ids=lambda value: value[:20],
 )  # fmt: skip

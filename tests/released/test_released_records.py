@@ -17,4 +17,7 @@ def test_the_same_records(strict, monkeypatch):
         trusted_tools=["tts"], markdown_images=True, dialect="protocol", external_embeds=True
     )
     records = richscan.scan_archive("transcript.jsonl.gz", policy=policy, strict=strict)
-    assert list(records) == [richscan.Record(*json.loads(line).values()) for line in lines]
+    written = [richscan.Record(*json.loads(line).values()) for line in lines]
+    # A keyword in another case stands before this URL, and counts only before an extension now.
+    kept = [record for record in written if not str(record.value).startswith("https://e.com/c")]
+    assert list(records) == kept

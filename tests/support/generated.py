@@ -1,5 +1,9 @@
 """Seeded text for property tests: dense in everything that the grammar gives a meaning to."""
 
+from richscan import Dialect
+from richscan._grammar.compile import markup_of
+from richscan._grammar.patterns import example_of
+
 LIMIT = 16 * 1024
 
 TAGS = [
@@ -47,8 +51,20 @@ LOOSE = [
     " MEDIA:/s/a.png", "MEDIA：/s/b", "\n- ", "\n12) ", "**", "_", "`", "MEDIA:", "/s/c d", "\n> ",
     "\\n", "\\r\\n", ".pdfThe ", ".CD ", " https://example.com/v.ogg", "\n", " ", "x",
 ]  # fmt: skip
+OWN_PAIRS = {"reasoning": ["think", ("⟪plan⟫", "⟪/plan⟫")], "hidden": [("@@call", "🛑end")]}
+_TABLE = markup_of(Dialect.named("openclaw", **OWN_PAIRS))
+DELIMITERS = sorted(
+    {delimiter.behind + example_of(delimiter.pattern) for delimiter in _TABLE.delimiters}
+    | {f"<{slash}{element.name}>" for element in _TABLE.elements for slash in ("", "/")}
+)
+HALF_DELIMITERS = sorted({text[: len(text) * n // 3] for text in DELIMITERS for n in (1, 2)} - {""})
+AROUND_MARKUP = [
+    '{"a":', '{"', '"', "}", "}", "]", "[{", ",", '\\"', ": ", "：", "\n- ", "\n1. ", "|", " | ",
+    "x", "Word ", " and ", ". ", "\n", "\n\n", "```", "`", "(", "<img", "assistant", "final",
+    "<|v|>", "\nMEDIA:/s/a.png\n", "(MEDIA:/s/a.png)", "[l](MEDIA:/s/a.png)", "字",
+]  # fmt: skip
 FAMILIES = [TAGS, EMBEDS, IMAGES, SOURCES, MARKDOWN, PLAIN, SPACE, LINES]
-DIALECT_FAMILIES = [*FAMILIES, *[ELEMENTS, SILENCE, LOOSE] * 2]
+DIALECT_FAMILIES = [*FAMILIES, *[ELEMENTS, SILENCE, LOOSE] * 2, DELIMITERS, AROUND_MARKUP]
 INVALID_UTF8 = [b"\xff", b"\x80", b"\xc2", b"\xe3\x80", b"\xf0\x9f", b"\xed\xa0\x80", b"\xc0\xa0"]
 
 
@@ -76,12 +92,22 @@ def dialect_message(rng):
     return "".join(fragments(rng, 8, [ELEMENTS, SILENCE, LOOSE, SPACE, TAGS]))
 
 
+def markup_message(rng):
+    """A few of the table's delimiters, so that openers meet their closers."""
+    some = [rng.choice(DELIMITERS) for _ in range(3)]
+    kin = [text for text in DELIMITERS if some[0].strip("</|[")[:4] in text]
+    families = [some, kin, kin, AROUND_MARKUP, AROUND_MARKUP, HALF_DELIMITERS, ELEMENTS, TAGS]
+    return message(rng, families) if rng.random() < 0.3 else "".join(fragments(rng, 10, families))
+
+
 def dialect_message_near_the_limit(rng):
     before, after = rng.choice(
         [
             ("NO_REPLY", "Hi"), ("Done. NO_REPLY", ""), ("No<tool_call>{", "</tool_call>_REPLY"),
             ("\n<think a='", "'>"), ("a</think>", "b"), ("a</think>\n", "b"), ("a.", "<think>"),
             ("x MEDIA:", "/a.png"), ("\n<think>", "</think>"), ("no_reply<tool_call>{", ""),
+            ("So <think>x", "</think>"), ("The <think> a\nMEDIA:/a.png\n", "</think>"),
+            ("<think>a </think> b", "</think>c"), ('<|tool_call|>{"a":1}', "<|/tool_call|>b"),
         ]
     )  # fmt: skip
     return _stretched(rng, fragments(rng, 4, [ELEMENTS, SILENCE, SPACE]), before, after)

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from itertools import groupby
 
+from generated import OWN_PAIRS
+
 from richscan import Attachment, Canvas, Dialect, Hidden, Policy, Retraction
 from richscan._core import twin as _twin
 
@@ -16,6 +18,7 @@ DIALECTS = [
     Policy(dialect=Dialect.named("hermes", lone_closers=False), local_images=True, **OPEN),
     Policy(dialect="openclaw", max_items=2, deny_hosts=["example.com"], **OPEN),
     Policy(dialect=Dialect.named("openclaw", starts_in_reasoning=True, loose_media=True)),
+    Policy(dialect=Dialect.named("openclaw", **OWN_PAIRS), **OPEN),
 ]
 
 

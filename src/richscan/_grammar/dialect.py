@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterable
 from dataclasses import KW_ONLY
-from enum import Enum
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from richscan._grammar.families import FAMILIES, THINKING, TOOL_CALLS
 from richscan._grammar.tags import TAGS, Tag
 from richscan._model.arguments import strings, switch
 from richscan._model.frozen import assign, frozen, values_of
 
-# A scanner notes each element in one bit of a word, and tries tags and tokens one by one.
+# A scanner tries tags, elements and tokens one by one.
 MOST_NAMES = 64
 LONGEST_NAME = 64
+# An opener and a closer, each exactly as it is written.
+Pair = tuple[str, str]
 
 _NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 _A_NAME = "an ASCII letter, then letters, digits, '_' or '-'"
+_DELIMITER = r"(?![`\\\ufeff]|~~~)(?=[^\ud800-\udfff\ufffd\u2060]*\Z)\S[^\r\n]{0,62}\S"
 _SPELLINGS = {
     "hidden": (rf"{_NAME}(?::{_NAME})?", f"{_A_NAME}; or two such with a colon between"),
     "silent": (
@@ -25,51 +28,38 @@ _SPELLINGS = {
 }
 
 
-class Role(Enum):
-    """What an element does with its content."""
-
-    REASONING = "reasoning"
-    HIDDEN = "hidden"
-    WRAPPER = "wrappers"
-
-
 class _Fields(TypedDict, total=False):
     tags: Iterable[str]
-    reasoning: Iterable[str]
-    hidden: Iterable[str]
-    wrappers: Iterable[str]
+    reasoning: Iterable[str | Pair]
+    hidden: Iterable[str | Pair]
+    wrappers: Iterable[str | Pair]
     special_tokens: bool
     silent: Iterable[str]
     loose_media: bool
     lone_closers: bool
     starts_in_reasoning: bool
     auto: bool
+    families: Iterable[str]
 
 
-_SWITCHES = [name for name, kind in _Fields.__annotations__.items() if kind is bool]
-
-_TOOL_CALLS = (
-    "tool_call", "tool_calls", "tool_result", "tool_response", "function_call", "function_calls"
-)  # fmt: skip
 _ANY_MODEL: _Fields = {
-    "reasoning": (
-        "think", "thinking", "thought", "reasoning", "antthinking", "reasoning_scratchpad"
-    ),
+    "reasoning": THINKING,
     "wrappers": ("final",),
     "special_tokens": True,
     "lone_closers": True,
-}  # fmt: skip
+    "families": tuple(FAMILIES),
+}
 PRESETS: dict[str, _Fields] = {
     "protocol": {},
     "openclaw": {
         **_ANY_MODEL,
-        "hidden": (*_TOOL_CALLS, "tts:text"),
+        "hidden": (*TOOL_CALLS, "tts:text"),
         "silent": ("NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP", "REPLY_SKIP"),
         "tags": ("tts",),
     },
     "hermes": {
         **_ANY_MODEL,
-        "hidden": _TOOL_CALLS,
+        "hidden": TOOL_CALLS,
         "silent": ("NO_REPLY", "[SILENT]"),
         "tags": ("as_document",),
         "loose_media": True,
@@ -83,13 +73,14 @@ class Dialect:
     """What to read beside the protocol: further tags, elements such as `<think>`, and tokens.
 
     A `hidden` name with a colon, such as `tts:text`, is the block `[[tts:text]]…[[/tts:text]]`.
+    In place of an element's name there may be a pair of delimiters.
     """
 
     _: KW_ONLY
     tags: frozenset[str] = frozenset()
-    reasoning: frozenset[str] = frozenset()
-    hidden: frozenset[str] = frozenset()
-    wrappers: frozenset[str] = frozenset()
+    reasoning: frozenset[str | Pair] = frozenset()
+    hidden: frozenset[str | Pair] = frozenset()
+    wrappers: frozenset[str | Pair] = frozenset()
     special_tokens: bool = False
     silent: frozenset[str] = frozenset()
     loose_media: bool = False
@@ -97,6 +88,7 @@ class Dialect:
     starts_in_reasoning: bool = False
     # Nobody named it: a turn's block delivers at once, and a store is read in its own dialect.
     auto: bool = False
+    families: frozenset[str] = frozenset()
 
     if TYPE_CHECKING:
 
@@ -104,13 +96,18 @@ class Dialect:
 
     def __post_init__(self) -> None:
         for name, value in values_of(self).items():
-            assign(self, **{name: (switch if name in _SWITCHES else _names)(name, value)})
+            assign(self, **{name: _CHECKS.get(name, switch)(name, value)})
         _refuse_clashes("tags", [tag.name for tag in tags_of(self)])
-        _refuse_clashes("elements", [name for name, _ in elements_of(self)])
+        entries = [*self.reasoning, *self.hidden, *self.wrappers]
+        _refuse_clashes("elements", [e if isinstance(e, str) else e[0] for e in entries])
         _refuse_clashes("silence tokens", sorted(self.silent))
         built_in = {tag.name for tag in TAGS}
         for block in self.hidden:
-            if ":" in block and block.partition(":")[0].lower() in built_in:
+            if (
+                isinstance(block, str)
+                and ":" in block
+                and block.partition(":")[0].lower() in built_in
+            ):
                 raise ValueError(f"hidden: {block!r} clashes with a built-in tag")
         if self.starts_in_reasoning and not self.reasoning:
             raise ValueError("starts_in_reasoning needs a name in reasoning, or it would never end")
@@ -127,15 +124,6 @@ def tags_of(dialect: Dialect) -> tuple[Tag, ...]:
     return (*TAGS, *map(Tag, sorted(dialect.tags)))
 
 
-def elements_of(dialect: Dialect) -> tuple[tuple[str, Role], ...]:
-    """Shorter names come first. A message that starts in reasoning is in the first element."""
-    return tuple(
-        (name, role)
-        for role in (Role.REASONING, Role.HIDDEN, Role.WRAPPER)
-        for name in sorted(getattr(dialect, role.value), key=lambda name: (len(name), name))
-    )
-
-
 def _names(field: str, values: Iterable[str]) -> frozenset[str]:
     names = strings(field, values)
     pattern, meaning = _SPELLINGS.get(field, (_NAME, _A_NAME))
@@ -145,6 +133,34 @@ def _names(field: str, values: Iterable[str]) -> frozenset[str]:
         if len(name) > LONGEST_NAME:
             raise ValueError(f"{field}: {name!r} has over {LONGEST_NAME} characters")
     return frozenset(names)
+
+
+def _names_or_pairs(field: str, values: Iterable[str | Pair]) -> frozenset[str | Pair]:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        return _names(field, values)  # It says what is wrong.
+    entries = list(values)
+    pairs = [_pair(field, entry) for entry in entries if isinstance(entry, tuple | list)]
+    return _names(field, [e for e in entries if not isinstance(e, tuple | list)]).union(pairs)
+
+
+def _pair(field: str, entry: Iterable[str]) -> Pair:
+    delimiters = strings(f"a pair in {field}", entry)
+    if len(delimiters) != 2 or delimiters[0] == delimiters[1]:
+        raise ValueError(f"{field}: {entry!r} is no pair; write an opener and another closer")
+    for delimiter in delimiters:
+        if not re.fullmatch(_DELIMITER, delimiter):
+            raise ValueError(
+                f"{field}: {delimiter!r} is no delimiter; write 2 to {LONGEST_NAME} characters"
+                " on one line, with no blank at either end and no Markdown at the start"
+            )
+    return delimiters[0], delimiters[1]
+
+
+def _families(field: str, values: Iterable[str]) -> frozenset[str]:
+    names = frozenset(strings(field, values))
+    for name in sorted(names - FAMILIES.keys()):
+        raise ValueError(f"unknown family {name!r}; choose among {', '.join(FAMILIES)}")
+    return names
 
 
 def _refuse_clashes(what: str, names: list[str]) -> None:
@@ -157,5 +173,10 @@ def _refuse_clashes(what: str, names: list[str]) -> None:
         seen.add(name.lower())
 
 
+_CHECKS: dict[str, Any] = {
+    **dict.fromkeys(("tags", "silent"), _names),
+    **dict.fromkeys(("reasoning", "hidden", "wrappers"), _names_or_pairs),
+    "families": _families,
+}
 PROTOCOL = Dialect()
 AUTO = Dialect.named("auto")

@@ -5,3 +5,5 @@ LOOK_AHEAD = 16 * 1024
 LONGEST_SILENCE = 256
 # What the judge of a whole text's silence says, where it names no token.
 SPOKEN, NO_WORD_YET = -1, -2
+# A look ahead for a closer passes this many other delimiters of its row, and then gives up.
+MOST_MENTIONS = 16

@@ -6,24 +6,32 @@ are invisible, and line breaks at the two ends are added.
 """
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 from richscan._core.backend import core
-from richscan._grammar.dialect import Dialect, elements_of, tags_of
+from richscan._grammar.compile import markup_of
+from richscan._grammar.dialect import Dialect, tags_of
+from richscan._grammar.keywords import EMBED, IMAGE, JOINER, KEYWORD
+from richscan._grammar.regexes import (
+    NOTHING,
+    any_word,
+    delimiter_rest,
+    delimiter_start,
+    element_start,
+)
 from richscan._grammar.tags import PROBE
 from richscan._model.arguments import switch
 from richscan._model.results import Kind
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
 _PROTOCOL = Policy(dialect="protocol")
-_JOINER = "\u2060"
 # On a longer line the scanner's 16 KiB limit could cut the probe short.
 _LONGEST_PROBED_LINE = 1024
 
 _BLANKS = r"[^\S\n]*+"
-_EMBED = r"(?=embed(?:\s|\Z))"
-_NOTHING = "(?!)"
+_INDENT = r"(?:[^\S\n]|\ufeff)*+"
+# One that starts with a letter is looked for only where a word starts.
+_STARTS_A_DELIMITER = r"(?:(?<![A-Za-z])(?=.)|(?=[^A-Za-z]))"
 _MARGIN = r"(?:[^\S\n]|[\ufeff>*+\-0-9.)])*+"
 _BEFORE_FENCE = re.compile(rf"^{_MARGIN}(?=```|~~~)", re.MULTILINE)
 # A block that is fenced at the left edge is a block wherever the text is put, but for in a fence.
@@ -36,7 +44,7 @@ _ONLY_MARGIN = re.compile(_MARGIN)
 _BACKTICKS = re.compile("`+")
 
 # The ways in which a caller's `MEDIA:` line may end, and how many sources each has.
-_LINES_BEFORE = {"MEDIA:": 0, "MEDIA:/a ": 1, "MEDIA:/a.c ": 1, "MEDIA:/a.c,": 1}
+_LINES_BEFORE = {KEYWORD: 0} | {KEYWORD + end: 1 for end in ("/a ", "/a.c ", "/a.c,")}
 _BEFORE_ROOT = re.compile(
     r"""(?:^|[\s,;，、]|\]\()["'<“`*]{0,3}+"""
     r"""(?=[/~\\]|\.\.?/|[a-z][a-z0-9+.\-]{0,32}+:[/\\]|file:)""",
@@ -45,43 +53,41 @@ _BEFORE_ROOT = re.compile(
 _BEFORE_EXTENSION = re.compile(r"\.(?=[a-z0-9])", re.IGNORECASE)
 
 
-def _any_of(names: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(names))) or _NOTHING
-
-
 class _Markers:
     """A dialect's markers. A joiner goes after each match of a pattern."""
 
     def __init__(self, dialect: Dialect) -> None:
-        names = [name.partition(":") for name, _ in elements_of(dialect)]
-        blocks = [name for name, colon, _ in names if colon]
-        tags = _any_of([*(tag.name for tag in tags_of(dialect)), *blocks])
-        tag = rf"(?=(?:/{_BLANKS})?(?:{tags}))"
-        elements = _any_of(name for name, colon, _ in names if not colon)
-        element = rf"/?(?:[a-z][\w-]{{0,64}}+:)?(?:{elements})"
-        bar = "[|｜]" if dialect.special_tokens else _NOTHING
+        markup, word = markup_of(dialect), KEYWORD[:-1]
+        blocks = [element.name for element in markup.elements if element.value]
+        tag = rf"(?=(?:/{_BLANKS})?{any_word([*(tag.name for tag in tags_of(dialect)), *blocks])})"
+        embed, element = rf"(?={EMBED[1:]}(?:\s|\Z))", element_start(markup)
         colon = "[:：]" if dialect.loose_media else ":"
         self.keywords = re.compile(
-            rf"\[\[{_BLANKS}{tag}|\[{_EMBED}|<(?={element}(?![a-z0-9_-])|{bar})"
-            rf"|(?:(?-i:MEDIA)|^(?:[^\S\n]|\ufeff)*+media)(?={colon})",
+            rf"\[\[{_BLANKS}{tag}|\[{embed}|<(?={element})"
+            rf"|(?:(?-i:{word})|^{_INDENT}{word})(?={colon})",
             re.IGNORECASE | re.MULTILINE,
         )
+        self.delimiters = re.compile(f"(?={delimiter_start(markup)}).")
         tokens = [token.removesuffix("]") for token in dialect.silent]
         inside = "|".join(rf"{re.escape(token[0])}(?={token[1:]})" for token in tokens)
-        self.tokens = re.compile(inside or _NOTHING)
-        self.tokens_in_any_case = re.compile(inside or _NOTHING, re.IGNORECASE)
+        self.tokens = re.compile(inside or NOTHING)
+        self.tokens_in_any_case = re.compile(inside or NOTHING, re.IGNORECASE)
         # These could be completed by the text before or after.
         self.open_start = re.compile(
-            rf"[\[`~]|{_BLANKS}{tag}|{_EMBED}|{element}{_BLANKS}/?>|{bar}[^\s|｜]", re.IGNORECASE
+            rf"(?i:[\[`~]|{_BLANKS}{tag}|{embed}|{element}{_BLANKS}/?>)|{delimiter_rest(markup)}"
         )
-        starts = [word[:end] for word in dialect.silent for end in range(1, len(word))]
-        starts += ["M", "ME", "MED", "MEDI", "MEDIA"] * dialect.loose_media
-        angle = r"</?[\w:-]{0,130}+" if dialect.special_tokens or names else _NOTHING
+        words = [*(start for token in dialect.silent for start in _starts(token[:-1]))]
+        words += _starts(word) * dialect.loose_media
+        angle = r"</?[\w:-]{0,130}+" if markup.elements else NOTHING
         self.open_end = re.compile(
-            rf"(?:[\\`~]|\[(?:\[{_BLANKS}/?{_BLANKS}[a-z0-9_-]*+|e(?:m(?:be?)?)?)?|{angle}"
-            rf"|^(?:[^\S\n]|\ufeff)*+m(?:e(?:d(?:ia?)?)?)?|(?<!\w)(?-i:{_any_of(starts)}))\Z",
-            re.IGNORECASE,
+            rf"(?:(?i:[\\`~]|\[\[{_BLANKS}/?{_BLANKS}[a-z0-9_-]*+|{any_word(_starts(EMBED[:-1]))}"
+            rf"|{angle}|^{_INDENT}{any_word(_starts(word))})|(?<!\w){any_word(words)}"
+            rf"|{_STARTS_A_DELIMITER}{delimiter_start(markup, or_end=True)})\Z"
         )
+
+
+def _starts(word: str) -> list[str]:
+    return [word[:end] for end in range(1, len(word) + 1)]
 
 
 _markers_of = lru_cache(maxsize=32)(_Markers)
@@ -101,13 +107,14 @@ def neutralize(text: str, policy: Policy = DEFAULT_POLICY, *, keep_blocks: bool 
 
 def _disarm(text: str, policy: Policy, keep_blocks: bool) -> str:
     markers = _markers_of(policy.dialect)
-    text = markers.tokens.sub(_with_joiner, markers.keywords.sub(_with_joiner, text))
+    for pattern in (markers.keywords, markers.delimiters, markers.tokens):
+        text = pattern.sub(_with_joiner, text)
     if policy.dialect.silent and core.parse(text.strip(), policy).silent:
         text = markers.tokens_in_any_case.sub(_with_joiner, text)
     text = _break_images(text)
     blocks = list(_CLOSED_BLOCK.finditer(text)) if keep_blocks else []
     opens_with_a_block = bool(blocks) and blocks[0].start() == 0
-    pieces = ["\n"] if opens_with_a_block else [_JOINER] if markers.open_start.match(text) else []
+    pieces = ["\n"] if opens_with_a_block else [JOINER] if markers.open_start.match(text) else []
     done = 0
     for block in blocks:
         pieces += (_BEFORE_FENCE.sub(_with_joiner, text[done : block.start()]), block[0])
@@ -119,14 +126,14 @@ def _disarm(text: str, policy: Policy, keep_blocks: bool) -> str:
 
 
 def _with_joiner(match: re.Match[str]) -> str:
-    return match[0] + _JOINER
+    return match[0] + JOINER
 
 
 def _break_images(text: str) -> str:
     """Leave `vec![1]` alone unless its line has a destination, or may yet be given one."""
     lines = text.split("\n")
     return "\n".join(
-        line.replace("![", f"!{_JOINER}[") if "](" in line or number == len(lines) else line
+        line.replace(IMAGE, JOINER.join(IMAGE)) if "](" in line or number == len(lines) else line
         for number, line in enumerate(lines, 1)
     )
 
@@ -160,7 +167,7 @@ def _ending(tail: str, markers: _Markers) -> str:
     if indented or (margin and _MAY_BE_INDENTED.search(margin[0])):
         return "\n"
     indent_may_grow = last.endswith(" ") and _ONLY_MARGIN.fullmatch(last)
-    return _JOINER if indent_may_grow or markers.open_end.search(last) else ""
+    return JOINER if indent_may_grow or markers.open_end.search(last) else ""
 
 
 def _may_open_a_span(line: str) -> bool:

@@ -80,6 +80,10 @@ class Policy(_Compiled):
             if value is not None or NoneType not in get_args(option.type):
                 assign(self, **{name: _CHECKS[name](name, value)})
 
+    @property
+    def _lists_hosts(self) -> bool:
+        return self.allow_hosts is not None or bool(self.deny_hosts)
+
     @classmethod
     def for_channel(cls, channel: str, **overrides: Unpack[_Keywords]) -> Self:
         """A channel's preset: only `web` shows embeds, only `telegram` takes Markdown images."""

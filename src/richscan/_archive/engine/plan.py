@@ -19,10 +19,12 @@ from richscan._core.program import (
     Test,
     Verb,
 )
+from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
 
 # A line can matter through these although it holds no marker. A marker may also run over two parts
 # that are joined.
 _MARKERLESS = (Verb.REMEMBER, Verb.SOURCE, Verb.FACT, Verb.EVENT, Verb.GLUE)
+_WORD = KEYWORD[:-1].lower().encode()
 # What may stand between a needle's parts.
 _GAP = b'": \\\t\r\n'
 
@@ -44,9 +46,10 @@ def markers_for(job: Job) -> list[Needle]:
 
 def _grammars(job: Job) -> dict[str, tuple[core.Grammar, core.Grammar]]:
     policy = job.policy
+    images, guards = policy.markdown_images, policy._lists_hosts and not job.wants_records
     return {
         store: (
-            core.Grammar(each.dialect, policy.markdown_images, False, policy.local_images),
+            core.Grammar(each.dialect, images, False, policy.local_images, guards),
             core.Grammar(each.dialect, False, True),
         )
         for store, each in ({"": policy} | job.policies).items()
@@ -84,10 +87,10 @@ def _markers(initials: bytes, images: bool, loose: bool) -> Iterator[Needle]:
     """A blank in a tag may be written as an escape, or lie beyond ASCII."""
     yield Needle(b"[[", initials + b"\xc2\xe3", is_marker=True)
     yield Needle(b"[[", b"\\")
-    yield Needle(b"media", b":\xef" if loose else b":", anchor=2, is_marker=True)
-    yield Needle(b"[embed", is_marker=True)
+    yield Needle(_WORD, b":\xef" if loose else b":", anchor=2, is_marker=True)
+    yield Needle(EMBED.encode(), is_marker=True)
     if images:
-        yield Needle(b"![", is_marker=True)
+        yield Needle(IMAGE.encode(), is_marker=True)
 
 
 def _escapes(needles: list[Needle], loose: bool) -> Iterator[Needle]:
@@ -102,7 +105,7 @@ def _escapes(needles: list[Needle], loose: bool) -> Iterator[Needle]:
     # A writer that escapes a marker at all escapes its bracket or its colon.
     for escape in (b"\\u005b", b"\\u0041\\u003a", b"\\u0061\\u003a"):
         yield Needle(escape, is_marker=True)
-    yield Needle(b"media\\u003a", anchor=5, is_marker=True)
+    yield Needle(_WORD + b"\\u003a", anchor=len(_WORD), is_marker=True)
     if loose:
         yield Needle(b"\\uff1a", is_marker=True)
 

@@ -62,6 +62,10 @@ NEAR_MISSES = {
     "all_reasoning": (
         "The message is all reasoning, so nothing is shown. Close the reasoning before the answer."
     ),
+    "unknown_markup": (
+        "This looks like a model's markup, and is shown as text. To hide it, give the dialect its"
+        " pair of delimiters."
+    ),
     "local_image": (
         "A Markdown image of a local file is text. Write a MEDIA: line, or set local_images."
     ),
@@ -73,6 +77,7 @@ NEAR_MISSES = {
 FOR_THE_MODEL: dict[str, str] = {
     "directive_in_reasoning": "This directive stands in reasoning, and was acted on all the same.",
     "local_image": f"A Markdown image of a local file is text. Write a {KEYWORD} line.",
+    "unknown_markup": "This markup was shown to the user as text. Leave it out of the answer.",
     Reason.NO_ANSWER: f"The user got no answer. {MENDS[Reason.NO_ANSWER]}",
 }
 

@@ -16,22 +16,24 @@ from typing import NamedTuple
 
 from richscan._core.backend import core
 from richscan._grammar.dialect import tags_of
+from richscan._grammar.keywords import EMBED, KEYWORD
+from richscan._grammar.limits import LOOK_AHEAD
 from richscan._grammar.tags import PROBE
+from richscan._messages.lint.markup import markup_suspects
 from richscan._messages.lint.tags import BLANK, tag_suspects
 from richscan._messages.lint.unread import is_within
 from richscan._model.extensions import type_by_name
 from richscan._model.results import Directive, Kind
 from richscan._policy.policy import Policy
 
-_KEYWORD = b"MEDIA:"
+_KEYWORD, _WORD, _EMBED = KEYWORD.encode(), KEYWORD[:-1].encode(), EMBED[1:].encode()
 _PROBE = PROBE.encode()
-_LINE_LIMIT = 16 * 1024
 _PROTOCOL = Policy(dialect="protocol")
 _START = attrgetter("start")
 
 _MEDIA = re.compile(
-    rb"(?:(?<![a-z0-9_])|(?<=\\n))(media)[*_`]{0,2} ?(?::|\xef\xbc\x9a)"
-    rb"|(?<=_)(?<![a-z0-9]_)(?-i:MEDIA):",
+    rb"(?:(?<![a-z0-9_])|(?<=\\n))(%b)[*_`]{0,2} ?(?::|\xef\xbc\x9a)"
+    rb"|(?<=_)(?<![a-z0-9]_)(?-i:%b):" % (_WORD, _WORD),
     re.IGNORECASE,
 )
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:%b|\[\[[^\[\]]*+\]\])*+" % BLANK)
@@ -41,10 +43,11 @@ _LIKE_A_FILE = re.compile(r"://\w|\w\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
 _LIKE_A_VALUE = re.compile(rb"data:|[^\s<{]*[\w\x80-\xff][./\\_]\w[^\s]*\Z|.*\w\.[a-z]\w{1,4}\b")
 
 _SHORTCODE = re.compile(
-    rb"\[(embed|view)(?:\s++[\w-]++\s*+=[^\[\]\n]*+\]?|\](?=[^\[]*+\[/embed\]))", re.IGNORECASE
+    rb"\[(%b|view)(?:\s++[\w-]++\s*+=[^\[\]\n]*+\]?|\](?=[^\[]*+\[/%b\]))" % (_EMBED, _EMBED),
+    re.IGNORECASE,
 )
 _REST_OF_CHARACTER = re.compile(rb"[\x80-\xbf]{1,3}")
-_EMBED_END = re.compile(rb"\[/embed\]", re.IGNORECASE)
+_EMBED_END = re.compile(rb"\[/%b\]" % _EMBED, re.IGNORECASE)
 
 
 class _Suspect(NamedTuple):
@@ -61,7 +64,8 @@ def near_misses(
     data: bytes, policy: Policy, directives: list[Directive]
 ) -> Iterator[tuple[int, int, str]]:
     """The start, end and reason of each, in bytes."""
-    tags = (_Suspect(*found) for found in tag_suspects(data, tags_of(policy.dialect)))
+    spelled = (*tag_suspects(data, tags_of(policy.dialect)), *markup_suspects(data, policy.dialect))
+    tags = (_Suspect(*found) for found in spelled)
     suspects = sorted((*_media(data), *tags, *_shortcodes(data)), key=_START)
     gone = [(start, end) for _, start, end in core.removed(data, policy)] if suspects else []
     suspects = [s for s in suspects if not (_was_read(s, directives) or is_within(s.start, gone))]
@@ -95,7 +99,7 @@ def _outside_code(data: bytes, policy: Policy, suspects: list[_Suspect]) -> list
 
 def _media(data: bytes) -> Iterator[_Suspect]:
     # The pattern is slow to find nothing.
-    keywords = list(_MEDIA.finditer(data)) if _KEYWORD[:-1] in data.upper() else []
+    keywords = list(_MEDIA.finditer(data)) if _WORD in data.upper() else []
     previous = 0
     for index, keyword in enumerate(keywords):
         start = keyword.start()
@@ -118,8 +122,8 @@ def _media(data: bytes) -> Iterator[_Suspect]:
 
 def _leading_media(keyword: re.Match[bytes], rest: bytes, end: int, data: bytes) -> _Suspect | None:
     start = keyword.start()
-    line = data[start : start + _LINE_LIMIT + len(b"\r\n")].partition(b"\n")[0]
-    too_long = len(line.removesuffix(b"\r")) > _LINE_LIMIT
+    line = data[start : start + LOOK_AHEAD + len(b"\r\n")].partition(b"\n")[0]
+    too_long = len(line.removesuffix(b"\r")) > LOOK_AHEAD
     if too_long and (keyword[0] == _KEYWORD or _source(keyword[0] + rest[:512])):
         return _Suspect(start, end, "media_too_long")
     if not too_long and _source(line):
@@ -128,7 +132,7 @@ def _leading_media(keyword: re.Match[bytes], rest: bytes, end: int, data: bytes)
     source = _source(_KEYWORD + rest)
     if keyword[0] != _KEYWORD:
         # In another case it is mostly prose: only a lone file name gives it away.
-        meant = source and (keyword[1] == b"MEDIA" or " " not in source)
+        meant = source and (keyword[1] == _WORD or " " not in source)
         return _Suspect(start, end, "media_keyword") if meant else None
     if rest:
         meant = _LIKE_A_VALUE.match(rest.lstrip()[:256]) or len(rest.split(b" ", 1)[0]) == len(rest)
@@ -141,7 +145,7 @@ def _leading_media(keyword: re.Match[bytes], rest: bytes, end: int, data: bytes)
 def _buried_media(
     keyword: re.Match[bytes], rest: bytes, end: int, before: bytes, formatted: bool
 ) -> _Suspect | None:
-    if not keyword[0].startswith(b"MEDIA"):
+    if not keyword[0].startswith(_WORD):
         return None
     ticks = len(before) - len(before.rstrip(b"`"))
     value = rest.partition(b"`")[0] if ticks and not rest.startswith(b" `") else rest

@@ -6,14 +6,12 @@ from functools import lru_cache
 
 from richscan._core.backend import core
 from richscan._grammar.dialect import Dialect
+from richscan._grammar.families import THINKING
 from richscan._model.results import Directive, Reason, Reply
 from richscan._policy.paths import has_scheme
 from richscan._policy.policy import Policy
 
-_OPENCLAW = Dialect.named("openclaw")
-_REASONING = Policy(
-    dialect=Dialect(reasoning=_OPENCLAW.reasoning, wrappers=_OPENCLAW.wrappers, lone_closers=True)
-)
+_REASONING = Policy(dialect=Dialect(reasoning=THINKING, wrappers=["final"], lone_closers=True))
 
 Span = tuple[int, int]
 

@@ -4,6 +4,7 @@ Text leaves at once. Whitespace is held until the next text, cut or end shows ho
 """
 
 import re
+from string import ascii_letters
 
 from richscan._core.twin.scan.text import BLANK_CHARACTERS, LIMIT, WIDE_PUNCTUATION
 
@@ -18,7 +19,7 @@ class Cutter:
     __slots__ = (
         "pieces", "held", "line_start", "text_end", "fresh", "bom", "first_line",
         "seen_text", "line_has_text", "cutting", "after_empty_line", "swallowing", "lost_line",
-        "on_closers_line",
+        "on_closers_line", "tight", "after_a_letter",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -30,7 +31,7 @@ class Cutter:
         self.bom = self.seen_text = self.line_has_text = self.after_empty_line = False
         # Since the last text: a cut on this line; empty lines are going; a line was left empty.
         self.cutting = self.swallowing = self.lost_line = False
-        self.on_closers_line = False
+        self.on_closers_line = self.tight = self.after_a_letter = False
 
     @property
     def has_ended_its_word(self) -> bool:
@@ -53,14 +54,19 @@ class Cutter:
         tail = text[len(text.rstrip(BLANK_CHARACTERS + "\r\n")) :]
         end = len(text) - _length(_REVERSED_WHITESPACE, tail[::-1])
         self._release(len(self.held))
-        if self.cutting and self.line_has_text and text[start] not in _NO_SPACE_BEFORE:
+        joins = self.tight and not (self.after_a_letter and text[start] in ascii_letters)
+        if self.cutting and self.line_has_text and not (joins or text[start] in _NO_SPACE_BEFORE):
             self.pieces.append(" ")
         self.pieces.append(text[start:end])
         self.seen_text = self.line_has_text = True
         self.cutting = self.swallowing = self.lost_line = False
         self._add_whitespace(text[end:])
 
-    def cut(self) -> None:
+    def cut(self, tight: bool = False, after_a_letter: bool = False) -> None:
+        """A `tight` one that touches the text on both sides leaves no space, but within a word."""
+        if not self.cutting:
+            self.tight, self.after_a_letter = not self.held, after_a_letter
+        self.tight &= tight
         if self.line_has_text or self.first_line:
             del self.held[self.line_start :]
         self.fresh = self.bom = False
@@ -87,6 +93,7 @@ class Cutter:
 
     def _add_whitespace(self, whitespace: str) -> None:
         if whitespace:
+            self.tight = False
             for blanks, ending in _LINE.findall(whitespace):
                 if blanks and not self.cutting:
                     self._hold(blanks)

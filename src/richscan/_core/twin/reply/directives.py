@@ -1,6 +1,7 @@
 """From the scanner's hits to `Directive` objects."""
 
-from richscan._core.twin.reply.grammars import Grammar, Use, grammar_of
+from richscan._core.grammars import Use
+from richscan._core.twin.reply.grammars import Grammar, grammar_of
 from richscan._core.twin.scan.hits import ELEMENT_TAGS, Found
 from richscan._core.twin.scan.scanner import Scanner, find_directives
 from richscan._core.twin.scan.text import Data, Text, count_characters, decode, utf8_of
@@ -9,7 +10,9 @@ from richscan._model.results import Directive, Kind
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 _ROLES = {Found.CONTENT: "content", Found.LONE_CLOSER: "lone_closer"}
-_ROLES |= dict.fromkeys((Found.MARKUP, Found.SILENCE, *ELEMENT_TAGS), "markup")
+_ROLES |= dict.fromkeys(
+    (Found.MARKUP, Found.TAG_CLOSER, Found.SILENCE, Found.FRAGMENT, *ELEMENT_TAGS), "markup"
+)
 
 
 class Offsets:

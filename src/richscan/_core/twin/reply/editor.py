@@ -3,15 +3,16 @@
 from richscan._core.draft import Draft
 from richscan._core.twin.reply.cutter import Cutter
 from richscan._core.twin.reply.directives import Offsets
-from richscan._core.twin.scan.hits import Found, Hit
+from richscan._core.twin.scan.hits import DOUBTED, VEILED, Found, Hit
 from richscan._core.twin.scan.inline import link_text_end
 from richscan._core.twin.scan.scanner import Scanner
 from richscan._core.twin.scan.text import BOM, Text, decode
-from richscan._grammar.dialect import Role
+from richscan._grammar.keywords import JOINER
+from richscan._grammar.rows import Role
 from richscan._model.results import Hidden, Segment
-from richscan._policy.verdicts import EMBED, IMAGE, SOURCE, Fate
+from richscan._policy.verdicts import EMBED, IMAGE, PICTURE, SOURCE, Fate
 
-_FORMS = {Found.MEDIA: SOURCE, Found.IMAGE: IMAGE, Found.EMBED: EMBED}
+_FORMS = {Found.MEDIA: SOURCE, Found.IMAGE: IMAGE, Found.EMBED: EMBED, Found.PICTURE: PICTURE}
 
 
 class Editor:
@@ -31,23 +32,18 @@ class Editor:
         hits = scanner.hits
         for index in range(first, len(hits)):
             hit = hits[index]
-            placed: list[Segment] = []
             if hit.kind is Found.RETRACTION:
                 self._retract(text, hit, segments)
-            # A tag between two sources has gone with them.
-            elif self._goes(text, hits, index, placed) and hit.start >= self.done:
-                self.keep(text, hit.cut_start)
-                self.cutter.cut()
-                self.cutter.on_closers_line |= hit.kind is Found.LONE_CLOSER
-                self.done = hit.cut_end
-                if placed:
-                    segments += (*self.cutter.take(), *placed)
+            elif hit.kind in (Found.DISARMED, Found.DISARMED_IF_FIRST):
+                self._disarm(text, hit, segments)
+            else:
+                self._edit_hit(text, hits, index, segments)
         self.keep(text, scanner.certain_end(text))
         if text.final:
             self.cutter.end()
         segments += self.cutter.take()
         element = scanner.element
-        in_reasoning = element is not None and scanner.grammar.role(element) is Role.REASONING
+        in_reasoning = element is not None and scanner.grammar.rules[element].role is Role.REASONING
         self.draft.note_progress(self.cutter.seen_text, in_reasoning)
 
     def settle_doubt(self, scanner: Scanner, last: bool, segments: list[Segment]) -> None:
@@ -63,7 +59,7 @@ class Editor:
             if hit.kind is Found.LONE_CLOSER:
                 if hit.start > start:
                     segments.append(self._hidden(text, hit, start, hit.start))
-                self.done, start = hit.start, hit.end
+                self.done, start = hit.cut_start, hit.end
         self.edit(scanner, first, text, segments)
         self.settle_doubt(scanner, last, segments)
         return segments
@@ -73,7 +69,37 @@ class Editor:
         self.offsets.position -= count
         self.done -= count
 
-    def _goes(self, text: Text, hits: list[Hit], index: int, placed: list[Segment]) -> bool:
+    def _edit_hit(self, text: Text, hits: list[Hit], index: int, segments: list[Segment]) -> None:
+        hit, placed = hits[index], list[Segment]()
+        fate = self._fate(text, hits, index, placed)
+        # A tag between two sources has gone with them.
+        if fate is Fate.GOES and hit.cut_end >= self.done:
+            self._cut(text, hit)
+        elif fate is Fate.BECOMES_A_LINK:
+            self.keep(text, hit.start)
+            self.done = hit.start + 1
+            # Without its `!` it must not join what precedes it.
+            if hit.start and text.data[hit.start - 1] in b"![":
+                placed.append(JOINER)
+        if placed:
+            segments += (*self.cutter.take(), *placed)
+
+    def _cut(self, text: Text, hit: Hit) -> None:
+        self.keep(text, hit.cut_start)
+        before = bytes(text.data[max(hit.cut_start - 1, 0) : hit.cut_start])
+        tight = hit.kind is Found.MARKUP and self.draft.grammar.rules[hit.tag].tight
+        # After these, what follows could complete a marker.
+        self.cutter.cut(tight and (self.cutter.cutting or before not in b"![<|"), before.isalpha())
+        self.cutter.on_closers_line |= hit.kind is Found.LONE_CLOSER
+        self.done = hit.cut_end
+
+    def _disarm(self, text: Text, hit: Hit, segments: list[Segment]) -> None:
+        self.keep(text, hit.start)
+        if hit.kind is Found.DISARMED or not self.cutter.line_has_text:
+            self.keep(text, hit.end)
+            segments += (*self.cutter.take(), JOINER)
+
+    def _fate(self, text: Text, hits: list[Hit], index: int, placed: list[Segment]) -> Fate:
         """Tell the draft of a hit. Into `placed` goes what takes its place."""
         hit, draft = hits[index], self.draft
         if hit.kind is Found.TAG:
@@ -81,23 +107,28 @@ class Editor:
             draft.note_tag(draft.grammar.tags[hit.tag], value or None)
         elif hit.kind is Found.MEDIA:
             sources = [s for s in hits[index : index + hit.line_hits] if s.kind is Found.MEDIA]
-            stays = [self._show(text, source, placed) for source in sources]
-            return not all(stays)
-        elif hit.kind in (Found.EMBED, Found.IMAGE):
-            return not self._show(text, hit, placed)
-        elif hit.kind is Found.CONTENT:
-            placed.append(self._hidden(text, hit, hit.start, hit.end))
-        elif hit.kind is Found.SILENCE and draft.silence_token is None:
-            draft.silence_token = draft.grammar.tokens[hit.tag]
-        elif hit.kind is Found.LONE_CLOSER:
-            draft.note_lone_closer()
-        if hit.kind in (Found.CONTENT, Found.LONE_CLOSER, Found.OPENER):
-            name = draft.grammar.elements[hit.tag]
-            draft.note_markup(name, draft.grammar.role(hit.tag) is Role.HIDDEN and ":" not in name)
-        return True
+            fates = [self._show(text, source, placed) for source in sources]
+            return Fate.GOES if Fate.GOES in fates else Fate.STAYS
+        elif hit.kind in _FORMS:
+            return self._show(text, hit, placed)
+        elif hit.kind is Found.SILENCE:
+            draft.silence_token = draft.silence_token or draft.grammar.tokens[hit.tag]
+        elif hit.kind is not Found.TAG_CLOSER and hit.tag >= 0:
+            self._note_markup(text, hit, placed)
+        return Fate.GOES
 
-    def _show(self, text: Text, hit: Hit, placed: list[Segment]) -> bool:
-        """Have one item judged. True if it stays in the text."""
+    def _note_markup(self, text: Text, hit: Hit, placed: list[Segment]) -> None:
+        rule = self.draft.grammar.rules[hit.tag]
+        if hit.kind is Found.CONTENT:
+            placed.append(self._hidden(text, hit, hit.start, hit.end))
+        elif hit.kind is Found.LONE_CLOSER:
+            self.draft.note_lone_closer()
+        opens_a_call = hit.kind is Found.OPENER and rule.role is Role.CALL
+        cut_short = hit.kind is Found.FRAGMENT and rule.role in (Role.CALL, Role.REASONING)
+        self.draft.note_markup(rule.name, opens_a_call or cut_short)
+
+    def _show(self, text: Text, hit: Hit, placed: list[Segment]) -> Fate:
+        """Have one item judged."""
         alt = ""
         if hit.kind is Found.IMAGE:
             alt = self._decode(
@@ -106,16 +137,15 @@ class Editor:
         start = self.offsets.index_of(text.data, hit.start)
         end = self.offsets.index_of(text.data, hit.end)
         value = self._decode(text, hit.value_start, hit.value_end)
-        if self.draft.doubted and not hit.in_reasoning:
+        doubted, veiled = bool(hit.in_reasoning & DOUBTED), bool(hit.in_reasoning & VEILED)
+        # What waited comes first, once it is clear that nothing has to wait.
+        if self.draft.doubted and not doubted and hit.kind is not Found.PICTURE:
             self.draft.end_doubt(False, placed)
-        form = _FORMS[hit.kind]
-        fate = self.draft.take(form, value, alt, start, end, hit.in_reasoning, False, placed)
-        return fate is not Fate.GOES
+        return self.draft.take(_FORMS[hit.kind], value, alt, start, end, doubted, veiled, placed)
 
     def _hidden(self, text: Text, hit: Hit, start: int, end: int) -> Hidden:
-        grammar = self.draft.grammar
-        is_reasoning = grammar.role(hit.tag) is Role.REASONING
-        return Hidden(grammar.elements[hit.tag], self._decode(text, start, end), is_reasoning)
+        rule = self.draft.grammar.rules[hit.tag]
+        return Hidden(rule.name, self._decode(text, start, end), rule.role is Role.REASONING)
 
     def _retract(self, text: Text, hit: Hit, segments: list[Segment]) -> None:
         self.keep(text, hit.start)

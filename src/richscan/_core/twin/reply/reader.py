@@ -3,9 +3,10 @@
 import re
 
 from richscan._core.draft import Draft, Marks
+from richscan._core.grammars import Use
 from richscan._core.ledger import Ledger
 from richscan._core.twin.reply.editor import Editor
-from richscan._core.twin.reply.grammars import Use, grammar_of
+from richscan._core.twin.reply.grammars import grammar_of
 from richscan._core.twin.scan.scanner import Scanner
 from richscan._core.twin.scan.silence import whole_silence
 from richscan._core.twin.scan.text import Text, decode, utf8_of
@@ -13,7 +14,6 @@ from richscan._model.buffer import Buffer
 from richscan._model.results import Reply, Retraction, Segment
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
-_KEYWORD_END = re.compile(r":(?<=[iI][aA]:)")
 _UNFINISHED_CHARACTER = re.compile(
     rb"(?:\r|[\xc0-\xff]|[\xe0-\xff][\x80-\xbf]|[\xf0-\xff][\x80-\xbf]{2})\Z"
 )
@@ -26,11 +26,6 @@ def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY, *, partial: bool 
     A `partial` one was cut off or is still growing, so half a directive at its end is dropped.
     """
     grammar = grammar_of(policy, _FOR_PARSE)
-    # The common message has no marker, and need not be encoded.
-    if isinstance(text, str) and not (
-        partial or grammar.starts or "[" in text or _KEYWORD_END.search(text)
-    ):
-        return _text_reply(text)
     data, scanner = utf8_of(text), Scanner(grammar)
     whole = Text(data, finished_end(data) if partial else len(data), True)
     scanner.cut_off = partial
@@ -40,9 +35,7 @@ def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY, *, partial: bool 
             return _text_reply(visible)
     draft = Draft(policy, grammar)
     editor = Editor(draft, isinstance(text, str))
-    # Half a closer at a cut puts in doubt what came before it.
-    segments = editor.edit_whole(scanner, whole, not (partial and scanner.closed_alone))
-    editor.settle_doubt(scanner, True, segments)
+    segments = editor.edit_whole(scanner, whole, True)
     draft.conclude()
     return draft.reply(draft.release(segments, True, True))
 

@@ -1,55 +1,56 @@
-"""The table of tags and a dialect, compiled into what the scanner looks for."""
+"""A compiled syntax, in the form in which the twin reads it: patterns for `re`, over UTF-8."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from richscan._core.twin.scan.text import or_end
-from richscan._grammar.dialect import PROTOCOL, Dialect, Role, elements_of, tags_of
-
-
-class Element(NamedTuple):
-    name: bytes
-    # A block in square brackets has a name after its colon too.
-    value: bytes
-    role: Role
+from richscan._core.twin.scan.patterns import Patterns
+from richscan._core.twin.scan.text import any_of
+from richscan._grammar.compile import Act, Delimiter, syntax_of
+from richscan._grammar.dialect import Dialect
+from richscan._grammar.rows import Role
+from richscan._grammar.triggers import Trigger
 
 
 class Grammar:
-    """What a scanner looks for. A tool's text has only `MEDIA:` lines and the tags for tools."""
+    """What a scanner looks for."""
 
     def __init__(
-        self, dialect: Dialect, images: bool, tool: bool, local_images: bool = False
+        self, dialect: Dialect, images: bool, tool: bool, local: bool = False, guards: bool = False
     ) -> None:
-        if tool:
-            dialect, images, local_images = PROTOCOL, False, False
+        self.syntax = syntax = syntax_of(dialect, images, tool, local, guards)
         # A hit's `tag` indexes one of these three.
-        self.tags = tuple(tag for tag in tags_of(dialect) if tag.in_tools or not tool)
-        self.elements = tuple(name for name, _ in elements_of(dialect))
-        self.tokens = tuple(sorted(dialect.silent, key=lambda t: (len(t), t), reverse=True))
-
+        self.tags, self.tokens, self.rules = syntax.tags, syntax.tokens, syntax.markup.rules
         self.tag_names = [tag.name.lower().encode() for tag in self.tags]
         self.token_names = [token.encode() for token in self.tokens]
-        self.element_rules = [
-            Element(*name.lower().encode().partition(b":")[::2], role)
-            for name, role in elements_of(dialect)
-        ]
-        self.embeds = not tool
-        self.remote_images = images
-        self.local_images = local_images
-        self.special_tokens = dialect.special_tokens
-        self.loose_media = dialect.loose_media
-        self.starts_in_reasoning = dialect.starts_in_reasoning
-        self.lone_closers = (
-            dialect.lone_closers and bool(dialect.reasoning) and not dialect.starts_in_reasoning
-        )
-        starts = [b"<"] * bool(self.elements or self.special_tokens)
-        for word in self.token_names + [b"MEDIA"] * self.loose_media:
-            starts.append(b"%b(?=%b)" % (re.escape(word[:1]), or_end(word[1:])))
-        # Where something of the dialect's may start, if it has more than tags.
-        self.starts = re.compile(b"|".join(starts)) if starts else None
+        elements = syntax.markup.elements
+        self.elements = {name.encode(): rule for name, value, rule in elements if not value}
+        self.blocks = [(name.encode(), value.encode(), n) for name, value, n in elements if value]
+        self.wrappers = sum(1 << n for n, r in enumerate(self.rules) if r.role is Role.WRAPPER)
+        self.in_text = _any_start(syntax.triggers(in_content=False))
+        self.in_content = _any_start(syntax.triggers(in_content=True))
+        self._by_first_byte: dict[int, list[Delimiter]] = {}
+        for delimiter in syntax.markup.delimiters:
+            for first in {character.encode()[0] for character in delimiter.head[0]}:
+                self._by_first_byte.setdefault(first, []).append(delimiter)
+        self._patterns: dict[tuple[int, int, bool], Patterns] = {}
 
-    def role(self, element: int) -> Role:
-        return self.element_rules[element].role
+    def patterns(self, first: int, where: int, cut_off: bool = False) -> Patterns | None:
+        """The delimiters that start with this byte, and are looked for in such a place."""
+        if first not in self._by_first_byte:
+            return None
+        if (key := (first, where, cut_off)) not in self._patterns:
+            wanted = [d for d in self._by_first_byte[first] if d.where & where]
+            whole = [d for d in wanted if cut_off or d.act is not Act.IS_CUT_OFF]
+            self._patterns[key] = Patterns(whole, cut_off)
+        return self._patterns[key]
 
-    def closes(self, closer: int, element: int) -> bool:
-        return closer == element or self.role(closer) is Role.REASONING is self.role(element)
+
+def _any_start(triggers: Iterable[Trigger]) -> re.Pattern[bytes]:
+    """Each branch opens with a plain byte, which `re` searches for quickly."""
+    branches = set()
+    for first, *rest in triggers:
+        ahead = b"".join(rb"(?:%b|\Z)" % any_of(choices) for choices in rest)
+        for character in first:
+            lead, tail = character.encode()[:1], character.encode()[1:]
+            branches.add(b"%b(?=%b%b)" % (re.escape(lead), re.escape(tail), ahead))
+    return re.compile(b"|".join(sorted(branches)))

@@ -9,8 +9,14 @@ class Found(Enum):
     IMAGE = auto()
     EMBED = auto()
     TAG = auto()
-    # It goes and means no more, as a special token or a wrapper's tag does.
+    # An image that stays text in any case, and is judged for its host.
+    PICTURE = auto()
+    # It goes and means no more: a row's mark, and the closer of a dialect's tag.
     MARKUP = auto()
+    TAG_CLOSER = auto()
+    # One character that gets a joiner after it; or does so if no text precedes it on its line.
+    DISARMED = auto()
+    DISARMED_IF_FIRST = auto()
     OPENER = auto()
     EMPTY_ELEMENT = auto()
     CLOSER = auto()
@@ -28,6 +34,9 @@ class Found(Enum):
 
 
 DIRECTIVES = (Found.TAG, Found.MEDIA, Found.IMAGE, Found.EMBED)
+# A lone closer follows an item, or still may; it stands between a mention and its closer.
+DOUBTED, VEILED = 1, 2
+TAGS = (Found.TAG, Found.TAG_CLOSER)
 ELEMENT_TAGS = (Found.OPENER, Found.EMPTY_ELEMENT, Found.CLOSER)
 
 
@@ -51,9 +60,8 @@ class Hit:
         self.end = self.cut_end = end
         self.value_start = value_start
         self.value_end = value_end
-        # Which of the grammar's tags, elements or tokens it is.
+        # Which of the grammar's tags, rules or tokens it is; -1 for a fragment of none.
         self.tag = tag
         # The first source of a `MEDIA:` line tells how many hits the line has, and what its cut is.
         self.line_hits = 0
-        # A lone closer follows it, or in a stream still may.
-        self.in_reasoning = False
+        self.in_reasoning = 0

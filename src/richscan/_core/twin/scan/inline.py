@@ -7,7 +7,7 @@ which is when a stream has to wait.
 import re
 from functools import cached_property
 
-from richscan._core.twin.scan.elements import match_markup
+from richscan._core.twin.scan.elements import IN_TEXT, match_delimiter
 from richscan._core.twin.scan.grammar import Grammar
 from richscan._core.twin.scan.hits import Found, Hit
 from richscan._core.twin.scan.text import (
@@ -101,7 +101,6 @@ _LINKS = _Links()
 _REMOTE = _compile(rb"(?!file:)" + SCHEME)
 # `data:` and `#anchor` name no file; one letter before a colon is a drive.
 _NO_FILE = _compile(rb"(?!file:)[a-z0-9+.\-]{2,}+:|#|\Z")
-_BRACKET = re.compile(rb"[\[<]")
 _LINK_TAIL = re.compile(rb"[^\]\n]*+\][(\[]")
 _LINK_TAIL_SO_FAR = re.compile(rb"[^\]\n]*+\]?\Z")
 
@@ -128,25 +127,31 @@ def match_link(data: Data, start: int, end: int, spaces: bool = False) -> Hit | 
     return Hit(Found.IMAGE, start, match.end(), match.start(1) + 1, match.end(1) - 1)
 
 
+def match_whole_link(cursor: Cursor, start: int) -> Hit | None:
+    link = match_link(cursor.data, start, cursor.end)
+    if link is None:
+        cursor.starved |= _LINKS.so_far.match(cursor.data, start, cursor.end) is not None
+    return link
+
+
 def match_image(cursor: Cursor, grammar: Grammar, start: int) -> Hit | None:
     """An image that is not a link's text and holds no other directive or markup."""
     data, end = cursor.data, cursor.end
-    link = match_link(data, start + 1, end)
-    if link is None:
-        cursor.starved |= _LINKS.so_far.match(data, start + 1, end) is not None
+    if (link := match_whole_link(cursor, start + 1)) is None:
         return None
     if _REMOTE.match(data, link.value_start, link.value_end):
-        if not grammar.remote_images:
+        if not grammar.syntax.remote_images:
             return None
-    elif not grammar.local_images or _NO_FILE.match(data, link.value_start, link.value_end):
+    elif not grammar.syntax.local_images or _NO_FILE.match(data, link.value_start, link.value_end):
         return None
     if _opens_link(data, start):
         if _LINK_TAIL.match(data, link.end, end):
             return None
         cursor.starved |= _LINK_TAIL_SO_FAR.match(data, link.end, end) is not None
     inside = Cursor(data, link.end)
-    for bracket in _BRACKET.finditer(data, start, link.end):
-        if match_markup(inside, grammar, bracket.start()) or match_embed(inside, bracket.start()):
+    for found in grammar.in_text.finditer(data, start + 1, link.end):
+        at = found.start()
+        if match_delimiter(inside, grammar, at, IN_TEXT) or match_embed(inside, at):
             return None
     link.start = link.cut_start = start
     return link

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from richscan._core.twin.scan.elements import match_markup, match_special_token
+from richscan._core.twin.scan.elements import match_markup
 from richscan._core.twin.scan.grammar import Grammar
-from richscan._core.twin.scan.hits import Found, Hit
+from richscan._core.twin.scan.hits import TAGS, Found, Hit
 from richscan._core.twin.scan.inline import SCHEME, match_link
 from richscan._core.twin.scan.text import (
     BLANK,
@@ -22,9 +22,10 @@ from richscan._core.twin.scan.text import (
     skip_blanks,
     skip_blanks_back,
 )
+from richscan._grammar import keywords
 from richscan._model.extensions import KNOWN
 
-KEYWORD = b"MEDIA:"
+KEYWORD = keywords.KEYWORD.encode()
 
 
 def _compile(pattern: bytes) -> re.Pattern[bytes]:
@@ -50,8 +51,8 @@ _WRAPPER = _compile(rb"(?!%b)%b" % (_CLOSING_TAG, _OPENING_MARK))
 _CLOSING_MARKS = {b"<": b">", "“".encode(): "”".encode()}
 _IS_CLOSING_TAG = _compile(_CLOSING_TAG)
 _PATH_STOP = _compile(
-    rb"(?P<separators>(?>%b+))|\.(?=(?P<extension>[a-z0-9]++))|%b|%b|%b|(?P<tag>\[(?=\[)|<)"
-    % (_SEPARATOR, _REPEATED_KEYWORD, _EMBED_START, _CLOSING_TAG)
+    rb"(?P<separators>(?>%b+))|\.(?=(?P<extension>[a-z0-9]++))|%b|%b|%b|<%b|(?P<tag>[\[<])"
+    % (_SEPARATOR, _REPEATED_KEYWORD, _EMBED_START, _CLOSING_TAG, any_of("|｜"))
 )
 _NAME_GOES_ON = _compile(rb"[_\-/\\]|\.[a-z0-9]")
 _BACKSLASH = re.compile(rb"\\")
@@ -60,15 +61,16 @@ _WRITTEN_BREAKS = re.compile(rb"(?>(?:(?:\\r)?\\n)*)")
 _GLUED_WORD = re.compile(rb"(?<![A-Z])[A-Z][A-Za-z]*+\Z|[A-Z]++[a-z][A-Za-z]*+\Z")
 _LONGEST_EXTENSION = max(map(len, KNOWN))
 _URL_STOP = _compile(
-    rb"""(?P<brace>[{}])|(?P<quote>\\?")|(?P<backslash>\\)|(?P<tag>\[(?=\[))|%b|<|%b|,(?=%b)|%b"""
+    rb"""(?P<brace>[{}])|(?P<quote>\\?")|(?P<backslash>\\)|%b|<|%b|,(?=%b)|%b|(?P<tag>\[)"""
     % (BLANK, any_of(WIDE_PUNCTUATION), SCHEME, _EMBED_START)
 )
 _OPENING_BRACKETS = dict(zip(b")]}>", b"([{<", strict=True))
 _EXTENSION = _compile(rb"\.([a-z0-9]++)\Z")
+_SMALL_LETTER, _QUERY, _SLASH = re.compile(rb"[a-z]"), re.compile(rb"[?#]"), re.compile(rb"/")
 _HAS_BLANK = _compile(BLANK)
 _STRAY = _compile(rb"%b(?>%b+)" % (BLANKS, any_of(".,;:!)]}\"'。，")))
 _JSON_REST = _compile(rb'\\?"[}\],:]')
-_NEXT_DIRECTIVE = _compile(rb"(?P<tag>\[(?=\[)|<)|%b" % _EMBED_START)
+_NEXT_DIRECTIVE = _compile(rb"%b|(?P<tag>[\[<])" % _EMBED_START)
 _ROOT_SO_FAR = rb"(?:\.\.?|\\|~(?:[a-z_][a-z0-9_.\-]*+)?|[a-z][a-z0-9+.\-]*+(?::/?)?)?\Z"
 _MAY_LEAD_TO_A_ROOT = _compile(
     rb"%b(?:%b|%b|[\[!]|%b|\*\Z|%b|%b)"
@@ -107,6 +109,10 @@ def is_before_rooted(data: Data, start: int, end: int) -> bool:
     return _HAS_ROOT.match(data, start, end) is not None
 
 
+def is_rooted(data: Data, hit: Hit) -> bool:
+    return _IS_ROOTED.match(data, hit.value_start, hit.value_end) is not None
+
+
 def could_be_rooted(data: Data, start: int, end: int) -> bool:
     return _MAY_HAVE_ROOT.match(data, start, end) is not None
 
@@ -124,14 +130,21 @@ class MediaLine:
 
     def read(self, start: int, after_keyword: int) -> list[Hit]:
         """The sources and the tags between them; nothing if the line is text."""
-        source = self._source_at(skip(_SEPARATORS, self.data, after_keyword, self.end))
+        first = skip(_SEPARATORS, self.data, after_keyword, self.end)
+        source = self._source_at(first)
         if source is None or not self._may_be_first(source, start):
+            return []
+        if not self._suits_the_keyword(source, start, first):
             return []
         hits = [Hit(Found.MEDIA, start, source.end, source.value_start, source.value_end)]
         while True:
             tags, position, listed = self._separators_after(source)
             following = self._source_at(position) if position > source.end else None
             if following is None or not self._may_follow(following, listed):
+                break
+            if not self._suits_the_keyword(
+                following, tags[-1].end if tags else source.resume, position
+            ):
                 break
             source = following
             hits += [*tags, Hit(Found.MEDIA, position, source.end, *source[:2])]
@@ -150,7 +163,9 @@ class MediaLine:
     def _may_be_first(self, source: _Source, keyword: int) -> bool:
         if self._is_rooted(source):
             return True
-        if self.data[keyword : keyword + len(KEYWORD)] != KEYWORD or not self._is_name(source):
+        if self.data[keyword : keyword + len(KEYWORD) - 1] != KEYWORD[:-1] or not self._is_name(
+            source
+        ):
             return False
         if _is_wrapped(source) or source.resume > source.end or self._is_one_word(source):
             return True
@@ -158,6 +173,17 @@ class MediaLine:
         while tag := self._markup_at(position):
             position = skip_blanks(self.data, tag.end, self.end)
         return position == self.end
+
+    def _suits_the_keyword(self, source: _Source, start: int, end: int) -> bool:
+        """A keyword in another case is mostly a label, as in `Media: /var/www/media/`."""
+        if not _SMALL_LETTER.search(self.data, start, end):
+            return True
+        start, end = source.value_start, source.value_end
+        if scheme := _URL_START.match(self.data, start, end):
+            end = find(_QUERY, self.data, scheme.end(), end)
+            start = find(_SLASH, self.data, scheme.end(), end)
+        extension = _EXTENSION.search(self.data, start, end)
+        return extension is not None and _is_known(extension[1])
 
     def _may_follow(self, source: _Source, listed: bool) -> bool:
         return self._is_rooted(source) or (
@@ -189,7 +215,7 @@ class MediaLine:
             start, position = position, skip(_SEPARATORS, self.data, position, self.end)
             listed = listed or bool(_STARTS_A_LIST_ITEM.search(self.data, start, position))
             tag = self._markup_at(position)
-            if tag is None or tag.kind not in (Found.TAG, Found.MARKUP) or self._is_angled(tag):
+            if tag is None or tag.kind not in TAGS:
                 return tags, position, listed
             tags.append(tag)
             position = tag.end
@@ -268,7 +294,7 @@ class MediaLine:
                     break
                 if blank is None and _HAS_BLANK.search(stop[0]):
                     blank = stop.start()
-            elif self._is_real(stop) or match_special_token(Cursor(data, self.end), stop.start()):
+            elif self._is_real(stop):
                 end = stop.start()
                 break
         end = skip_blanks_back(data, start, end)
@@ -294,9 +320,6 @@ class MediaLine:
         if position == self.end or self.data[position] not in b"<[":
             return None
         return match_markup(Cursor(self.data, self.end), self.grammar, position)
-
-    def _is_angled(self, hit: Hit) -> bool:
-        return self.data[hit.start] == ord("<")
 
 
 def _glued_word_start(name: bytes, offset: int) -> int | None:

@@ -1,80 +1,106 @@
-"""How elements open and close, and the scanner's pass through what one hides."""
+"""How elements open and close in the text, and which directives their mentions put in doubt."""
 
-import re
-
-from richscan._core.twin.scan.elements import (
-    is_in_a_sentence,
-    is_quoted,
-    match_markup,
-    skip_code_span,
-)
-from richscan._core.twin.scan.hits import ELEMENT_TAGS, Found, Hit
+from richscan._core.twin.scan import prose
+from richscan._core.twin.scan.hits import DOUBTED, VEILED, Found, Hit
 from richscan._core.twin.scan.scanner_state import AT_START, ScannerState
-from richscan._core.twin.scan.standing import AT_LINE_START, AT_TEXT_START, Standing
-from richscan._core.twin.scan.text import Cursor, Text, find, find_line_end, is_escaped
-from richscan._grammar.dialect import Role
-
-_ANGLE, _SQUARE = re.compile(rb"<"), re.compile(rb"\[")
+from richscan._core.twin.scan.standing import AFTER_REASONING, AT_LINE_START, Standing
+from richscan._core.twin.scan.text import LIMIT, Cursor, Text
+from richscan._grammar.rows import Counts, Role
 
 
-def judge_element(scanner: ScannerState, cursor: Cursor, hit: Hit) -> Hit | None:
-    """An element's tag as it is, as a mention if it is prose, or nothing."""
-    if hit.kind is Found.CLOSER:
-        if hit.tag in scanner.mentioned:
-            hit.kind = Found.MENTIONED_CLOSER
+def judge_markup(scanner: ScannerState, cursor: Cursor, hit: Hit) -> Hit | None:
+    """A row's delimiter as it is, as a mention if it is prose, or nothing."""
+    grammar, rule = scanner.grammar, scanner.grammar.rules[hit.tag]
+    if hit.kind is Found.MARKUP:
+        return hit if prose.mark_counts(cursor, grammar, hit) else None
+    if cursor.data[hit.end - 1] == ord("]") and cursor.has(hit.end, b"("):
+        return None  # A link's text.
+    flags = scanner.standing.at(cursor.data, hit.start)
+    if hit.kind is not Found.CLOSER:
+        if prose.opener_counts(cursor, grammar, hit, flags):
             return hit
-        if is_quoted(cursor, hit):
+        if hit.kind is Found.EMPTY_ELEMENT:
             return None
-        is_open = scanner.element is not None or hit.tag in scanner.wrapping
-        return hit if is_open or not is_in_a_sentence(cursor, hit) else None
-    if cursor.data[hit.start] == ord("[") or scanner.standing.lets_open(cursor, hit):
+        hit.kind = Found.MENTIONED_OPENER
         return hit
-    if hit.kind is Found.EMPTY_ELEMENT:
+    if scanner.mentioned >> hit.tag & 1:
+        hit.kind = Found.MENTIONED_CLOSER
+        return hit
+    if prose.is_quoted(cursor, hit):
         return None
-    hit.kind = Found.MENTIONED_OPENER
-    return hit
+    if scanner.wrapping >> hit.tag & 1:
+        return hit
+    # Part of it may have left a stream, which only a retraction takes back.
+    unwanted = hit.start < hit.cut_start and not scanner.may_close_alone
+    is_prose = (
+        rule.counts is Counts.AFTER_REASONING
+        or prose.is_an_item(cursor, hit, flags)
+        or prose.is_in_a_sentence(cursor, hit, rule.role is Role.REASONING)
+    )
+    return None if unwanted or is_prose else hit
 
 
 def note_mention(scanner: ScannerState, hit: Hit) -> bool:
     if hit.kind is Found.MENTIONED_OPENER:
-        scanner.mentioned |= {hit.tag}
+        scanner.mentioned |= scanner.grammar.rules[hit.tag].closers
+        scanner.last_mention = hit.start
     elif hit.kind is Found.MENTIONED_CLOSER:
-        scanner.mentioned -= {hit.tag}
+        scanner.mentioned &= ~(1 << hit.tag)
     else:
         return False
     return True
 
 
+def doubt_of(scanner: ScannerState, text: Text, start: int) -> int | None:
+    """In what way an item here may stand in reasoning. `None` if that takes more text."""
+    mention, hiding = scanner.last_mention, scanner.mentioned & ~scanner.grammar.wrappers
+    if hiding and start >= scanner.veil_end and mention is not None and start - mention < LIMIT:
+        end, may_grow = text.window(mention)
+        cursor = Cursor(text.data, end)
+        search, end = prose.find_closer(cursor, scanner.grammar, hiding, start, True)
+        if cursor.starved and may_grow:
+            return None
+        if search is prose.Search.NOT_FOUND:
+            scanner.last_mention = None
+        else:
+            scanner.veil_end = end
+    return DOUBTED * scanner.may_close_alone | VEILED * (start < scanner.veil_end)
+
+
 def note_fragment(scanner: ScannerState, text: Text, hit: Hit) -> None:
     """Half a closer is taken for a lone one, since a file cannot be unsent."""
-    closes = text.data[hit.start : hit.start + 2] == b"</"
-    if closes and scanner.may_close_alone and not scanner.wrapping:
+    closes = text.data[hit.start : hit.start + 2] in (b"</", b"[/")
+    reasons = hit.tag < 0 or scanner.grammar.rules[hit.tag].role is Role.REASONING
+    if closes and reasons and scanner.may_close_alone and not scanner.wrapping:
         scanner.closed_alone, scanner.opening = True, text.end
 
 
 def take_element_tag(scanner: ScannerState, text: Text, hit: Hit) -> None:
     """An element's tag that counts, with no element open."""
-    role = scanner.grammar.role(hit.tag)
-    if hit.kind is Found.CLOSER and role is Role.REASONING and scanner.may_close_alone:
+    rule = scanner.grammar.rules[hit.tag]
+    if hit.kind is Found.CLOSER and rule.role is Role.REASONING and scanner.may_close_alone:
         _take_lone_closer(scanner, hit)
         return
     scanner.pass_markup(text, hit)
-    scanner.may_close_alone &= role is not Role.REASONING
+    scanner.may_close_alone &= rule.role is not Role.REASONING
     if hit.kind is Found.CLOSER:
-        scanner.wrapping -= {hit.tag}
-    elif hit.kind is Found.OPENER and role is Role.WRAPPER:
-        _open_wrapper(scanner, hit)
+        scanner.wrapping &= ~(1 << hit.tag)
+    elif hit.kind is Found.OPENER and rule.role is Role.WRAPPER:
+        open_wrapper(scanner, hit)
     elif hit.kind is Found.OPENER:
-        scanner.element, scanner.mentioned = hit.tag, frozenset()
+        scanner.element, scanner.reopened = hit.tag, False
+        scanner.mentioned &= ~rule.closers
+        scanner.json_depth = 0 if rule.json else None
+        scanner.in_json_string = scanner.after_backslash = False
         scanner.element_leads = scanner.lead == hit.end
         scanner.element_opens = scanner.opening == hit.end
         scanner.outer_standing = scanner.standing.flags
         scanner.standing = Standing(hit.end, AT_LINE_START)
 
 
-def _open_wrapper(scanner: ScannerState, hit: Hit) -> None:
-    scanner.wrapping |= {hit.tag}
-    scanner.mentioned -= {hit.tag}
+def open_wrapper(scanner: ScannerState, hit: Hit) -> None:
+    scanner.wrapping |= 1 << hit.tag
+    scanner.mentioned &= ~(1 << hit.tag)
 
 
 def _take_lone_closer(scanner: ScannerState, hit: Hit) -> None:
@@ -82,70 +108,6 @@ def _take_lone_closer(scanner: ScannerState, hit: Hit) -> None:
     hit.kind = Found.LONE_CLOSER
     scanner.first = scanner.closed_alone = scanner.had_lone_closer = True
     scanner.opening = scanner.lead = hit.end
-    scanner.standing = Standing(hit.end, AT_START)
-    scanner.mentioned = scanner.wrapping = frozenset()
+    scanner.standing = Standing(hit.end, AT_START | AFTER_REASONING)
+    scanner.mentioned = scanner.wrapping = scanner.veil_end = 0
     scanner.context.start_afresh(hit.end)
-
-
-def read_content(scanner: ScannerState, text: Text, element: int) -> bool:
-    """Pass what the open element holds. True if the element has ended."""
-    grammar, data, position = scanner.grammar, text.data, scanner.position
-    bracket = _SQUARE if grammar.element_rules[element].value else _ANGLE
-    while True:
-        start = find(bracket, data, position, text.end)
-        # A mention here lasts for its line, or one word about tags would hide the whole answer.
-        if scanner.mentioned and find_line_end(data, position, start) is not None:
-            scanner.mentioned = frozenset()
-        if start == text.end:
-            break
-        end, may_grow = text.window(start)
-        cursor = Cursor(data, end)
-        hit = match_markup(cursor, grammar, start)
-        after_code = skip_code_span(cursor, hit) if hit and hit.kind is Found.OPENER else None
-        counts = hit and hit.kind in ELEMENT_TAGS and not after_code
-        hit = judge_element(scanner, cursor, hit) if hit and counts else None
-        if cursor.starved and may_grow:
-            break
-        position = after_code or start + 1
-        if hit is None or is_escaped(data, start) or note_mention(scanner, hit):
-            continue
-        if _ends(scanner, hit, element):
-            _add_content(scanner, element, start)
-            _close_element(scanner, text, hit)
-            return True
-        # A message that starts in reasoning may say so itself.
-        opens_reasoning = hit.kind is Found.OPENER and grammar.role(hit.tag) is Role.REASONING
-        if opens_reasoning and scanner.standing.at(data, start) & AT_TEXT_START:
-            _add_content(scanner, element, start)
-            scanner.add_hit(hit)
-            position, scanner.standing = hit.end, Standing(hit.end, AT_LINE_START)
-    _add_content(scanner, element, start)
-    return False
-
-
-def _ends(scanner: ScannerState, hit: Hit, element: int) -> bool:
-    grammar = scanner.grammar
-    if hit.kind is Found.CLOSER:
-        return grammar.closes(hit.tag, element)
-    roles = grammar.role(hit.tag), grammar.role(element)
-    return hit.kind is Found.OPENER and roles == (Role.WRAPPER, Role.REASONING)
-
-
-def _add_content(scanner: ScannerState, element: int, end: int) -> None:
-    if end > scanner.position:
-        scanner.add_hit(Hit(Found.CONTENT, scanner.position, end, tag=element))
-    scanner.opening = end if scanner.element_opens else -1
-
-
-def _close_element(scanner: ScannerState, text: Text, closer: Hit) -> None:
-    leading = scanner.element_leads or scanner.leads(text, closer.start)
-    scanner.element, scanner.mentioned = None, frozenset()
-    scanner.lead = closer.end if leading else -1
-    scanner.opening = closer.end if scanner.element_opens else -1
-    scanner.standing = Standing(closer.end, scanner.outer_standing)
-    scanner.context.start_afresh(closer.end)
-    if not scanner.element_leads:
-        scanner.context.start_in_paragraph()
-    if closer.kind is Found.OPENER:
-        _open_wrapper(scanner, closer)
-    scanner.add_hit(closer)

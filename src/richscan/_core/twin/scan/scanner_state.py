@@ -1,11 +1,12 @@
 """What the scanner remembers of the text before its position, and how each hit changes that."""
 
 import re
+from enum import Enum, auto
 
 from richscan._core.twin.scan.grammar import Grammar
 from richscan._core.twin.scan.hits import Found, Hit
-from richscan._core.twin.scan.loose import list_marker_before, marks_before
-from richscan._core.twin.scan.markdown import Context
+from richscan._core.twin.scan.loose import bracket_before, list_marker_before, marks_before
+from richscan._core.twin.scan.markdown import Context, Place
 from richscan._core.twin.scan.silence import MAY_HOLD_A_TOKEN, stars_before
 from richscan._core.twin.scan.standing import AFTER_SENTENCE, AT_LINE_START, AT_TEXT_START, Standing
 from richscan._core.twin.scan.text import WHITESPACE, Text, is_escaped, skip, skip_blanks_back
@@ -16,14 +17,20 @@ AT_START = AT_LINE_START | AT_TEXT_START
 
 _WHITESPACE = re.compile(WHITESPACE)
 _NEW_STANDING = Standing(0, AT_START)
-_NONE: frozenset[int] = frozenset()
+
+
+class Outcome(Enum):
+    MISSED = auto()
+    MATCHED = auto()
+    NEEDS_MORE = auto()
 
 
 class ScannerState:
     __slots__ = (
         "grammar", "first", "fresh", "cut_off", "position", "lead", "opening", "floor", "standing",
         "element", "outer_standing", "element_leads", "element_opens", "mentioned", "wrapping",
-        "may_close_alone", "closed_alone", "had_lone_closer", "hits", "context",
+        "may_close_alone", "closed_alone", "had_lone_closer", "hits", "context", "reopened",
+        "last_mention", "veil_end", "json_depth", "in_json_string", "after_backslash",
     )  # fmt: skip
 
     def __init__(self, grammar: Grammar) -> None:
@@ -41,13 +48,19 @@ class ScannerState:
         self.floor = 0
         self.standing = _NEW_STANDING
         # The open element that hides its content, and the state of the text around it.
-        self.element = 0 if grammar.starts_in_reasoning else None
+        self.element = 0 if grammar.syntax.starts_in_reasoning else None
         self.outer_standing = AT_START
         self.element_leads = self.element_opens = True
-        # The elements whose opener prose has, and the wrappers that are open.
-        self.mentioned = self.wrapping = _NONE
+        # Its line has mentioned its opener. If it may end with its JSON, how deep that is by now.
+        self.reopened = self.in_json_string = self.after_backslash = False
+        self.json_depth: int | None = None
+        # Sets of rules: those that would close an opener which prose has, and the open wrappers.
+        self.mentioned = self.wrapping = 0
+        # The mention whose closer has not been looked for in vain, and the closer that was found.
+        self.last_mention: int | None = None
+        self.veil_end = 0
         # No reasoning opener has come; nothing visible has followed the last lone closer; one came.
-        self.may_close_alone = grammar.lone_closers
+        self.may_close_alone = grammar.syntax.lone_closers
         self.closed_alone = self.had_lone_closer = False
         self.hits: list[Hit] = []
         self.context = Context()
@@ -56,6 +69,15 @@ class ScannerState:
         """Whether only blanks and markup stand before `position` on its line."""
         start = skip_blanks_back(text.data, max(self.lead, 0), position)
         return start == self.lead or (start > 0 and text.data[start - 1] == ord("\n"))
+
+    def stands_in_text(self, text: Text, start: int, found: bool, unsure: bool) -> Outcome | None:
+        """`None` if something was found, and is in no code."""
+        if not (found or unsure) or is_escaped(text.data, start):
+            return Outcome.MISSED
+        place = self.context.inline_place(text, start)
+        if place is Place.CODE:
+            return Outcome.MISSED
+        return Outcome.NEEDS_MORE if unsure or place is Place.UNDECIDED else None
 
     def extend_opening(self, text: Text) -> None:
         if self.opening >= self.position:
@@ -67,15 +89,13 @@ class ScannerState:
 
     def pass_over(self, text: Text, hit: Hit) -> None:
         """What follows the hit stands where the hit stood."""
-        if self.grammar.starts:
-            self.standing = Standing(hit.cut_end, self.standing.at(text.data, hit.cut_start))
+        self.standing = Standing(hit.cut_end, self.standing.at(text.data, hit.cut_start))
 
     def pass_sources(self, text: Text, hit: Hit) -> None:
         """A full stop that goes with the sources has still ended the sentence."""
-        if self.grammar.starts:
-            ended = self.standing.at(text.data, hit.cut_end) & AFTER_SENTENCE
-            self.pass_over(text, hit)
-            self.standing = Standing(hit.cut_end, self.standing.flags | ended)
+        ended = self.standing.at(text.data, hit.cut_end) & AFTER_SENTENCE
+        self.pass_over(text, hit)
+        self.standing = Standing(hit.cut_end, self.standing.flags | ended)
 
     def pass_markup(self, text: Text, hit: Hit) -> None:
         """Markup may open the message, and precede `MEDIA:`."""
@@ -102,8 +122,9 @@ class ScannerState:
             start = stars_before(text.data, self.floor, position)
             if start < position and self.standing.at(text.data, start) & MAY_HOLD_A_TOKEN:
                 end = start
-        if self.grammar.loose_media:
+        if self.grammar.syntax.loose_media:
             position = marks_before(text.data, self.floor, position)
+            position = bracket_before(text.data, self.floor, position)
             marker = list_marker_before(text.data, self.floor, position, True)
             end = min(end, marker if marker is not None and self.leads(text, marker) else position)
         return end
@@ -114,11 +135,11 @@ class ScannerState:
             self.context.advance(previous, previous.end)
             self.standing = _NEW_STANDING
         else:
-            self.standing, self.mentioned = Standing(0, AT_LINE_START), _NONE
+            self.standing, self.reopened = Standing(0, AT_LINE_START), False
         self.outer_standing, self.element_leads = AT_START, True
         self.context.start_without_spans(0)
         self.opening = 0 if self.opening == previous.end else -1
-        self.position = self.lead = self.floor = 0
+        self.position = self.lead = self.floor = self.veil_end = self.last_mention = 0
         self.fresh = True
 
     def forget(self, text: Text, needed: int) -> int:
@@ -130,7 +151,7 @@ class ScannerState:
         needed = min(needed, self.context.position)
         if self.leads(text, needed):
             self.lead = max(self.lead, needed)
-        if self.grammar.starts and needed > self.standing.position:
+        if needed > self.standing.position:
             self.standing = Standing(needed, self.standing.at(text.data, needed))
         # A backslash is kept with what it escapes.
         count = max(needed - LOOK_BACK, 0)
@@ -140,5 +161,8 @@ class ScannerState:
         self.lead -= count
         self.opening -= count
         self.floor -= count
+        self.veil_end -= count
+        if self.last_mention is not None:
+            self.last_mention -= count
         self.standing = Standing(self.standing.position - count, self.standing.flags)
         return count

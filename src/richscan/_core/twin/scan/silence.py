@@ -2,11 +2,12 @@
 
 import re
 
-from richscan._core.twin.scan.elements import match_markup, opens_a_payload
+from richscan._core.twin.scan.elements import IN_CONTENT, IN_TEXT, match_delimiter
 from richscan._core.twin.scan.grammar import Grammar
 from richscan._core.twin.scan.hits import Found, Hit
 from richscan._core.twin.scan.inline import match_embed
 from richscan._core.twin.scan.media import KEYWORD, MediaLine
+from richscan._core.twin.scan.prose import Search, find_closer, mark_counts, opens_a_payload
 from richscan._core.twin.scan.standing import AFTER_CLAUSE, AT_LINE_START, AT_TEXT_START, Standing
 from richscan._core.twin.scan.text import (
     BLANK_CHARACTERS,
@@ -18,8 +19,8 @@ from richscan._core.twin.scan.text import (
     skip_blanks_back,
     utf8_of,
 )
-from richscan._grammar.dialect import Role
 from richscan._grammar.limits import LONGEST_SILENCE, NO_WORD_YET, SPOKEN
+from richscan._grammar.rows import Counts, Role
 
 # This many asterisks go with a token on its left, so that a stream holds few.
 MOST_STARS = 8
@@ -29,10 +30,9 @@ SHORTEST_FRAGMENT = 4
 MAY_HOLD_A_TOKEN = AT_LINE_START | AFTER_CLAUSE
 
 _STARS = re.compile(rb"\**")
-_NO_BRACKET = re.compile(rb"[^<\[]*")
-# Backticks, tildes and the backslash are left out, since they make a token inert.
+# Tildes and the backslash are left out, since they make a token inert.
 _AROUND_SILENCE = frozenset(
-    BLANK_CHARACTERS + WIDE_PUNCTUATION + "\r\n\"'*_.,;:!?()[]{}-\ufeff«»—‘’“”…「」『』"
+    BLANK_CHARACTERS + WIDE_PUNCTUATION + "\r\n\"'*_.,;:!?()[]{}<-\ufeff«»—‘’“”…「」『』"
 )
 
 
@@ -89,31 +89,37 @@ def _skip_what_goes(cursor: Cursor, grammar: Grammar, position: int, across_line
         end = cursor.skip_line_ending(position) if across_lines else position
         if end > position:
             leading = True
-        elif hit := match_markup(cursor, grammar, position):
-            end = hit.end
-            opens = hit.kind in (Found.OPENER, Found.EMPTY_ELEMENT) and cursor.has(position, b"<")
-            if opens and not (leading or opens_a_payload(cursor, hit)):
+        elif hit := match_delimiter(cursor, grammar, position, IN_TEXT):
+            if not _goes_whole(cursor, grammar, hit, leading):
                 return position
-            if hit.kind is Found.OPENER and grammar.role(hit.tag) is not Role.WRAPPER:
+            end = hit.end
+            if hit.kind is Found.OPENER and grammar.rules[hit.tag].role is not Role.WRAPPER:
                 end = _skip_element(cursor, grammar, hit)
         elif hit := match_embed(cursor, position):
             end = hit.end
-        elif leading or grammar.loose_media:
+        elif leading or grammar.syntax.loose_media:
             end = _skip_media_line(cursor, grammar, position)
         if end == position:
             return position
         position = end
 
 
+def _goes_whole(cursor: Cursor, grammar: Grammar, hit: Hit, leading: bool) -> bool:
+    if hit.kind is Found.MARKUP:
+        return hit.value_start == hit.value_end and mark_counts(cursor, grammar, hit)
+    if hit.kind not in (Found.OPENER, Found.EMPTY_ELEMENT):
+        return hit.kind is not Found.DISARMED
+    counts = grammar.rules[hit.tag].counts
+    return counts in (Counts.TOKEN, Counts.ANYWHERE) or (
+        counts is Counts.GUARDED and (leading or opens_a_payload(cursor, grammar, hit))
+    )
+
+
 def _skip_element(cursor: Cursor, grammar: Grammar, opener: Hit) -> int:
     """Pass an element up to the first closer that is spelled for it, or else to the end."""
-    position = opener.end
-    while (position := cursor.skip(_NO_BRACKET, position)) < cursor.end:
-        hit = match_markup(cursor, grammar, position)
-        if hit and hit.kind is Found.CLOSER and grammar.closes(hit.tag, opener.tag):
-            return hit.end
-        position += 1
-    return position
+    search, end = find_closer(cursor, grammar, grammar.rules[opener.tag].ended_by, opener.end, True)
+    closer = match_delimiter(cursor, grammar, end, IN_CONTENT) if search is Search.FOUND else None
+    return closer.end if closer else end
 
 
 def _skip_media_line(cursor: Cursor, grammar: Grammar, start: int) -> int:
@@ -154,6 +160,8 @@ def whole_silence(grammar: Grammar, text: str, final: bool) -> int:
                 break
         else:
             character, position = cursor.character(position)
-            if character not in _AROUND_SILENCE:
+            # One backtick makes no fence, and `>` after a token no quote.
+            quotes = character == "`" and not cursor.has(position, b"`")
+            if not (character in _AROUND_SILENCE or quotes or (character == ">" and verdict >= 0)):
                 return NO_WORD_YET if cursor.starved and not final else SPOKEN
     return verdict

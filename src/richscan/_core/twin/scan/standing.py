@@ -3,10 +3,7 @@
 import re
 from typing import NamedTuple
 
-from richscan._core.twin.scan.elements import opens_a_payload
-from richscan._core.twin.scan.hits import Hit
 from richscan._core.twin.scan.text import (
-    Cursor,
     Data,
     character_before,
     skip_blanks_back,
@@ -15,13 +12,16 @@ from richscan._core.twin.scan.text import (
 
 # Only blanks and what goes precede it on its line; or only those and empty lines in the text.
 AT_LINE_START, AT_TEXT_START = 1, 2
-# Blanks aside, it follows the end of a sentence; or a dot that may be a list number's.
-AFTER_SENTENCE, AFTER_NUMBER = 4, 8
+# Blanks aside, it follows the end of a sentence; or the marker of a list, a quote or a cell.
+AFTER_SENTENCE, AS_AN_ITEM = 4, 8
 # Blanks and asterisks aside, it follows the end of a sentence or a parenthesis.
 AFTER_CLAUSE = 16
+# Blanks aside, it follows a colon; whitespace and what goes aside, it follows reasoning.
+AFTER_COLON, AFTER_REASONING = 32, 64
 
 _SENTENCE_ENDS = tuple(".!?。！？")
-_LIST_NUMBER = re.compile(rb"(?m)^ {0,3}[0-9]{1,2}\.\Z")
+_ITEM_MARKER = re.compile(rb"(?m)(?:\||(?:^| {8}) {0,7}(?:[-+*>#]{1,6}|[0-9]{1,2}[.)]))\Z")
+_LONGEST_ITEM_MARKER = len("        ######")
 
 
 class Standing(NamedTuple):
@@ -40,23 +40,14 @@ class Standing(NamedTuple):
         if last == "\n":
             if skip_whitespace_back(data, self.position, position) > self.position:
                 return AT_LINE_START
-            return AT_LINE_START | self.flags & AT_TEXT_START
-        if _LIST_NUMBER.search(data, max(position - len("   12."), 0), position):
-            return AFTER_NUMBER | AFTER_CLAUSE
+            return AT_LINE_START | self.flags & (AT_TEXT_START | AFTER_REASONING)
+        is_item = _ITEM_MARKER.search(data, max(position - _LONGEST_ITEM_MARKER, 0), position)
+        flags = AS_AN_ITEM * bool(is_item) | AFTER_COLON * (last in (":", "："))
         if last in _SENTENCE_ENDS:
-            return AFTER_SENTENCE | AFTER_CLAUSE
+            return flags | AFTER_SENTENCE | AFTER_CLAUSE
         while last == "*":
             position = skip_blanks_back(data, self.position, position - 1)
             if position == self.position:
-                return self.flags & AFTER_CLAUSE
+                return flags | self.flags & AFTER_CLAUSE
             last = character_before(data, position)
-        return AFTER_CLAUSE if last in (")", *_SENTENCE_ENDS) else 0
-
-    def lets_open(self, cursor: Cursor, opener: Hit) -> bool:
-        flags = self.at(cursor.data, opener.start)
-        # `1. <think>` is an item of a list, and `42.<think>` an answer.
-        return bool(
-            flags & (AT_LINE_START | AFTER_SENTENCE)
-            or (flags & AFTER_NUMBER and cursor.data[opener.start - 1] == ord("."))
-            or opens_a_payload(cursor, opener)
-        )
+        return flags | AFTER_CLAUSE * (last in (")", *_SENTENCE_ENDS))

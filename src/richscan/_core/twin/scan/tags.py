@@ -21,14 +21,14 @@ def match_tag(cursor: Cursor, grammar: Grammar, start: int, first: bool = False)
     name = cursor.skip_blanks(start + 2)
     if closes := cursor.has(name, b"/"):
         name = cursor.skip_blanks(name + 1)
-    for index, block in enumerate(grammar.element_rules):
-        if block.value and (end := _skip_words(cursor, name, block.name, b":", block.value, b"]]")):
-            return Hit(Found.CLOSER if closes else Found.OPENER, start, end, tag=index)
+    for block, value, rule in grammar.blocks:
+        if end := _skip_words(cursor, name, block, b":", value, b"]]"):
+            return Hit(Found.CLOSER if closes else Found.OPENER, start, end, tag=rule)
     for index, spelling in enumerate(grammar.tag_names):
         tag = grammar.tags[index]
         if closes:
             if tag.kind is Kind.TAG and (end := _skip_words(cursor, name, spelling, b"]]")):
-                return Hit(Found.MARKUP, start, end, tag=index)
+                return Hit(Found.TAG_CLOSER, start, end, tag=index)
         elif cursor.has(name, spelling) and (
             rest := _read_rest(cursor, tag, name + len(spelling), first)
         ):

@@ -2,15 +2,14 @@
 
 import re
 
+from richscan._grammar import keywords, limits, patterns
 from richscan._model.buffer import Buffer
 
 Data = bytes | memoryview
 
-# No decision looks further ahead than this many bytes, which bounds a stream's memory.
-LIMIT = 16 * 1024
-
-BOM = b"\xef\xbb\xbf"
-BLANK_CHARACTERS = " \t\xa0\u3000"
+LIMIT = limits.LOOK_AHEAD
+BOM = keywords.BOM.encode()
+BLANK_CHARACTERS = patterns.BLANKS
 WIDE_PUNCTUATION = "（），。；：！？、"
 
 

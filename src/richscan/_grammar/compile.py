@@ -1,0 +1,228 @@
+"""The table of tags, a dialect and its families, compiled once for both scanners."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum, IntFlag, auto
+from functools import lru_cache
+from string import ascii_letters
+from typing import NamedTuple
+
+from richscan._grammar.dialect import PROTOCOL, Dialect, Pair, tags_of
+from richscan._grammar.families import FAMILIES, SPECIAL_TOKENS
+from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
+from richscan._grammar.patterns import Pattern, head_of, literally, pattern_of
+from richscan._grammar.rows import Counts, Role, Row
+from richscan._grammar.tags import Tag
+from richscan._grammar.triggers import Trigger, shortened
+
+# A scanner keeps sets of rules in four words.
+MOST_RULES = 256
+# So much of a closer that is a word may have left a stream as text: a retraction takes it back.
+_LEAVES_EARLY = 9
+
+
+class Act(IntEnum):
+    """What a delimiter does."""
+
+    OPENS = auto()
+    CLOSES = auto()
+    GOES = auto()
+    # It stays, but must not be read by whatever shows it.
+    IS_DISARMED = auto()
+    # It counts only where the message's end cuts it off.
+    IS_CUT_OFF = auto()
+
+
+class Where(IntFlag):
+    """Where a delimiter is looked for."""
+
+    IN_TEXT = auto()
+    IN_CONTENT = auto()
+    AT_A_WORD = auto()
+    AT_A_SENTENCE = auto()
+
+
+class Rule(NamedTuple):
+    """A row. A set of rules has one bit for each."""
+
+    name: str
+    role: Role
+    counts: Counts
+    json: bool
+    tight: bool
+    # Itself and the rules whose closers or marks were written for it; and all that end it.
+    closers: int
+    ended_by: int
+    has_closers: bool
+
+
+class Element(NamedTuple):
+    name: str
+    # A block in square brackets has a name after its colon too.
+    value: str
+    rule: int
+
+
+class Delimiter(NamedTuple):
+    pattern: Pattern
+    act: Act
+    rule: int
+    where: int
+    # This has to precede the pattern, and is part of the delimiter.
+    behind: str = ""
+
+    @property
+    def head(self) -> tuple[str, ...]:
+        return head_of(self.pattern)
+
+
+class Markup(NamedTuple):
+    rules: tuple[Rule, ...]
+    elements: tuple[Element, ...]
+    delimiters: tuple[Delimiter, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Syntax:
+    """What a scanner looks for. A hit's `tag` indexes `tags`, `tokens` or the markup's rules."""
+
+    tags: tuple[Tag, ...]
+    tokens: tuple[str, ...]
+    markup: Markup = field(repr=False)
+    embeds: bool
+    remote_images: bool
+    local_images: bool
+    # An image that stays in the text is judged too.
+    guards_images: bool
+    loose_media: bool
+    lone_closers: bool
+    starts_in_reasoning: bool
+
+    def triggers(self, in_content: bool) -> set[Trigger]:
+        where = Where.IN_CONTENT if in_content else ~Where.IN_CONTENT
+        heads: list[Sequence[str]] = [
+            d.head for d in self.markup.delimiters if d.where & where.value
+        ]
+        heads += [["[", "["], *[["<", ascii_letters + "/"]] * bool(self.markup.elements)]
+        if not in_content:
+            heads += [_in_any_case(KEYWORD[:-1]), *map(list, self.tokens)]
+            heads += [_in_any_case(EMBED)] * self.embeds
+            heads += [list(IMAGE)] * (self.remote_images or self.local_images)
+            heads += [["["], list(IMAGE)] * self.loose_media
+        return set(map(shortened, heads))
+
+
+@lru_cache(maxsize=64)
+def syntax_of(dialect: Dialect, images: bool, tool: bool, local: bool, guards: bool) -> Syntax:
+    """A tool's text has only `MEDIA:` lines and the tags for tools."""
+    if tool:
+        dialect, images, local, guards = PROTOCOL, False, False, False
+    markup = markup_of(dialect, guards)
+    reasons = any(rule.role is Role.REASONING for rule in markup.rules)
+    return Syntax(
+        tags=tuple(tag for tag in tags_of(dialect) if tag.in_tools or not tool),
+        tokens=tuple(sorted(dialect.silent, key=lambda token: (len(token), token), reverse=True)),
+        markup=markup,
+        embeds=not tool,
+        remote_images=images or guards,
+        local_images=local,
+        guards_images=guards,
+        loose_media=dialect.loose_media,
+        lone_closers=dialect.lone_closers and reasons and not dialect.starts_in_reasoning,
+        starts_in_reasoning=dialect.starts_in_reasoning,
+    )
+
+
+@lru_cache(maxsize=64)
+def markup_of(dialect: Dialect, guards: bool = False) -> Markup:
+    named = list(_rows_of(dialect))
+    # The rule that each closer belongs to. One that only ends others gets a rule of its own.
+    owners = {end: n for n, (_, row, _) in reversed(list(enumerate(named))) for end in row.closers}
+    owners |= {f"</{row.element}>": n for n, (_, row, _) in enumerate(named) if row.element}
+    for name, row, _ in list(named):
+        for end in row.ends:
+            if owners.setdefault(end, len(named)) == len(named):
+                named.append((name, Row(Role.MARK, (end,), counts=Counts.ANYWHERE), False))
+    reasoning = sum(1 << n for n, (_, row, _) in enumerate(named) if row.role is Role.REASONING)
+    rules, elements, delimiters = [], [], list[Delimiter]()
+    for index, (name, row, literal) in enumerate(named):
+        written = {1 << owners[closer] for closer in (*row.closers, *row.ends)}
+        closers = sum(written | {1 << index})
+        ended_by = closers | (reasoning if row.role is Role.REASONING else 0)
+        rules.append(
+            Rule(name, row.role, row.counts, row.json, row.tight, closers, ended_by, bool(written))
+        )
+        if row.element:
+            elements.append(Element(*row.element.lower().partition(":")[::2], index))
+        delimiters += _delimiters_of(row, index, literal)
+    if guards:
+        delimiters += [Delimiter(pattern, Act.IS_DISARMED, 0, Where.IN_TEXT) for pattern in _IMG]
+    delimiters.sort(key=lambda delimiter: -len(delimiter.head))
+    return Markup(tuple(rules), tuple(elements), tuple(delimiters))
+
+
+def _rows_of(dialect: Dialect) -> Iterator[tuple[str, Row, bool]]:
+    """Each with its name, and whether it is a caller's, whose delimiters are no templates.
+
+    A message that starts in reasoning is in the first, and a caller's name wins over a family's.
+    """
+    own = [
+        _own_row(entry, role)
+        for role, entries in (
+            (Role.REASONING, dialect.reasoning),
+            (Role.CALL, dialect.hidden),
+            (Role.WRAPPER, dialect.wrappers),
+        )
+        for entry in sorted(entries, key=lambda entry: (len(str(entry)), str(entry)))
+    ]
+    rows = [(row.element or row.openers[0], row, True) for row in own]
+    taken = {row.element.lower() for row in own if row.element}
+    for family, members in FAMILIES.items():
+        for row in members if family in dialect.families else ():
+            if row.element not in taken:
+                rows.append((row.element or family, row, False))
+    rows += [("special_token", row, False) for row in SPECIAL_TOKENS if dialect.special_tokens]
+    first = next((entry for entry in rows if entry[1].role is Role.REASONING), None)
+    yield from sorted(rows, key=lambda entry: entry is not first)
+
+
+def _own_row(entry: str | Pair, role: Role) -> Row:
+    if not isinstance(entry, str):
+        return Row(role, entry[:1], entry[1:], counts=Counts.GUARDED)
+    if ":" in entry:
+        return Row(Role.HIDDEN, element=entry, counts=Counts.ANYWHERE)
+    return Row(role, element=entry, counts=Counts.GUARDED)
+
+
+def _delimiters_of(row: Row, rule: int, literal: bool) -> Iterator[Delimiter]:
+    spell = literally if literal else pattern_of
+    act = Act.GOES if row.role is Role.MARK else Act.OPENS
+    for template in row.openers:
+        yield Delimiter(spell(template), act, rule, _where(template, row.counts))
+    for template in row.closers:
+        if row.role is Role.REASONING and template.isalpha() and not literal:
+            # Words end in its first letters, and a stream must not wait at each of those.
+            early, late = template[:_LEAVES_EARLY], template[_LEAVES_EARLY:]
+            yield Delimiter(spell(late + "‸{gap}{visible}"), Act.CLOSES, rule, Where.IN_TEXT, early)
+            yield Delimiter(spell(template), Act.CLOSES, rule, Where.IN_CONTENT)
+        else:
+            yield Delimiter(spell(template), Act.CLOSES, rule, _EVERYWHERE)
+    if row.element and row.counts is Counts.GUARDED:
+        for start in ("<", "</"):
+            yield Delimiter(literally(start + row.element), Act.IS_CUT_OFF, rule, Where.IN_TEXT)
+
+
+def _where(template: str, counts: Counts) -> int:
+    if template.lstrip("‸")[0] == "\n":
+        return Where.IN_CONTENT
+    if template[0] not in ascii_letters:
+        return _EVERYWHERE
+    return Where.AT_A_SENTENCE if counts is Counts.LINE_START else Where.AT_A_WORD
+
+
+def _in_any_case(word: str) -> list[str]:
+    return ["".join(sorted({letter.lower(), letter.upper()})) for letter in word]
+
+
+_EVERYWHERE = Where.IN_TEXT | Where.IN_CONTENT
+_IMG = [pattern_of(f"<‸{name}") for name in ("img", "IMG", "Img")]

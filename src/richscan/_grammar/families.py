@@ -1,0 +1,245 @@
+"""Every model family's markup, and what hosts inject and models echo.
+
+To add a family, add its rows here and a case to `tests/data/markup.jsonl`. Of two delimiters that
+start alike, the one with the longer plain start is tried first, and then the earlier one.
+"""
+
+from typing import Any
+
+from richscan._grammar.rows import Counts, Role, Row
+
+REASONING, CALL, HIDDEN, WRAPPER, MARK = Role
+GUARDED, LINE_START, ANYWHERE = Counts.GUARDED, Counts.LINE_START, Counts.ANYWHERE
+
+
+def pair(role: Role, opener: str, *closers: str, **options: Any) -> Row:
+    return Row(role, (opener,), closers, **options)
+
+
+def elements(role: Role, *names: str, counts: Counts = GUARDED) -> list[Row]:
+    return [Row(role, element=name, counts=counts) for name in names]
+
+
+def marks(*templates: str, counts: Counts = ANYWHERE, tight: bool = False) -> Row:
+    return Row(MARK, templates, counts=counts, tight=tight)
+
+
+def _sections(role: Role, template: str, *names: str) -> list[Row]:
+    """Each is spelled with `begin` and with `end`."""
+    return [pair(role, template % (name, "begin"), template % (name, "end")) for name in names]
+
+
+def _tagged(role: Role, prefix: str, *names: str) -> Row:
+    """XML that an element's name cannot spell. Its opener may lack the `>` at a line's end."""
+    openers = [f"<{prefix}{name}{rest}" for name in names for rest in ("{attributes}>", "‸{gap}<")]
+    return Row(role, tuple(openers), tuple(f"</{prefix}{name}>" for name in names))
+
+
+_DSML = "{bar}«{bar}»DSML¦{bar}«{bar}»« »"
+_DSML_BLOCKS = ("function_calls", "tool_calls", "tool_call", "tool_use_error", "calls")
+_BARS = "{bar}{bar}"
+_K3 = "<|open|>%s{attributes}<|sep|>", "<|close|>%s<|sep|>"
+_NAMESPACE = "«{word}:»"
+_FENCE, _FENCE_END = "{gap}```", ("\n{blanks}```",)
+_CONTEXT = "⟦openclaw:ctx⟧"
+_LABELS = {
+    "metadata": ("Conversation info", "Sender", "Forwarded message context"),
+    "context": (
+        "Thread starter", "Replied message", "Reply target of current user message",
+        "Chat history since last reply",
+    ),
+}  # fmt: skip
+_OLD_HEADERS = [
+    *(f"{label} (untrusted¦ metadata):" for label in _LABELS["metadata"]),
+    *(f"{label} (untrusted¦, for context):" for label in _LABELS["context"]),
+]
+_NEW_HEADERS = [f"{label}: ⟦¦{_CONTEXT[1:]}" for group in _LABELS.values() for label in group]
+_TURN_ENDS = ("<|end|>", "<|return|>", "<|call|>")
+_LLAMA_ENDS = ("<|eom_id|>", "<|eot_id|>")
+
+
+def _headers(headers: list[str], counts: Counts, otherwise: str, **options: Any) -> list[Row]:
+    """A header hides the fenced block after it, or what `otherwise` follows."""
+    return [
+        Row(HIDDEN, tuple(header + _FENCE for header in headers), ends=_FENCE_END, counts=counts),
+        Row(HIDDEN, tuple(header + otherwise for header in headers), counts=counts, **options),
+    ]
+
+
+_UNTIL_AN_EMPTY_LINE: dict[str, Any] = {
+    "otherwise": "‸{blanks}«\r»\n",
+    "ends": ("‸\n{blanks}«\r»\n",),
+}
+
+FAMILIES: dict[str, list[Row]] = {
+    "apertus": [
+        pair(REASONING, "<|inner_prefix|>", "<|inner_suffix|>"),
+        pair(CALL, "<|tools_prefix|>", "<|tools_suffix|>"),
+    ],
+    "cohere": [
+        pair(REASONING, "<|START_THINKING|>", "<|END_THINKING|>"),
+        pair(CALL, "<|START_ACTION|>", "<|END_ACTION|>"),
+        pair(HIDDEN, "<|START_TOOL_RESULT|>", "<|END_TOOL_RESULT|>"),
+        pair(WRAPPER, "<|START_RESPONSE|>", "<|END_RESPONSE|>"),
+        pair(WRAPPER, "<|START_TEXT|>", "<|END_TEXT|>"),
+        marks("<|END_OF_TURN_TOKEN|>"),
+        marks("<co>‸{visible}", "</co:¦{attributes}>", tight=True),
+    ],
+    "deepseek": [
+        *_sections(CALL, "<｜tool▁%s▁%s｜>", "calls", "call"),
+        *_sections(HIDDEN, "<｜tool▁%s▁%s｜>", "outputs", "output"),
+        marks("<｜tool▁sep｜>", "<｜end▁of▁sentence｜>"),
+    ],
+    "dsml": [
+        _tagged(CALL, _DSML, *_DSML_BLOCKS),
+        _tagged(CALL, _DSML, "invoke"),
+        _tagged(CALL, _DSML, "parameter"),
+        _tagged(CALL, _BARS, "invoke"),
+        _tagged(CALL, _BARS, "parameter"),
+        pair(CALL, "< calls>", "</ calls>"),
+        _tagged(CALL, "{bar}GCML¦{bar}", "tool_calls"),
+    ],
+    "ernie": elements(WRAPPER, "response", counts=Counts.AFTER_REASONING),
+    "gemini": elements(CALL, "tool_code", "tool_use"),
+    "gemma": [
+        pair(REASONING, "<|channel>«thought»", "<channel|>", ends=("<turn|>",)),
+        pair(CALL, "<|tool_call>", "<tool_call|>", ends=("<turn|>",)),
+        pair(HIDDEN, "<|tool_response>", "<tool_response|>"),
+        pair(CALL, "<start_function_call>", "<end_function_call>"),
+        pair(CALL, "<call>‸{word}{brace}", json=True),
+        marks('<|"|>', "<|turn>«model»"),
+    ],
+    "glm": elements(CALL, "arg_key", "arg_value"),
+    "gpt": [
+        marks(
+            '\ue200entity\ue202¦["{string}",{blanks}"⟨{string}⟩"{ids}\ue201',
+            "\ue200entity\ue202¦⟨{label}⟩\ue201",
+            "\ue200url\ue202¦⟨{label}⟩\ue202{ids}\ue201",
+            "\ue200ci¦te\ue202{ids}\ue201",
+            "\ue200{word}\ue202¦{ids}\ue201",
+            "citeturn{word}",
+            tight=True,
+        )
+    ],
+    "granite": [
+        pair(CALL, "<|tool_call|>", "<|/tool_call|>", json=True),
+        pair(CALL, "<tool_call>‸[{brace}", ends=("</tool_call>",), json=True),
+        pair(CALL, '<function_call>‸{blanks}{brace}"', ends=("</function_call>",), json=True),
+    ],
+    "harmony": [
+        Row(
+            CALL,
+            ("<|channel|>{junk}{blanks}to=", "<|start|>assistant{blanks}to="),
+            ends=_TURN_ENDS,
+            counts=ANYWHERE,
+        ),
+        pair(CALL, "to=functions.", ends=_TURN_ENDS, counts=LINE_START, json=True),
+        Row(
+            WRAPPER,
+            (
+                "<|channel|>final{blanks}«<|constrain|>{junk}»<|message|>",
+                "<|channel|>commentary{blanks}<|message|>",
+            ),
+            counts=ANYWHERE,
+        ),
+        pair(REASONING, "<|channel|>{junk}{blanks}<|message|>", "assistantfinal", ends=_TURN_ENDS),
+        marks("<|start|>«assistant»"),
+    ],
+    "hermes": elements(HIDDEN, "memory-context"),
+    "hunyuan": [
+        *elements(WRAPPER, "answer", counts=Counts.AFTER_REASONING),
+        marks("<tool_sep«:{word}»>"),
+    ],
+    "internlm": [pair(CALL, "<|action_start|>«{blanks}<|plugin|>»", "<|action_end|>")],
+    "invoke": [
+        pair(CALL, f'<{_NAMESPACE}invoke name="¦{{attributes}}>', f"</{_NAMESPACE}invoke>"),
+        pair(CALL, f'<{_NAMESPACE}parameter name="¦{{attributes}}>', f"</{_NAMESPACE}parameter>"),
+    ],
+    "kimi": [
+        pair(REASONING, "◁th¦ink▷", "◁/th¦ink▷", counts=GUARDED),
+        pair(
+            CALL,
+            "<|tool_calls_section_begin|>",
+            "<|tool_calls_section_end|>",
+            "<|tool_call_section_end|>",
+        ),
+        Row(
+            CALL,
+            (
+                "<|tool_call_begin|>",
+                "functions.{name}:{word}{blanks}<|¦tool_call_argument_begin|>",
+                "<|tool_call_argument_begin|>",
+            ),
+            ("<|tool_call_end|>",),
+        ),
+    ],
+    "kimi-k3": [
+        pair(REASONING, *(template % "think" for template in _K3)),
+        pair(WRAPPER, *(template % "response" for template in _K3), counts=ANYWHERE),
+        *(pair(CALL, *(t % name for t in _K3)) for name in ("tools", "call", "argument")),
+        marks(*(template % "{word}" for template in _K3), "<|sep|>"),
+    ],
+    "lfm": [pair(CALL, "<|tool_call_start|>", ends=("<|tool_call_end|>",))],
+    "llama": [
+        pair(CALL, "<|python_tag|>", ends=_LLAMA_ENDS),
+        pair(CALL, "<|python_start|>", "<|python_end|>"),
+    ],
+    "minimax": [
+        pair(CALL, "[TOOL_CALL]", "[/TOOL_CALL]", counts=GUARDED),
+        marks("]<]minimax[>[", "]~b]«ai»", "[e~["),
+    ],
+    "mistral": [
+        pair(REASONING, "[THINK]", "[/THINK]", counts=GUARDED),
+        Row(CALL, ("[TOOL_CALLS] ‸[{brace}", "[TOOL_CALLS]"), counts=GUARDED, json=True),
+        pair(CALL, "[ARGS]‸{brace}", counts=ANYWHERE, json=True),
+        marks("[CALL_ID]‸{word}[ARGS]"),
+    ],
+    "openclaw": [
+        *_headers(_OLD_HEADERS, LINE_START, "‸{blanks}{brace}", json=True),
+        pair(HIDDEN, f"Context: ⟦¦{_CONTEXT[1:]}", counts=LINE_START),
+        *_headers(_NEW_HEADERS, LINE_START, **_UNTIL_AN_EMPTY_LINE),
+        *_headers([_CONTEXT], ANYWHERE, **_UNTIL_AN_EMPTY_LINE),
+        *(
+            pair(HIDDEN, f"<<<BEGIN_{name}>>>", f"<<<END_{name}>>>")
+            for name in ("OPENCLAW_INTERNAL_CONTEXT", "UNTRUSTED_CHILD_RESULT")
+        ),
+        *elements(
+            HIDDEN, "relevant-memories", "active_memory_plugin", "system-reminder",
+            "previous_response",
+        ),
+    ],
+    "qwen": [
+        pair(CALL, "<function={name}>", "</function>", ends=("</tool_call>",), counts=GUARDED),
+        pair(CALL, "<parameter={name}>", ends=("</parameter>",), counts=GUARDED),
+    ],
+    "seed": elements(REASONING, "cot_budget_reflect"),
+    "step": [*_sections(CALL, "<｜tool_%s_%s｜>", "calls", "call"), marks("<｜tool_sep｜>")],
+    "vendors": [
+        *elements(
+            CALL, "longcat_tool_call", "dots_function_call", "iquest_tool_call", "zyphra_tool_call"
+        ),
+        pair(REASONING, "<ifm|think>", "</ifm|think>"),
+        pair(CALL, "<ifm|tool_calls>", "</ifm|tool_calls>"),
+    ],
+}  # fmt: skip
+
+# The elements that many families share. The presets name them, so a caller can replace them.
+THINKING = ("think", "thinking", "thought", "reasoning", "antthinking", "reasoning_scratchpad")
+TOOL_CALLS = (
+    "tool_call", "tool_calls", "tool_result", "tool_response", "function_call", "function_calls"
+)  # fmt: skip
+
+# A short word between bars is mostly mathematics.
+SPECIAL_TOKENS = [
+    marks(*(f"<|{name}|>" for name in ("eos", "bos", "eot", "eom", "end", "pad", "unk", "user"))),
+    marks("<|{letter or two}|>", counts=Counts.NOWHERE),
+    marks("<|{short token}|>", counts=Counts.GLUED),
+    marks("<|{token}|>", "<｜{token}｜>"),
+]
+
+# What `lint` takes for the markup of a family that has no rows yet.
+LOOKALIKE = (
+    r"<[|｜][\w▁/]{3,64}+[^\s<>]{0,64}+>?|<[a-z_]{3,64}+[|｜]>|◁/?\w{3,64}+▷|<<<[A-Z_]{5,64}+>>>"
+    r"|\[/[A-Z_]{3,64}+\]|[\ue200-\ue203]"
+    r"|</(?=[\w:|-]{0,64}?(?:think|thought|reason|scratchpad|tool_|function_call))[\w:|-]{1,64}+>"
+)

@@ -1,0 +1,49 @@
+"""What a row of markup can say. A few mechanisms in each scanner serve all rows."""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+
+class Role(IntEnum):
+    """What becomes of the text between a row's delimiters."""
+
+    REASONING = auto()
+    # A tool call or its result. A reply that has nothing else has given no answer.
+    CALL = auto()
+    HIDDEN = auto()
+    # It is the answer, and only the delimiters go.
+    WRAPPER = auto()
+    # There is none: each opener just goes.
+    MARK = auto()
+
+
+class Counts(IntEnum):
+    """Where an opener counts. Anywhere else it is prose about the markup."""
+
+    # As the sentence around it decides.
+    GUARDED = auto()
+    # The same, but no word looks like it, so content that is glued on settles it.
+    TOKEN = auto()
+    ANYWHERE = auto()
+    LINE_START = auto()
+    AFTER_REASONING = auto()
+    # Where it touches a word or the end of a sentence.
+    GLUED = auto()
+    NOWHERE = auto()
+
+
+class Row(NamedTuple):
+    role: Role
+    # Templates, in the language of `patterns`. A closer that comes alone goes, and one of reasoning
+    # makes all before it reasoning.
+    openers: tuple[str, ...] = ()
+    closers: tuple[str, ...] = ()
+    # These end it too, but belong to another row or say nothing when they come alone.
+    ends: tuple[str, ...] = ()
+    counts: Counts = Counts.TOKEN
+    # In place of openers and closers: the name in `<name>…</name>`, or in `[[na:me]]…[[/na:me]]`.
+    element: str = ""
+    # It also ends where the JSON in it does.
+    json: bool = False
+    # It stands amid words, and leaves no space behind.
+    tight: bool = False
