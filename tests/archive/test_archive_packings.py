@@ -240,3 +240,10 @@ def test_a_pipe_gives_a_line_without_waiting_for_more():
         assert content.readinto(buffer) == len(GOOD)
         writer.write(b"{")
         assert content.readinto(buffer) == 1
+
+
+def test_a_piped_transcript_that_starts_in_mid_line_is_no_text(tmp_path):
+    data = jsonl([said("x" * 9000), said("[[reply_to:9]]" + "x" * 9000, "user")])[100:] + GOOD
+    for source in (write(tmp_path / "a.jsonl", data), io.BytesIO(data)):
+        records, problems = scan(source)
+        assert ([record.value for record in records], problems) == (["1"], [(1, "invalid_json")])

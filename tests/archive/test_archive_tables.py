@@ -105,13 +105,14 @@ def test_an_ambiguous_time_is_not_guessed(tmp_path):
     ("dates", "days", "problems"),
     [
         (["01/03/2026", "14/03/2026"], ["03-01", "03-14"], []),
+        (["01-03-2026", "14-03-2026 10:00"], ["03-01", "03-14"], []),
         (["3/14/26", "01/03/2026", "2026-03-02"], ["03-14", "01-03", "03-02"], []),
         (["01/03/2026", "14/03/2026", "03/14/2026"], [None, "03-14", "03-14"], [(2, "not_read")]),
         (["01/03/2026"] * 999 + ["14/03/2026"], ["03-01"] * 999 + ["03-14"], []),
         (["01/03/2026"] * 1000 + ["14/03/2026"], [None] * 1000 + ["03-14"], [(2, "not_read")]),
         (["14/03/2026"] * 1000 + ["01/03/2026"], ["03-14"] * 1000 + ["03-01"], []),
     ],
-    ids=["day first", "month first", "both", "row 1,000", "row 1,001", "decided"],
+    ids=["day first", "dashes", "month first", "both", "row 1,000", "row 1,001", "decided"],
 )
 def test_the_first_rows_decide_between_day_and_month(dates, days, problems):
     rows = [[date, "assistant", "[[reply_to:1]]"] for date in dates]

@@ -23,6 +23,7 @@ _DAY_FORMS = (
     *("%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
 )
 _ORDERS = frozenset(("%d/%m", "%m/%d"))
+_EITHER_ORDER = re.compile(r"\d\d?[/-]\d\d?[/-]")
 # These many rows decide whether the day or the month comes first, unless they are very long.
 _DECIDING_ROWS, _DECIDING_BYTES = 1000, 32 << 20
 _UNCLEAR = "Times such as {!r} are unclear, and are left out. Write them as 2026-03-01 10:00."
@@ -44,13 +45,13 @@ def with_times(rows: Iterator[Row | BadInput]) -> Iterator[Row | BadInput]:
 def _with_orders(
     rows: Iterator[Row | BadInput],
 ) -> Iterator[tuple[Row | BadInput, frozenset[str]]]:
-    """Each row, and the orders that fit all the first rows. From a slash on, those wait."""
+    """Each row, and the orders that fit all the first rows. From one in doubt on, those wait."""
     orders, size = _ORDERS, 0
     held: list[Row | BadInput] = []
     try:
         for row in islice(rows, _DECIDING_ROWS):
             cell = _time_in(row) if isinstance(row, Row) else ""
-            if "/" in cell:
+            if _EITHER_ORDER.match(cell):
                 orders &= {o for o in _ORDERS if _read_time(cell, frozenset([o]))} or _ORDERS
             elif not held:
                 yield row, orders
@@ -92,6 +93,8 @@ def _read_time(cell: str, orders: frozenset[str]) -> str | float | None:
 @lru_cache(maxsize=1024)
 def _read_day(text: str, orders: frozenset[str]) -> datetime | None:
     readings = set()
+    if _EITHER_ORDER.match(text):
+        text = text.replace("-", "/")
     for form in (*_DAY_FORMS, *(f"{order}/%{year}" for order in orders for year in "Yy")):
         with suppress(ValueError):
             readings.add(datetime.strptime(text, form))

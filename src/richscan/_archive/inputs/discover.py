@@ -30,6 +30,7 @@ from richscan._model.statuses import ProblemReason
 
 Paths = str | os.PathLike[str] | IO[Any] | Iterable[str | os.PathLike[str] | IO[Any]]
 STDIN = "-"
+_SIDE_FILE = "part of the database beside it"
 _READ_WHOLE = (
     *(".gz", ".zst", ".xz", ".bz2", ".tar", ".tgz", ".zip", ".sqlite", ".db", ".json"),
     *(".csv", ".tsv", ".parquet", ".arrow", ".feather"),
@@ -118,7 +119,7 @@ class Inputs:
             return
         status = os.stat(path)
         if is_side_file(path):
-            self._leave_out(path, "part of the database beside it")
+            self._leave_out(path, _SIDE_FILE)
         elif stat.S_ISREG(status.st_mode):
             self._take_local(path, status, None)
         elif not stat.S_ISDIR(status.st_mode):
@@ -183,6 +184,8 @@ class Inputs:
     def _take_remote(self, found: RemoteFile, root: str | None, path: str | None) -> None:
         if path is None:
             self._take(InputFile(found.url, found.size, root, version=found.version), found.url)
+        elif is_side_file(path):
+            self._leave_out(found.url, _SIDE_FILE)
         else:
             self._take_local(path, os.stat(path), root, found.url)
 

@@ -29,6 +29,8 @@ _INDENTED = rb"\s*\{[ \t\r]*\n"
 _OBJECT = rb'\s*\{\s*"'
 _OBJECT_A_LINE = _OBJECT + rb"(?:[^\n]*\Z|[^\n]*\}[ \t\r]*\n)"
 _MESSAGE_KEY = rb'"(?:role|messages|message|conversations|choices)"\s*:'
+# As `tail -c` leaves a transcript: the end of one line, and then nothing but entries.
+_AFTER_A_CUT = rb'(?s)[^\n]*\}\r?\n(?=.*?%b)(?:\{"[^\n]*+\n?)++\{?\s*\Z' % _MESSAGE_KEY
 
 
 def format_of(stream: ByteStream, name: str, packed: bool = False) -> str:
@@ -69,7 +71,7 @@ def _text_format(stream: ByteStream, name: str) -> str:
         return "lines"
     if not re.match(_OBJECT, head) and opens_table(stream.head(HEADER_BYTES)):
         return "csv"
-    if _is_mostly_objects(head):
+    if _is_mostly_objects(head) or (not is_named_text and re.match(_AFTER_A_CUT, stream.first)):
         return "lines"
     if re.match(_OBJECT, head) and not is_named_text:
         return "document"
