@@ -46,15 +46,16 @@ RS_AVX2 uint64_t avx2_controls(const uint8_t *p) {
 RS_AVX2 avx2_t avx2_look_up(const uint8_t table[16], avx2_t v) {
     return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(sse2_load(table, 1)), avx2_and(v, avx2_splat(15, 1)));
 }
-/* The outer bytes' high halves would cost a third more, and rule out little that the rest admits. */
+/* The last two bytes' high halves would cost a third more, and rule out little that the rest admits. */
 RS_AVX2 uint64_t avx2_clear(const rs_filter *filter, const uint8_t *p) {
-#define LOW(place) avx2_look_up(filter->by_half[place][0], avx2_load(p + i + place, 1))
-#define BOTH(place) \
-    avx2_and(LOW(place), avx2_look_up(filter->by_half[place][1], _mm256_srli_epi16(avx2_load(p + i + place, 1), 4)))
-    RS_EACH_VECTOR(avx2, 32, avx2_eq(avx2_and(avx2_and(avx2_look_up(filter->by_half[0][0], v), LOW(3)), avx2_and(BOTH(1), BOTH(2))),
+#define LOW(place, v) avx2_look_up(filter->by_half[place][0], v)
+#define BOTH(place, v) avx2_and(LOW(place, v), avx2_look_up(filter->by_half[place][1], _mm256_srli_epi16(v, 4)))
+#define AT(halves, place) halves(place, avx2_load(p + i + place, 1))
+    RS_EACH_VECTOR(avx2, 32, avx2_eq(avx2_and(avx2_and(BOTH(0, v), AT(BOTH, 1)), avx2_and(AT(LOW, 2), AT(LOW, 3))),
                                      _mm256_setzero_si256(), 1))
 #undef LOW
 #undef BOTH
+#undef AT
 }
 RS_AVX2 uint64_t avx2_suspects(const rs_filter *filter, const uint8_t *p) { return ~avx2_clear(filter, p); }
 

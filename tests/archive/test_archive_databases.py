@@ -1,11 +1,13 @@
 """Reading SQLite: its locks and side files, the rows that are copies, and those left out."""
 
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from archive_samples import (
@@ -235,3 +237,25 @@ def test_what_sqlite_leaves_out_of_hermes_s_rows_could_not_count(options, tmp_pa
     records, problems = scan(tmp_path, **options)
     assert (records, problems) == scan(tmp_path, strict=True, **options)
     assert {11, 12, 15, 16} <= {record.line for record in records}
+
+
+def test_a_row_has_its_own_session_in_any_batch(tmp_path, monkeypatch):
+    monkeypatch.setattr(openclaw, "_BATCH_ROWS", 4)
+    entries = [{"type": "session", "id": "copied from"}, event(TAG), event(TAG)]
+    with closing(openclaw_database(path := tmp_path / "a.sqlite", entries * 2, False)) as database:
+        database.execute("UPDATE transcript_events SET session_id = 's2' WHERE seq >= 3")
+    assert [record.session for record in scan(path)[0]] == ["s1", "s1", "s2", "s2"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc/locks")
+@pytest.mark.parametrize("form", ["{}", "{}/*", "file://{}", "file://{}/*"])
+def test_no_way_of_naming_a_database_costs_a_lock(form, tmp_path):
+    def locks():
+        rows = map(str.split, Path("/proc/locks").read_text().splitlines())
+        return sorted(row[3:] for row in rows if row[4] == str(os.getpid()))
+
+    with closing(openclaw_database(tmp_path / "openclaw-agent.sqlite", OPENCLAW)):
+        before = locks()
+        records, problems = scan(form.format(tmp_path))
+        assert (len(records), problems) == (7, [])
+        assert locks() == before != []

@@ -12,7 +12,7 @@ from richscan._archive.engine.plan import groups_for, markers_for
 from richscan._core.program import Groups, Rule, Verb
 
 # Most of a store's bytes are in rows of these roles.
-_BULKY_ROLES = ("user", "system", "tool", "toolResult")
+_BULKY_ROLES = ("toolResult", "tool", "user", "system")
 _YIELDING_VERBS = (
     Verb.SCAN,
     Verb.KEEP,

@@ -27,19 +27,19 @@ _BATCH_ROWS, _LONGEST_IN_BATCH = 256, 32 << 10
 _SESSIONS = """
     SELECT session_id, json_group_array(coalesce(CAST(seq AS INTEGER), 0)), json_group_array(rowid)
     FROM {events} GROUP BY session_id ORDER BY session_id"""
-# Takes the rows, the idle roles and the longest size.
-# A compressed row has its role in plain JSON. Most are the assistant's, which GLOB sees sooner.
+# A compressed row has an outline in plain JSON, with its role and without its content. Parsing
+# that would take longer than fetching the row.
+_HAS_ROLE = """navigation_json GLOB '*{{"role":"{}"*'"""
+# Takes the rows and the longest size.
 _BATCH = """
-    SELECT group_concat(CASE WHEN length(data) <= ?3 THEN data END, ''),
-        json_group_array(CASE WHEN data IS NULL THEN 0 WHEN length(data) <= ?3 THEN
+    SELECT group_concat(CASE WHEN length(data) <= ?2 THEN data END, ''),
+        json_group_array(CASE WHEN data IS NULL THEN 0 WHEN length(data) <= ?2 THEN
             nullif(length(data), 0) * CASE WHEN is_plain THEN 1 ELSE -1 END END),
         json_group_array(CAST(created_at AS TEXT))
     FROM (
         SELECT created_at, event_json != '' AS is_plain, CAST(CASE
             WHEN event_json != '' THEN event_json
-            WHEN navigation_json NOT GLOB '*{{"role":"assistant"*' AND json_valid(navigation_json)
-                AND json_extract(navigation_json, '$.navigation.message.role')
-                    IN (SELECT value FROM json_each(?2)) THEN NULL
+            WHEN {is_idle} THEN NULL
             ELSE coalesce(event_zstd, '') END AS BLOB) AS data
         FROM json_each(?1) CROSS JOIN {events} AS event ON event.rowid = value
         LIMIT -1 OFFSET 0 -- Keeps SQLite from working `data` out anew for each use.
@@ -63,12 +63,11 @@ class OpenClawStore:
         self._database = database
         self._extractor = extractor
         self._sessions = _sessions(database)
-        self._session: object = None
         self._events = database.table("transcript_events", "rowid", *_EVENT_COLUMNS)
 
     def read_events(self, wanted: Wanted, threaded: bool) -> Iterator[BadInput | None]:
         """If `threaded`, SQLite fetches the next batches while this one is decompressed."""
-        batches = self._batches(json.dumps(wanted.idle_roles))
+        batches = self._batches(wanted.idle_roles)
         with closing(made_ahead(batches) if threaded else batches) as batches:
             for batch in batches:
                 yield from self._read_batch(batch)
@@ -91,7 +90,6 @@ class OpenClawStore:
                     yield from read_packed_lines(self._extractor, blob, database.row)
 
     def _enter(self, session: object) -> None:
-        self._session = session
         self._extractor.remember("session", as_text(session))
         cells = self._sessions.get(session, (None,) * len(_SESSION_FIELDS))
         for field, cell in zip(_SESSION_FIELDS, cells, strict=True):
@@ -103,23 +101,30 @@ class OpenClawStore:
             ordered = sorted(zip(json.loads(numbers), json.loads(rowids), strict=True))
             yield from zip(repeat(session), map(itemgetter(1), ordered))
 
-    def _batches(self, idle_roles: str) -> Generator[_Batch, None, None]:
-        rows, query = self._in_order(), _BATCH.format(events=self._events)
+    def _batches(self, idle_roles: tuple[str, ...]) -> Generator[_Batch, None, None]:
+        any_idle = " OR ".join(map(_HAS_ROLE.format, idle_roles)) or "0"
+        is_idle = f"NOT {_HAS_ROLE.format('assistant')} AND ({any_idle})"
+        rows, query = self._in_order(), _BATCH.format(events=self._events, is_idle=is_idle)
         while some := list(islice(rows, _BATCH_ROWS)):
             sessions, rowids = zip(*some, strict=True)
-            given = (json.dumps(rowids), idle_roles, _LONGEST_IN_BATCH)
-            [(data, sizes, times)] = self._database.rows(query, *given)
+            [(data, sizes, times)] = self._database.rows(
+                query, json.dumps(rowids), _LONGEST_IN_BATCH
+            )
             times = json.loads(times.decode(errors="replace"))
             yield _Batch(sessions, rowids, data or b"", json.loads(sizes), times)
 
     def _read_batch(self, batch: _Batch) -> Iterator[BadInput | None]:
         extractor, data, first, end = self._extractor, batch.data, self._database.row + 1, 0
         rows = zip(count(first), batch.sessions, batch.sizes, batch.times)
+        entered, name = object(), None
         for row, session, size, time in rows:
             if size == 0:
                 continue
-            if session is not self._session:
-                self._enter(session)
+            if session is not entered:
+                self._enter(entered := session)
+                name = as_text(session)
+            # A header among the rows may have named another.
+            extractor.remember("session", name)
             extractor.remember("timestamp", time)
             if size is None:
                 self._database.row = row - 1

@@ -24,8 +24,6 @@ from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 # How much of the message's line is kept on each side of a finding.
 _CONTEXT = 200
-# Every mirror of OpenClaw's has this in its model's name or in a key.
-_MIRROR = "mirror"
 _NOTHING_SHOWN = ("no_answer", "all_reasoning")
 _SHOWN = (
     "The message has no answer, and the store's mirror shows that its hidden text reached the user."
@@ -67,7 +65,7 @@ def lint_archive(
 
 def lint_files(inputs: Inputs, job: Job, jobs: int | None, executor: Executor | None) -> Results:
     """Batches whose rows are `PlacedFinding`s."""
-    job = only_marked(replace(job, replies=True), _MIRROR)
+    job = only_marked(replace(job, replies=True))
     with closing(run(inputs, job, None, jobs, executor, _Linter)) as batches:
         for batch in batches:
             if any(finding.reason in _NOTHING_SHOWN for finding in batch.rows):
