@@ -114,6 +114,12 @@ def test_what_is_refused_shows_no_password(core, written, start):
     assert (visible, items, len(reasons)) == ("See:", [], 1)
 
 
+@pytest.mark.parametrize("stays", ["[embed /]", "MEDIA:http://example.com/b.png"])
+def test_an_attachment_that_waited_outlives_an_item_that_stays(core, stays):
+    text, items, _ = read(core, f"MEDIA:{IMAGE}\n<think>Hm</think>\n{stays}\n", Policy())
+    assert (text.strip(), items) == (stays, [IMAGE])
+
+
 def test_a_dialect_takes_the_members_of_a_string_enum(core):
     name = StrEnum("Name", ["pin", "aside", "hush"])
     dialect = Dialect(tags=[name.pin], hidden=[name.aside], silent=[name.hush])
