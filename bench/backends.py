@@ -12,7 +12,6 @@ import richscan
 from richscan._policy.policy import DEFAULT_POLICY
 
 CHUNK = 16
-OPENCLAW = richscan.Policy(dialect="openclaw")
 
 
 class Backend(NamedTuple):

@@ -88,16 +88,14 @@ def peers(meter: Meter, pytestconfig: pytest.Config) -> Iterator[Peers]:
 def workload(pytestconfig: pytest.Config, quick: bool) -> Callable[[str], list[traffic.Message]]:
     """The messages of a density or a script. Those of a script are always generated."""
     folder, count = pytestconfig.option.transcripts, 60 if quick else 3000
-    real = own.messages(folder, count) if folder else traffic.generate(count)
+    real = own.messages(folder, count) if folder else traffic.with_tokens(traffic.generate(count))
 
     @functools.cache
     def messages(name: str) -> list[traffic.Message]:
         if name in traffic.SCRIPTS:
             return traffic.generate(count // 3, name)
-        if name == "dialect" and folder:
-            return own.as_read_in_the_dialect(real)
         found = traffic.at_density(real, name) or pytest.skip(f"no messages for {name!r}")
-        if name in ("none", "real", "dialect"):
+        if name in ("none", "real", "code"):
             return found
         # The peers need up to milliseconds for a message with a directive.
         return random.Random(1).sample(found, min(len(found), 400))

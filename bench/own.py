@@ -6,12 +6,13 @@ import tempfile
 from pathlib import Path
 
 import richscan
-from bench.backends import OPENCLAW
 from bench.traffic import TAG, Message
 from richscan._core import twin as _twin
 
 # Between messages that are scanned as one text: it ends every list and quote.
 SEPARATOR = "\n\n.\n\n"
+# Before them all, so that the lone closer of one does not take back the others.
+OPENING = "<think></think>"
 
 _NO_PLAIN_TRANSCRIPT = re.compile(r"\.(trajectory|checkpoint)\.|\.(lock|gz|zst)$")
 
@@ -27,16 +28,11 @@ def messages(folder: Path, count: int) -> list[Message]:
         text = texts[int(index * step)]
         directives = len(_twin.scan(text))
         # An unclosed fence would hide whatever a workload puts after it.
-        if len(_twin.scan(SEPARATOR + text + SEPARATOR + TAG)) == directives + 1:
+        if len(_twin.scan(OPENING + SEPARATOR + text + SEPARATOR + TAG)) == directives + 1:
             reply = _twin.parse(text)
             sources = tuple(item.source for item in reply.media)
             found.append(Message(text, reply.text, directives, reply.reply_to_current, sources))
     return found
-
-
-def as_read_in_the_dialect(messages: list[Message]) -> list[Message]:
-    """Real messages hold the dialect's tokens already. The peers still find the protocol's."""
-    return [item._replace(visible=_twin.parse(item.text, OPENCLAW).text) for item in messages]
 
 
 def sessions(folder: Path, size: int) -> tuple[list[bytes], int]:

@@ -13,6 +13,9 @@ from bench.archives import MARKERS, Archive
 from bench.install_peers import PEERS
 from bench.meter import Clock, Meter
 from bench.traffic import Message
+from richscan._grammar.compile import markup_of
+from richscan._grammar.dialect import AUTO
+from richscan._grammar.patterns import example_of
 
 OLD_OPENCLAW, NEW_OPENCLAW = "OpenClaw 2026.5.3", "OpenClaw 2026.9.6"
 
@@ -32,6 +35,19 @@ for path in pathlib.Path(sys.argv[2]).rglob("*.jsonl"):
             lines += 1
 print(lines)
 """
+
+
+def _dialects_markers() -> list[bytes]:
+    """How the default dialect's markers start, without those that a shorter one finds."""
+    markup = markup_of(AUTO)
+    starts = {*AUTO.silent, *(f"<{s}{e.name}" for e in markup.elements for s in ("", "/"))}
+    starts |= {each.behind + example_of(each.pattern)[:12] for each in markup.delimiters}
+    starts = {start for start in starts if not start.startswith(("\n", "<|", "<｜"))} | {
+        "<|",
+        "<｜",
+    }
+    shortest = (s for s in starts if not any(s.startswith(other) for other in starts - {s}))
+    return sorted(start.encode() for start in shortest)
 
 
 def absent() -> list[str]:
@@ -102,10 +118,15 @@ class Peers(ExitStack):
             return {}
         import hyperscan
 
-        patterns = [marker.encode() for marker in MARKERS]
+        flags = dict.fromkeys(_dialects_markers(), 0)
+        flags |= {marker.encode(): hyperscan.HS_FLAG_CASELESS for marker in MARKERS}
         database = hyperscan.Database()
-        database.compile(patterns, ids=[0, 1, 2], flags=hyperscan.HS_FLAG_CASELESS, literal=True)
-        in_block = len(re.findall(b"(?=%s)" % b"|".join(map(re.escape, patterns)), block.lower()))
+        ids = list(range(len(flags)))
+        database.compile(list(flags), ids=ids, flags=list(flags.values()), literal=True)
+        in_block = sum(
+            len(re.findall(b"(?=%b)" % re.escape(marker), block, re.IGNORECASE * bool(any_case)))
+            for marker, any_case in flags.items()
+        )
 
         def run() -> None:
             ends: list[int] = []

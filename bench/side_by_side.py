@@ -14,20 +14,14 @@ from typing import Any
 import richscan
 
 
-def read_for(
-    seconds: float, job: str, policy: richscan.Policy | None, ready: Any, spans: Any
-) -> None:
+def read_for(seconds: float, job: str, ready: Any, spans: Any) -> None:
     # A gateway's threads share a policy, and each has messages of its own.
     texts, parse, count = json.loads(job)["texts"], richscan.parse, 0
     ready.wait()
     start = time.perf_counter()
     while True:
-        if policy is None:
-            for text in texts:
-                parse(text)
-        else:
-            for text in texts:
-                parse(text, policy)
+        for text in texts:
+            parse(text)
         count += len(texts)
         if (end := time.perf_counter()) - start >= seconds:
             return spans.put((count, start, end))
@@ -36,12 +30,11 @@ def read_for(
 def main() -> None:
     written = sys.stdin.read()
     job = json.loads(written)
-    policy = richscan.Policy(**job["policy"]) if job["policy"] else None
-    replies = [richscan.parse(text, policy or richscan.Policy()) for text in job["texts"]]
+    replies = [richscan.parse(text) for text in job["texts"]]
     forks = multiprocessing.get_context("fork")
 
     def rate(count: int, worker: Any, barrier: Any, queue: Any) -> float:
-        arguments = (job["seconds"], written, policy, barrier(count), spans := queue())
+        arguments = (job["seconds"], written, barrier(count), spans := queue())
         workers = [worker(target=read_for, args=arguments) for _ in range(count)]
         for each in workers:
             each.start()

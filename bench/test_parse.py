@@ -5,7 +5,6 @@ from functools import partial
 import pytest
 
 import richscan
-from bench.backends import OPENCLAW
 from bench.peers import NEW_OPENCLAW, OLD_OPENCLAW
 from bench.traffic import SCRIPTS
 
@@ -14,24 +13,29 @@ OPENCLAWS = [OLD_OPENCLAW, NEW_OPENCLAW]
 LOCAL_FILES = richscan.Policy(unchecked_files=True)
 # The label, the peers of which the fastest counts, and the ratios that it must and should reach.
 TARGETS = {
-    "real": ("parse, real messages", [*OPENCLAWS, "Hermes"], 22, 60),
-    "tagged": ("parse, with a reply tag", OPENCLAWS, 45, 150),
-    "urls": ("parse, with a MEDIA: URL", OPENCLAWS, 25, 60),
-    "dialect": ("parse, in the openclaw dialect", OPENCLAWS, 15, 40),
+    "real": ("parse, real messages", [*OPENCLAWS, "Hermes"], 25, 60),
+    "tagged": ("parse, with a reply tag", OPENCLAWS, 50, 150),
+    "urls": ("parse, with a MEDIA: URL", OPENCLAWS, 30, 60),
 }
 # A peer runs only where it does the job: Hermes takes only paths, and neither reads embeds.
 FOR_HERMES = ("none", "real", "paths", *SCRIPTS)
-FOR_OPENCLAW = (*FOR_HERMES, "tagged", "urls", "dialect")
+FOR_OPENCLAW = (*FOR_HERMES, "tagged", "urls", "code")
 
 
-@pytest.mark.parametrize("name", [*TARGETS, "none", "paths", "dense", *SCRIPTS])
+def sources_of(reply):
+    """The peers take a local file unasked, and the default policy refuses it."""
+    refused = [item.source for item in reply.rejected if item.reason == "no_file_policy"]
+    return (*(item.source for item in reply.media), *refused)
+
+
+@pytest.mark.parametrize("name", [*TARGETS, "none", "paths", "dense", "code", *SCRIPTS])
 def test_parse(name, backend, native, workload, meter, peers):
     messages, parse = workload(name), backend.core.parse
-    policy = {"dialect": OPENCLAW, "paths": LOCAL_FILES}.get(name, backend.policy)
+    policy = LOCAL_FILES if name == "paths" else backend.policy
     for message in messages:
         reply = parse(message.text, policy)
         assert (reply.text, reply.reply_to_current) == (message.visible, message.tagged)
-        assert tuple(item.source for item in reply.media) == message.sources
+        assert sources_of(reply) == message.sources
     texts = [message.text for message in messages]
 
     def run():
@@ -76,3 +80,25 @@ def test_cost_against_a_url(name, label, backend, workload, meter):
 
     seconds = meter.race(name, reading(name), {"urls": meter.clock(reading("urls"))}, 11)
     meter.at_most(f"Cost of parse with {label}", "a URL", seconds[name] / seconds["urls"], must=1.5)
+
+
+@pytest.mark.parametrize("backend", ["native"], indirect=True)
+@pytest.mark.parametrize("name", ["ascii", "cjk", "code"])
+def test_cost_of_the_table(name, backend, workload, meter):
+    parse, texts = backend.core.parse, [item.text for item in workload(name) if not item.directives]
+
+    def reading(policy):
+        assert [parse(text, policy).text for text in texts] == texts
+
+        def run():
+            for text in texts:
+                parse(text, policy)
+
+        return run
+
+    without = richscan.Policy(dialect=richscan.Dialect.named("auto", families=[]))
+    seconds = meter.race(
+        "all", reading(backend.policy), {"none": meter.clock(reading(without))}, 11
+    )
+    ratio = seconds["all"] / seconds["none"]
+    meter.at_most(f"Cost of parse with every family, {name}", "none", ratio, must=1.25)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench.own import SEPARATOR
+from bench.own import OPENING, SEPARATOR
 from bench.traffic import SCRIPTS
 
 SIZES = {"native": 90_000_000, "python": 1_000_000}
@@ -10,12 +10,12 @@ SIZES = {"native": 90_000_000, "python": 1_000_000}
 
 @pytest.mark.parametrize(
     ("name", "form"),
-    [(name, "bytes") for name in ("none", "real", "dense", *SCRIPTS)]
+    [(name, "bytes") for name in ("none", "real", "dense", "code", *SCRIPTS)]
     + [(name, "str") for name in SCRIPTS],
 )
 def test_scan(name, form, backend, native, workload, meter, peers):
     messages = workload(name)
-    text = "".join(SEPARATOR + message.text for message in messages)
+    text = OPENING + "".join(SEPARATOR + message.text for message in messages)
     block = text.encode(errors="surrogatepass")
     copies = 2 if meter.quick else SIZES[backend.name] // len(block) + 1
     data = (text if form == "str" else block) * copies

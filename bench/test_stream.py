@@ -2,14 +2,10 @@
 
 import pytest
 
-from bench.backends import CHUNK, OPENCLAW, cut
+from bench.backends import CHUNK, cut
 from bench.peers import NEW_OPENCLAW
 from bench.traffic import SCRIPTS, TAG
 
-TARGETS = {
-    "real": ("Stream.feed, real messages", 4),
-    "dialect": ("Stream.feed, in the openclaw dialect", 3),
-}
 PASSAGE = (
     f"The build is done — see `out/` for the files. {TAG}\n\n"
     "- **Tests**: all of them pass\n- **Size**: a little [smaller](https://example.com)\n\n"
@@ -24,10 +20,9 @@ for stream in streams:
 """
 
 
-@pytest.mark.parametrize("name", [*TARGETS, "none", "dense", *SCRIPTS])
+@pytest.mark.parametrize("name", ["real", "none", "dense", "code", *SCRIPTS])
 def test_stream(name, backend, native, workload, meter, peers):
     is_native = backend is native
-    backend = backend._replace(policy=OPENCLAW) if name == "dialect" else backend
     messages = workload(name)[: None if is_native else 300]
     replies = [cut(message.text) for message in messages]
     for message, chunks in zip(messages, replies, strict=True):
@@ -39,15 +34,14 @@ def test_stream(name, backend, native, workload, meter, peers):
             read(chunks)
 
     rivals = peers.openclaw(NEW_OPENCLAW, messages, replies) if is_native else {}
-    rounds = 21 if is_native and name in TARGETS else 3
+    rounds = 21 if is_native and name == "real" else 3
     seconds = meter.race(backend.name, run, rivals, rounds)
 
     each = {who: time / sum(map(len, replies)) * 1e9 for who, time in seconds.items()}
     meter.show(f"Stream, ns per {CHUNK}-character chunk", name, each)
     meter.show_spread("Stream, per message", name, backend.name, read, replies)
-    if is_native and name in TARGETS:
-        label, must = TARGETS[name]
-        meter.at_least(label, "native", [NEW_OPENCLAW], must, goal=7)
+    if is_native and name == "real":
+        meter.at_least("Stream.feed, real messages", "native", [NEW_OPENCLAW], must=4, goal=7)
 
 
 def test_chunk_cost_by_reply_size(backend, meter):

@@ -12,16 +12,14 @@ from bench.report import Target
 
 # A free-threaded Python that has richscan. `make bench` sets one up if it finds python3.14t.
 PYTHON = os.environ.get("RICHSCAN_FREE_THREADED")
-POLICIES = {"real": {}, "tagged": {}, "dialect": {"dialect": "openclaw"}, "urls": {}}
 
 
 @pytest.mark.skipif(not PYTHON, reason="no free-threaded Python: make bench FREE_THREADED=path")
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", ["real", "tagged", "urls"])
 def test_two_threads(name, workload, meter):
     messages = workload(name)
     job = {
         "texts": [message.text for message in messages],
-        "policy": POLICIES[name],
         "seconds": 2 * meter.shortest_round,
         "rounds": 1 if meter.quick else 11,
     }

@@ -73,6 +73,6 @@ def test_archive_make_up():
 
 @pytest.mark.parametrize("token", traffic.TOKEN_COUNTS)
 def test_share_of_a_dialects_tokens(token):
-    messages = traffic.at_density(traffic.generate(3000), "dialect")
+    messages = traffic.with_tokens(traffic.generate(3000))
     found = sum(token in message.text for message in messages) / len(messages)
     assert found == pytest.approx(traffic.TOKEN_COUNTS[token] / traffic.REPLIES_COUNTED, rel=0.05)

@@ -11,7 +11,7 @@ from bench.meter import peak_allocation
 # The larger input's size. The smaller one is still well past the grammar's 16 KiB of look-ahead.
 SIZES = {"native": 1_000_000, "python": 400_000}
 CHUNK = 64
-IMAGES = richscan.Policy(markdown_images=True)
+IMAGES = richscan.Policy(markdown_images=True, unchecked_files=True, max_items=None)
 # In the same paragraph, so that no shortcut can skip the Markdown before it.
 ENDING = " end [[reply_to:7]]"
 
@@ -24,6 +24,10 @@ def repeat(unit, visible=None, start=""):
         return start + unit * count, start + (unit if visible is None else visible) * count
 
     return case
+
+
+def words(text):
+    return text.replace("\u2060", "").split()
 
 
 def growing_backticks(size):
@@ -60,12 +64,17 @@ CASES = {
     "written_breaks": repeat("MEDIA:/a.png" + "\\n" * 500 + "\n", ""),
 }
 # These are read in a dialect that has every marker.
-EVERY_MARKER = richscan.Policy(dialect=richscan.Dialect.named("openclaw", loose_media=True))
+EVERY_MARKER = richscan.Policy(
+    dialect=richscan.Dialect.named("openclaw", loose_media=True),
+    deny_hosts=["example.net"],
+    unchecked_files=True,
+    max_items=None,
+)
 DIALECT_CASES = {
     "angles": repeat("<", start="a"),
     "unclosed_attributes": repeat("<think a='", start="a "),
     "unclosed_special_tokens": repeat("<|", start="a "),
-    "special_tokens": repeat("a <|b|> ", "a "),
+    "special_tokens": repeat("a <|eos|> ", "a "),
     "mentions": repeat("a <think> b </think> "),
     "elements": repeat("a\n<think>b</think>\n", "a\n"),
     "one_element": lambda size: ("<think>" + "<b <think> `" * (size // 12) + "\n</think>", ""),
@@ -76,12 +85,27 @@ DIALECT_CASES = {
     "doubted_files": numbered("MEDIA:/{0:07}.png\n"),
     "token_lines": repeat("a\nNO_REPLY\n", "a\n"),
     "tokens_in_prose": repeat("a. NO_REPLY "),
-    "tokens_before_markup": repeat("a. NO_REPLY" + "<|b|>" * 200 + " ", "a. NO_REPLY "),
+    "tokens_before_markup": repeat("a. NO_REPLY" + "<|eos|>" * 200 + " ", "a. NO_REPLY "),
     "stars": repeat("* ", start="a. "),
     "punctuation": repeat("."),
     "loose_keywords": repeat("a MEDIA: "),
     "loose_files": repeat("a **MEDIA:/b.png " * 50 + "\n", "a ** " * 50 + "\n"),
     "list_markers": repeat("- **\n"),
+    "half_openers": repeat(
+        "<|channel <｜DSML <|tool_call [THINK ◁thin <<<BEGIN \ue200cite; ", start="a "
+    ),
+    "half_words": repeat("Sender (untrusted. functions.a to=functions assistantfina citetur "),
+    "unclosed_parameters": repeat('<invoke name="a <function=b ', start="a "),
+    "openers_in_doubt": repeat("a <think>b <tool_call>c; [THINK]d "),
+    "files_after_mentions": repeat("a <think> b\nMEDIA:/a.png\n", "a <think> b\n"),
+    "closers_in_doubt": lambda size: (
+        "<think>" + "a </think> b " * 15 + "c.</think>" + "d " * (size // 2),
+        "d " * (size // 2),
+    ),
+    "endless_json": lambda size: ("[TOOL_CALLS][" + "{}," * (size // 3) + "{}]", ""),
+    "calls_without_closers": repeat('a\n<|tool_call|>{"b":1}\n', "a\n"),
+    "split_markers": repeat("MEDIA a [[reply_to a [embed b=c ![d "),
+    "pictures": repeat("[![a](https://example.com/a.png)](b) "),
 }
 
 
@@ -108,10 +132,10 @@ def test_worst_case(name, mode, backend, meter, pytestconfig):
         text += ENDING
         if mode == "whole":
             reply = backend.core.parse(text, policy)
-            assert (reply.text.split(), reply.reply_to_id) == ([*visible.split(), "end"], "7")
+            assert (words(reply.text), reply.reply_to_id) == ([*visible.split(), "end"], "7")
             return lambda: backend.core.parse(text, policy)
         chunks = cut(text, CHUNK)
-        assert backend.streamed(chunks)[0].split() == [*visible.split(), "end"]
+        assert words(backend.streamed(chunks)[0]) == [*visible.split(), "end"]
         return lambda: backend.stream(chunks)
 
     small, large = prepare(size / 10), prepare(size)

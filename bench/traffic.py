@@ -26,12 +26,18 @@ _WORDS = {
     "typographic": [*_ENGLISH.split(), "—", "→", "it’s"],
     "cjk": _CHINESE.split(),
 }
-# Of 5,073 real replies, this many hold each token of the `openclaw` dialect.
+# Of 5,073 real replies, this many hold each token of the default dialect.
 REPLIES_COUNTED = 5073
 TOKEN_COUNTS = {"HEARTBEAT_OK": 728, "think": 70, "NO_REPLY": 55, "tool_call": 33, "final": 28}
 
 _EMOJI = "🚀🎉👍📎🔧🙂"
 _CODE_LINES = ["total = sum(sizes)", "    return total", "git status --short", "  retries: 3"]
+_LISTING = """```tsx
+export function Totals({ rows }: { rows: Array<Row> }): Promise<JSX.Element> {
+  const finalRows = rows.filter((row) => row.count < limits[0] && !row.tags[[0][0]]);
+  return <table className="totals"><tbody>{finalRows.map(toCell)}</tbody></table>;
+}
+```"""
 _LOOK_ALIKES = ["[[Meeting notes]]", "social media: quiet", "[embedding](notes.md)"]
 
 
@@ -80,7 +86,7 @@ def add_directive(plain: Message, kind: str, serial: int) -> Message:
 
 
 def with_tokens(messages: Sequence[Message]) -> list[Message]:
-    """The messages with a dialect's tokens at their real rates, as that dialect reads them."""
+    """The messages with reasoning, calls and silence tokens at their real rates."""
     rng = random.Random(1)
     result = list(messages)
     plain = [index for index, message in enumerate(messages) if not message.directives]
@@ -108,13 +114,14 @@ def at_density(real: Sequence[Message], density: str) -> list[Message]:
     """The workload of that name, made from real traffic."""
     if density == "real":
         return list(real)
-    if density == "dialect":
-        return with_tokens(real)
     if density == "tagged":
         return [message for message in real if message.tagged]
-    plain = [message for message in real if not message.directives]
+    plain = [item for item in real if not item.directives and item.text == item.visible]
     if density == "none":
         return plain
+    if density == "code":
+        texts = (f"{item.text.strip()}\n\n{_LISTING}" for item in plain)
+        return [Message(text, text) for text in texts]
     kinds = ("tags", "urls", "embeds") if density == "dense" else (density,)
     return [add_directive(item, kinds[n % len(kinds)], n) for n, item in enumerate(plain)]
 

@@ -225,8 +225,10 @@ cdef Row hit_row(Extraction *state, const Hit *hit, const uint8_t *text) noexcep
         row.cells[OF_STATUS] = 0 if hit.in_reasoning else program.own.accepted
     elif hit.kind == MEDIA:
         row.cells[OF_KIND] = program.own.media
+    elif hit.kind == EMBED:
+        row.cells[OF_KIND] = program.own.embed
     else:
-        row.cells[OF_KIND] = program.own.image if hit.kind == IMAGE else program.own.embed
+        row.cells[OF_KIND] = program.own.image if hit.kind == IMAGE else program.own.picture
     if hit.in_reasoning:
         row.cells[OF_REASON] = program.own.in_reasoning
     if tag == NULL or (size and not tag.name):

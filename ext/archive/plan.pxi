@@ -2,7 +2,7 @@
 
 # The strings that the extractor itself writes.
 cdef struct Words:
-    Cell media, image, embed, accepted, in_reasoning, leftover, text, assistant
+    Cell media, image, picture, embed, accepted, in_reasoning, leftover, text, assistant
 
 cdef struct JsonPath:
     uint16_t keys[MAX_PATH_KEYS]

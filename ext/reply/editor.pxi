@@ -32,12 +32,15 @@ cdef inline void open_editor(Editor *editor, const Text *whole, bint from_str) n
         open_cutter(&editor.cutter, whole.width, whole.utf8, True)
 
 
+cdef inline int64_t caller_length(
+    const Editor *editor, const Text *text, int64_t start, int64_t end
+) noexcept:
+    return count_characters(text.data + start, end - start) if editor.counts else end - start
+
+
 cdef int64_t caller_index(Editor *editor, const Text *text, int64_t position) noexcept:
     """Turns rising positions into indices of the caller's text."""
-    cdef int64_t size = position - editor.counted
-    if editor.counts:
-        size = count_characters(text.data + editor.counted, size)
-    editor.characters += size
+    editor.characters += caller_length(editor, text, editor.counted, position)
     editor.counted = position
     return editor.characters
 
@@ -81,7 +84,7 @@ cdef object show(Editor *editor, const Text *text, const Hit *hit, Draft draft, 
         else EMBED_FORM if hit.kind == EMBED else PICTURE_FORM
     return draft.take(
         form, substring(text, hit.value_start, hit.value_end, editor.from_str), alt, start,
-        caller_index(editor, text, hit.end), doubted, veiled, placed,
+        start + caller_length(editor, text, hit.start, hit.end), doubted, veiled, placed,
     )
 
 

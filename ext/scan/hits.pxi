@@ -73,7 +73,7 @@ cdef inline bint is_element_tag(const Hit *hit) noexcept nogil:
 
 
 cdef inline bint is_directive(const Hit *hit) noexcept nogil:
-    return hit.kind in (MEDIA, IMAGE, EMBED, TAG)
+    return hit.kind in (MEDIA, IMAGE, EMBED, TAG, PICTURE)
 
 
 cdef inline Hit *hit_in(const Array *hits, int64_t index) noexcept nogil:

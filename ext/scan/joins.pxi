@@ -43,9 +43,10 @@ cdef bint match_split(
     if image_is_split(cursor, rules, start):
         return True
     # Without a destination here, nothing says which host it would be fetched from.
-    return rules.guards_images and found(
-        hit, PICTURE if match_link(cursor, start + 1, False, hit) else DISARMED, start, start + 1
-    )
+    if rules.guards_images and match_link(cursor, start + 1, False, hit):
+        found(hit, PICTURE, start, hit.end)
+        hit.cut_end = start + 1
+    return rules.guards_images
 
 
 cdef bint may_go(Cursor *cursor, const Rules *rules, int64_t position) noexcept nogil:

@@ -16,9 +16,9 @@ from richscan._model.canvas import Canvas
 from richscan._model.results import Attachment, Kind, Reason
 from richscan._model.statuses import Origin, Status
 from richscan._policy.policy import Policy
-from richscan._policy.verdicts import EMBED, IMAGE, SOURCE, Verdict, image_source, judge
+from richscan._policy.verdicts import EMBED, IMAGE, PICTURE, SOURCE, Verdict, image_source, judge
 
-_FORMS = {"media": SOURCE, "image": IMAGE, "embed": EMBED}
+_FORMS = {"media": SOURCE, "image": IMAGE, "picture": PICTURE, "embed": EMBED}
 # The kinds of a call's arguments. An inline file has only a name, which is no path to check.
 _OWN_INLINE = ("inline", "unnamed inline")
 _INLINE = (*_OWN_INLINE, "attached inline")
@@ -126,7 +126,7 @@ class Judge:
             records.set(index, "origin", Origin.TEXT)
         if in_reasoning:
             records.set(index, "reason", None)
-        if form is IMAGE:
+        if form in (IMAGE, PICTURE):
             records.set(index, "value", value := image_source(value))
             records.set(index, "kind", kind := Kind.MEDIA)
         if self._written is not None:

@@ -40,13 +40,13 @@ def plan_for(job: Job, kernel: str | None = None) -> core.Plan:
 def markers_for(job: Job) -> list[Needle]:
     """A text without any of these gives a filtered job nothing."""
     initials = {tag.name[0].lower() for reply, _ in _grammars(job).values() for tag in reply.tags}
-    images = job.policy.markdown_images or job.policy.local_images
+    images = job.policy.markdown_images or job.policy.local_images or job.policy._lists_hosts
     return list(_markers("".join(sorted(initials)).encode(), images, _is_loose(job)))
 
 
 def _grammars(job: Job) -> dict[str, tuple[core.Grammar, core.Grammar]]:
     policy = job.policy
-    images, guards = policy.markdown_images, policy._lists_hosts and not job.wants_records
+    images, guards = policy.markdown_images, policy._lists_hosts
     return {
         store: (
             core.Grammar(each.dialect, images, False, policy.local_images, guards),

@@ -17,8 +17,6 @@ from richscan._core.twin.scan.scanner import Scanner, find_directives
 from richscan._core.twin.scan.silence import whole_silence
 from richscan._core.twin.scan.text import Text
 
-_KINDS = {Found.MEDIA: "media", Found.IMAGE: "image", Found.EMBED: "embed"}
-
 
 @dataclass(slots=True)
 class Message:
@@ -109,6 +107,6 @@ def hit_row(hit: Hit, text: bytes, grammar: Grammar) -> Fields:
     value = as_str(text[hit.value_start : hit.value_end])
     row: Fields = {"reason": "in_reasoning" if hit.in_reasoning else None}
     if hit.kind != Found.TAG:
-        return row | {"kind": _KINDS[hit.kind], "value": value}
+        return row | {"kind": hit.kind.name.lower(), "value": value}
     tag, status = grammar.tags[hit.tag], None if hit.in_reasoning else "accepted"
     return row | {"kind": tag.kind.value, "value": tag.listed(value or None), "status": status}

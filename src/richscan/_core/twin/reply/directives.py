@@ -25,10 +25,12 @@ class Offsets:
         self.position = self.index = 0
 
     def index_of(self, data: Data, position: int) -> int:
-        passed = data[self.position : position]
-        self.index += count_characters(passed) if self.from_str else len(passed)
+        self.index += self.length_of(data[self.position : position])
         self.position = position
         return self.index
+
+    def length_of(self, data: Data) -> int:
+        return count_characters(data) if self.from_str else len(data)
 
 
 def scan(data: str | Buffer, policy: Policy = DEFAULT_POLICY) -> list[Directive]:

@@ -135,7 +135,7 @@ class Editor:
                 text, hit.start + 2, link_text_end(text.data, hit.start + 1, hit.end)
             )
         start = self.offsets.index_of(text.data, hit.start)
-        end = self.offsets.index_of(text.data, hit.end)
+        end = start + self.offsets.length_of(text.data[hit.start : hit.end])
         value = self._decode(text, hit.value_start, hit.value_end)
         doubted, veiled = bool(hit.in_reasoning & DOUBTED), bool(hit.in_reasoning & VEILED)
         # What waited comes first, once it is clear that nothing has to wait.

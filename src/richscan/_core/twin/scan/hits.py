@@ -33,7 +33,7 @@ class Found(Enum):
     MENTIONED_CLOSER = auto()
 
 
-DIRECTIVES = (Found.TAG, Found.MEDIA, Found.IMAGE, Found.EMBED)
+DIRECTIVES = (Found.TAG, Found.MEDIA, Found.IMAGE, Found.EMBED, Found.PICTURE)
 # A lone closer follows an item, or still may; it stands between a mention and its closer.
 DOUBTED, VEILED = 1, 2
 TAGS = (Found.TAG, Found.TAG_CLOSER)

@@ -56,7 +56,9 @@ def _match_split(scanner: ScannerState, text: Text, cursor: Cursor, start: int) 
             return None
         # Without a destination here, nothing says which host it would be fetched from.
         if link := match_whole_link(cursor, start + 1):
-            return Hit(Found.PICTURE, start, start + 1, link.value_start, link.value_end)
+            picture = Hit(Found.PICTURE, start, link.end, link.value_start, link.value_end)
+            picture.cut_end = start + 1
+            return picture
     return Hit(kind, start, start + 1)
 
 
