@@ -124,3 +124,12 @@ def test_a_lack_of_memory_is_a_problem(unit, count, tmp_path):
         [sys.executable, "-c", _WITH_LITTLE_MEMORY, large, small], text=True
     )
     assert sorted(output.split()) == ["1", "out_of_memory"]
+
+
+def test_a_message_of_an_unknown_role_may_be_a_reply(tmp_path):
+    path, problems = (
+        write(tmp_path / "a.jsonl", jsonl([said("Hi", "user"), said("Yes", "bot")])),
+        [],
+    )
+    assert list(richscan.read_replies(path, on_problem=problems.append)) == []
+    assert [(problem.line, problem.reason) for problem in problems] == [(2, "unknown_entries")]

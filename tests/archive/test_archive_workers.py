@@ -1,6 +1,7 @@
 """The output is the same however the work is cut and whoever does it."""
 
 import gzip
+import io
 import json
 import os
 import signal
@@ -145,3 +146,19 @@ def test_a_dask_cluster_that_loses_a_worker(archive, expected, monkeypatch, capf
         assert [json.loads(line) for line in capfd.readouterr().out.splitlines()] == [
             record.to_dict() | {"file": f"file://{record.file}"} for record in expected[0]
         ]
+
+
+@pytest.mark.parametrize("size", [700, 1 << 20])
+def test_lint_finds_the_same_in_a_plain_file_as_in_a_stream(size, tmp_path, monkeypatch):
+    monkeypatch.setattr(tasks, "TASK_BYTES", size)
+    texts = ["é\n[reply_to_current]", "Fine.", "a ◁odd_token▷", "b \ue203", "See MEDIA:/a.png"] * 9
+    data = jsonl([header(), *map(said, texts)])
+    for name in "ab":
+        write(tmp_path / f"{name}.jsonl", data)
+
+    def found(source):
+        return [(each.line, each.column, each.reason) for each in richscan.lint_archive(source)]
+
+    expected = found(io.BytesIO(data))
+    assert len(expected) == sum(len(richscan.lint(text)) for text in texts) == 36
+    assert found(tmp_path) == expected * 2

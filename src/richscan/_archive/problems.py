@@ -4,6 +4,7 @@ from richscan._core.program import MAX_ENTRY
 from richscan._model.records import Problem
 from richscan._model.statuses import ProblemReason
 
+DESCRIBE = "Describe it with --shape, or a Shape."
 # For each of the extractor's notices, the problem's reason and message.
 NOTICES = {
     "invalid_json": (ProblemReason.INVALID_JSON, ""),
@@ -14,8 +15,7 @@ NOTICES = {
     "out_of_memory": (ProblemReason.OUT_OF_MEMORY, "There was not enough memory to read this."),
     "unknown_shape": (
         ProblemReason.UNKNOWN_SHAPE,
-        "This is in no known transcript shape: no message with a role and content. "
-        "Describe it with --shape, or a Shape.",
+        f"This is in no known transcript shape: no message with a role and content. {DESCRIBE}",
     ),
     "body_elsewhere": (
         ProblemReason.NOT_READ,

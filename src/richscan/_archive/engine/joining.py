@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from richscan._archive.engine.job import Batch, Strays, Version
+from richscan._archive.problems import DESCRIBE
 from richscan._model.records import Problem
 from richscan._model.statuses import ProblemReason
 
@@ -22,7 +23,7 @@ def join_pieces(batches: Iterable[Batch]) -> Iterator[Batch]:
 def _warning(strays: Strays) -> Problem:
     file, line, count = strays
     subject = "This entry holds" if count == 1 else f"{count:,} entries from here on hold"
-    message = f"{subject} what looks like a directive, in no known shape. A Shape can describe it."
+    message = f"{subject} what looks like a message or a directive, in no known shape. {DESCRIBE}"
     return Problem(file, line, ProblemReason.UNKNOWN_ENTRIES, message)
 
 

@@ -33,6 +33,8 @@ def plan_for(job: Job, kernel: str | None = None) -> core.Plan:
     markers, groups = markers_for(job), groups_for(job)
     cues = list(dict.fromkeys(_cues(groups, "entry", set()))) if job.filtered else []
     cues += [Needle(word.encode().lower()) for word in job.words]
+    # A message in no known shape may be a reply, with or without a marker.
+    cues += [Needle(b'"role', b'"', is_marker=True)] * job.replies
     needles = [*markers, *_escapes(markers + cues, _is_loose(job)), *cues]
     return core.Plan(Program(groups, needles, _grammars(job), job.filtered), kernel)
 

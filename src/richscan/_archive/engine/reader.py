@@ -44,6 +44,8 @@ class TaskReader:
         self.batch = Batch()
         self.judge = Judge(job.policy)
         self._unreported = 0
+        # The pieces that the extractor has just read by itself, and not through the window.
+        self._passed: dict[str, Piece] = {}
         self._stores: dict[str, str | None] = {}
         self._archived = Archived(job.archive_names)
         # How a split file was before this piece of it was read.
@@ -69,8 +71,18 @@ class TaskReader:
         yield last
 
     def take_events(self, events: list[Event]) -> None:
-        """The window still holds the bytes that they were found in."""
         self.batch.events += events
+
+    def window_on(self, file: str, events: list[Event]) -> Window:
+        """The bytes that the file's events were found in, unless it has shrunk since."""
+        if piece := self._passed.pop(file, None):
+            end = max(event.byte_end or 0 for event in events if event.file == file)
+            window = self.window = Window()
+            with suppress(OSError), open(piece.file.location, "rb", buffering=0) as opened:
+                window.open(opened.readinto, opened.seek(piece.start))
+                while not window.ended and window.offset + window.filled < end:
+                    window.advance(0)
+        return self.window
 
     def take_text(self, name: str, text: bytes, line: int, offset: int, continues: bool) -> None:
         if self.job.replies:
@@ -98,7 +110,7 @@ class TaskReader:
     def _is_plain(self, piece: Piece) -> bool:
         if piece.start and self._store_of(piece):
             return False
-        return piece.file.is_local_lines and not self.job.texts
+        return piece.file.is_local_lines
 
     def _store_of(self, piece: Piece) -> str | None:
         """For a later piece, the store that the file's header names. The dialect cannot wait."""
@@ -114,14 +126,14 @@ class TaskReader:
         return self._stores[file.name]
 
     def _after_plain(self, pieces: list[Piece]) -> Iterator[Batch]:
-        self.window.failure = None
+        self.window.failure, self._passed = None, {piece.file.name: piece for piece in pieces}
         self._unreported += sum((piece.stop or piece.file.size) - piece.start for piece in pieces)
         for _ in self._follow([None], ""):
             if self._is_full():
                 yield self._flush(pieces[-1], None if pieces[-1].is_whole else pieces[-1].file.name)
 
     def _read_piece(self, piece: Piece) -> Iterator[Batch]:
-        file, position = piece.file, piece.start
+        file, position, self._passed = piece.file, piece.start, {}
         self._archived = Archived(self.job.archive_names)
         self.extractor.start_file(file.name, True)
         for content in contents(file, self.job.selection, piece.start > 0, self.job.threads > 1):

@@ -94,6 +94,8 @@ class _Linter(TaskReader):
         for start, stop in pairwise([*starts, len(events)]):
             message, text = events[start], events[start].value
             if findings := text and lint(text, self.job.policy_for(message.store)):
+                if (window := self.window_on(message.file, events)) is not self._place.window:
+                    self._place = Place(window)
                 places = self._places(message, events[start + 1 : stop], findings)
                 for finding, (line, column) in zip(findings, places, strict=True):
                     self.batch.rows.append(_placed(message.file, line, column, finding, text))
@@ -107,10 +109,11 @@ class _Linter(TaskReader):
     def _places(
         self, message: Event, parts: list[Event], findings: list[Finding]
     ) -> Iterator[tuple[int, int]]:
-        if message.byte_start is None or not parts:
+        base = self.window.offset
+        if message.byte_start is None or not parts or message.byte_end > base + self.window.filled:
             yield from [(message.line, 1)] * len(findings)
             return
-        starts, base = [part.value_start for part in parts], self.window.offset
+        starts = [part.value_start for part in parts]
         offsets = _byte_offsets(message.value, [finding.start for finding in findings])
         for index, inside in groupby(
             offsets, lambda offset: max(bisect_right(starts, offset) - 1, 0)

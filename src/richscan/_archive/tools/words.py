@@ -5,7 +5,8 @@ from dataclasses import replace
 from richscan._archive.engine.job import Job
 from richscan._grammar.keywords import KEYWORD
 
-_OPENINGS = ("<", "[", KEYWORD[:-1])
+# What lint suspects has one of these, or a character that opens a lookalike of markup.
+_OPENINGS = ("<", "[", KEYWORD[:-1], *"◁\ue200\ue201\ue202\ue203")
 
 
 def only_marked(job: Job, *more: str) -> Job:
