@@ -153,3 +153,10 @@ def test_an_unknown_shape_names_the_way_out(tmp_path):
     with pytest.raises(richscan.ArchiveError, match="--shape") as raised:
         list(richscan.scan_archive(path))
     assert raised.value.problems[0].reason is richscan.ProblemReason.UNKNOWN_SHAPE
+
+
+@pytest.mark.parametrize(("speaker", "warns"), [("Bot", True), ("Observation", False)])
+def test_an_unknown_speaker_in_sharegpt_is_reported(speaker, warns, tmp_path):
+    turns = [{"from": "human", "value": "Hi"}, {"from": speaker, "value": "MEDIA:/a.png"}]
+    records, problems = scan(write(tmp_path / "a.jsonl", jsonl([{"conversations": turns}])))
+    assert (records, problems) == ([], [(1, "unknown_entries")] * warns)

@@ -28,3 +28,17 @@ def test_a_wrong_mount(cli, flags, cause):
     status, _, errors = cli("parse", *flags.split())
     assert status == 2
     assert cause in errors
+
+
+def test_parse_offers_a_local_file_only_if_asked(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("MEDIA:/etc/a.png")
+    plain, asked = (json.loads(cli("parse", "a.txt", *f)[1]) for f in ([], ["--unchecked-files"]))
+    assert (plain["mediaUrls"], plain["rejected"][0]["reason"]) == ([], "no_file_policy")
+    assert (asked["mediaUrls"], asked["rejected"]) == (["/etc/a.png"], [])
+
+
+def test_an_archive_s_lint_reports_a_local_file_only_if_it_is_checked(cli, transcript, tmp_path):
+    path = transcript("a.jsonl", "MEDIA:./gone.png")
+    assert cli("lint", path)[:2] == (0, "")
+    status, output, _ = cli("lint", path, "--workspace", tmp_path)
+    assert (status, len(output.splitlines())) == (1, 1)

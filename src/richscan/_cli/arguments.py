@@ -21,6 +21,7 @@ _STAT_KEYS = (
 )  # fmt: skip
 _REPLY_KEYS = ("model", "day", "channel", "session", "file", "markup", "rejected")
 _RECORD_COMMANDS = ("attachments", "scan", "stats")
+_OPERANDS = {"parse": "[FILE]", "stream": "", "bench": "[PATH...]"}
 _COMMANDS = {
     "attachments": "List each send of a file or URL once, and whether it arrived.",
     "scan": "List every directive, with its place in the file.",
@@ -59,6 +60,7 @@ def read_arguments(argv: list[str] | None) -> Namespace:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.usage = f"%(prog)s [options] {_OPERANDS.get(name, 'PATH...')}"
         if name in (sys.argv if argv is None else argv):  # All of them would take 10 ms.
             _add_options(name, command)
     arguments, rest = parser.parse_known_args(argv)

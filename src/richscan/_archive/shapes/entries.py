@@ -67,6 +67,10 @@ _DELTAS = (
     "completion",
 )  # fmt: skip
 _GPT = (speaker("from", "gpt", "chatgpt", "assistant", "model", "bard", "bing"), has("value"))
+_NOT_GPT = (
+    "human", "user", "system", "tool", "observation", "function", "function_call",
+    "function_response",
+)  # fmt: skip
 _EVENT = (
     *take("message_id", "id", "uuid"),
     *take("timestamp", "timestamp"),
@@ -123,7 +127,7 @@ def groups() -> Groups:
         "turn": [
             Rule(*_GPT, has(MARK, SET), *reply("value", "normalized part", LEFTOVER), *STORED),
             Rule(*_GPT, *reply("value"), *STORED),
-            Rule(has("from", STRING), has("value")),
+            Rule(speaker("from", *_NOT_GPT), has("value")),
             Rule(enter("", "entry", REQUIRED)),
         ],
         "logged response": [
