@@ -7,6 +7,7 @@ from richscan._archive.engine.job import Job
 from richscan._archive.shapes import table
 from richscan._archive.shapes.words import CUED, FACT
 from richscan._core.backend import core
+from richscan._core.grammars import Use, kept_grammar
 from richscan._core.program import (
     JOINED,
     PICKY,
@@ -47,14 +48,10 @@ def markers_for(job: Job) -> list[Needle]:
 
 
 def _grammars(job: Job) -> dict[str, tuple[core.Grammar, core.Grammar]]:
-    policy = job.policy
-    images, guards = policy.markdown_images, policy._lists_hosts
+    tools = kept_grammar(core.Grammar, job.policy, Use.TOOL)
     return {
-        store: (
-            core.Grammar(each.dialect, images, False, policy.local_images, guards),
-            core.Grammar(each.dialect, False, True),
-        )
-        for store, each in ({"": policy} | job.policies).items()
+        store: (kept_grammar(core.Grammar, policy, Use.PARSE), tools)
+        for store, policy in ({"": job.policy} | job.policies).items()
     }
 
 
