@@ -51,11 +51,11 @@ class _Batch(NamedTuple):
 
     sessions: tuple[object, ...]
     rowids: tuple[int, ...]
-    # The rows' bytes, end to end.
-    data: bytes
-    # Negative for a zstd frame, 0 for a row that cannot count, `None` for one that is not here.
-    sizes: list[int | None]
-    times: list[str | None]
+    # The rows' bytes, end to end. The other two are lists in JSON.
+    data: bytes | None
+    # Negative for a zstd frame, 0 for a row that cannot count, null for one that is not here.
+    sizes: bytes
+    times: bytes
 
 
 class OpenClawStore:
@@ -107,17 +107,14 @@ class OpenClawStore:
         rows, query = self._in_order(), _BATCH.format(events=self._events, is_idle=is_idle)
         while some := list(islice(rows, _BATCH_ROWS)):
             sessions, rowids = zip(*some, strict=True)
-            [(data, sizes, times)] = self._database.rows(
-                query, json.dumps(rowids), _LONGEST_IN_BATCH
-            )
-            times = json.loads(times.decode(errors="replace"))
-            yield _Batch(sessions, rowids, data or b"", json.loads(sizes), times)
+            [columns] = self._database.rows(query, json.dumps(rowids), _LONGEST_IN_BATCH)
+            yield _Batch(sessions, rowids, *columns)
 
     def _read_batch(self, batch: _Batch) -> Iterator[BadInput | None]:
-        extractor, data, first, end = self._extractor, batch.data, self._database.row + 1, 0
-        rows = zip(count(first), batch.sessions, batch.sizes, batch.times)
+        extractor, data, first, end = self._extractor, batch.data or b"", self._database.row + 1, 0
+        sizes, times = json.loads(batch.sizes), json.loads(batch.times.decode(errors="replace"))
         entered, name = object(), None
-        for row, session, size, time in rows:
+        for row, session, size, time in zip(count(first), batch.sessions, sizes, times):
             if size == 0:
                 continue
             if session is not entered:
@@ -135,7 +132,7 @@ class OpenClawStore:
                 yield problem
             if extractor.full:
                 yield None
-        self._database.row = first - 1 + len(batch.sizes)
+        self._database.row = first - 1 + len(sizes)
 
     def _read_alone(self, rowid: int, row: int) -> BadInput | None:
         query = f"SELECT event_json, event_zstd FROM {self._events} WHERE rowid = ?"
