@@ -76,7 +76,6 @@ cdef extern from "archive/kernels.h" nogil:
         int64_t (*walk)(rs_walker *, int64_t) noexcept nogil
 
     const rs_json_kernel rs_json_kernels[]
-    int rs_json_kernel_count()
     void rs_build_filter(rs_filter *, rs_needle *, int)
     int rs_key_slot(const rs_key *, const uint8_t *, int64_t)
     int rs_spells(const uint8_t *, const uint8_t *, int)
@@ -85,10 +84,6 @@ cdef extern from "archive/kernels.h" nogil:
     int64_t rs_skip_space(const uint8_t *, int64_t, int64_t)
     int64_t rs_skip_digits(const uint8_t *, int64_t, int64_t)
     int64_t rs_value_end(const uint8_t *, int64_t, int64_t)
-
-
-def json_kernels():
-    return [rs_json_kernels[index].name.decode() for index in range(rs_json_kernel_count())]
 
 
 @cython.final

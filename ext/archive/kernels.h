@@ -2,6 +2,7 @@
 #ifndef RICHSCAN_ARCHIVE_KERNELS_H
 #define RICHSCAN_ARCHIVE_KERNELS_H
 
+#include "../simd/search.h"
 #include "json.h"
 
 #define RS_KERNEL_SOURCE "archive/json_kernel.h"
@@ -17,7 +18,7 @@ typedef struct {
 
 #define RS_JSON_KERNEL(isa) {#isa, isa##_find_needle, isa##_walk}
 
-/* From slowest to fastest. */
+/* As in `rs_kernels`, so this processor can run the first `rs_kernel_count()`. */
 static const rs_json_kernel rs_json_kernels[] = {
     RS_JSON_KERNEL(portable),
 #if RS_X86
@@ -28,15 +29,5 @@ static const rs_json_kernel rs_json_kernels[] = {
     RS_JSON_KERNEL(neon),
 #endif
 };
-
-/* How many of `rs_json_kernels` this processor can run. */
-static inline int rs_json_kernel_count(void) {
-    int count = (int)(sizeof rs_json_kernels / sizeof *rs_json_kernels);
-#if RS_X86
-    if (!__builtin_cpu_supports("avx2")) return count - 2;
-    if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512vbmi")) return count - 1;
-#endif
-    return count;
-}
 
 #endif

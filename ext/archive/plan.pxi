@@ -73,7 +73,7 @@ cdef class Plan:
     def __cinit__(self, source, kernel=None):
         cdef Program *program = &self.program
         self.labels, self.slots, self.source = {}, {}, source
-        names = json_kernels()
+        names = kernels()
         program.kernel = &rs_json_kernels[<int>names.index(kernel or names[len(names) - 1])]
         program.filtered = source.filtered
         program.max_entry, program.probes = _program.MAX_ENTRY, _program.PROBES

@@ -58,7 +58,7 @@ int main(void) {
     if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_READ | PROT_WRITE)) return 2;
     rs_build_filter(&filter, needles, sizeof needles / sizeof *needles);
     keys[rs_key_slot(keys, WORD("type"), 4)] = (rs_key){WORD("type"), 4};
-    for (const rs_json_kernel *kernel = rs_json_kernels + 1; kernel < rs_json_kernels + rs_json_kernel_count(); kernel++) {
+    for (const rs_json_kernel *kernel = rs_json_kernels + 1; kernel < rs_json_kernels + rs_kernel_count(); kernel++) {
         srand(1);
         for (int round = 0; round < 1500; round++) {
             const int length = 4 + rand() % 300;

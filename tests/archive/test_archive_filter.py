@@ -69,7 +69,7 @@ def test_every_kernel_finds_every_needle_at_every_alignment(native):
     """A line that the filter picks is reported, since it is no JSON."""
     lines = [b"x" * pad + needle for needle in NEEDLES for pad in range(1, 140)]
     data = HEADER + b"\n".join(lines) + b"\n" + HEADER
-    for kernel in native.json_kernels():
+    for kernel in native.kernels():
         _, events = extract(extractor_for(native, "tools", False, kernel), data)
         assert [event["line"] for event in events] == list(range(2, len(lines) + 2)), kernel
 

@@ -72,7 +72,7 @@ def check_engine(data):
             return  # The twin's limit is the interpreter's.
         assert records == all_records
         assert _undamaged(events) == _undamaged(all_events)
-        for kernel in native.json_kernels() if native else ():
+        for kernel in native.kernels() if native else ():
             assert extract(extractor_for(native, job, False, kernel), data) == expected
             assert extract(extractor_for(native, job, True, kernel), data) == all_expected
     if native:
@@ -110,7 +110,7 @@ def check_walker(data):
     if data.startswith(b"\xef\xbb\xbf") or not data.strip(b" \t\r\n"):
         return
     message = b'{"role":"assistant","content":%b}' % data
-    for kernel in native.json_kernels():
+    for kernel in native.kernels():
         extractor = extractor_for(native, "texts", True, kernel)
         kinds = [event["kind"] for event in _events_of_value(extractor, data)]
         assert "too_deep" in kinds or valid == {"invalid_json", "cr_lines"}.isdisjoint(kinds)

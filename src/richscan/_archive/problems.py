@@ -33,19 +33,22 @@ class BadInput(Exception):
         self.line = line
 
 
-def problem_from(error: Exception, file: str) -> Problem:
+def explained(error: Exception) -> BadInput:
     if isinstance(error, BadInput):
-        return Problem(file, error.line, error.reason, error.message)
+        return error
     if isinstance(error, FileNotFoundError):
-        return Problem(file, None, ProblemReason.NOT_FOUND, "No such file or folder.")
+        return BadInput(ProblemReason.NOT_FOUND, "No such file or folder.")
     if isinstance(error, MemoryError):
-        return Problem(file, None, *NOTICES["out_of_memory"])
+        return BadInput(*NOTICES["out_of_memory"])
     if isinstance(error, EOFError):
-        return Problem(
-            file, None, ProblemReason.CUT_OFF, "The compressed data stops before its end."
-        )
+        return BadInput(ProblemReason.CUT_OFF, "The compressed data stops before its end.")
     cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return Problem(file, None, ProblemReason.UNREADABLE, f"{cause.rstrip('.')}.")
+    return BadInput(ProblemReason.UNREADABLE, f"{cause.rstrip('.')}.")
+
+
+def problem_from(error: Exception, file: str) -> Problem:
+    cause = explained(error)
+    return Problem(file, cause.line, cause.reason, cause.message)
 
 
 def notice_problem(

@@ -216,28 +216,16 @@ class TaskReader:
 
     def _source(self, content: Content, piece: Piece) -> Source:
         self.window.failure = None
+        # These readers are heavy.
         if content.format in TABLES:
-            return self._table(content)
+            from richscan._archive.inputs.table import read_table
+
+            return read_table(content, self.extractor)
         if content.format == "database":
-            from richscan._archive.inputs.sqlite import read_database  # Heavy, as is `table`.
+            from richscan._archive.inputs.sqlite import read_database
 
             return read_database(content, self.extractor, self._archived, self.job)
         return self._stream(content, piece)
-
-    def _table(self, content: Content) -> Source:
-        from richscan._archive.inputs.table import table_rows
-
-        try:
-            for row in table_rows(content):
-                if isinstance(row, BadInput | LeftOut):
-                    yield row
-                    continue
-                line, entry = row
-                self.extractor.value(entry, 0, len(entry), line, None)
-                yield None
-        except Exception as error:  # Each library and file system has errors of its own.
-            problem = problem_from(error, content.name)
-            yield BadInput(problem.reason, problem.message, problem.line)
 
     def _stream(self, content: Content, piece: Piece) -> Source:
         window, extractor = self.window, self.extractor
@@ -252,9 +240,8 @@ class TaskReader:
         else:
             yield from read_text(window, self.job.policy, partial(self.take_text, content.name))
         if window.failure is not None:
-            problem = problem_from(window.failure, content.name)
             line = extractor.line_feeds + 1 if extractor.line_feeds else None
-            yield BadInput(problem.reason, problem.message, line)
+            yield BadInput(window.failure.reason, window.failure.message, line)
         # A file that was replaced by a shorter one is read whole, and that is one version.
         elif (
             window.ended

@@ -1,7 +1,5 @@
 """Cuts the input files into tasks."""
 
-from __future__ import annotations
-
 from richscan._archive.engine.job import Piece, Task
 from richscan._archive.inputs.discover import InputFile
 

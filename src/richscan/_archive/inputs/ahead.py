@@ -1,7 +1,5 @@
 """Lets another thread fetch or decompress while a reader scans what it has finished."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Generator, Iterator
 from typing import TypeVar

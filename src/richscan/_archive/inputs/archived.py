@@ -1,7 +1,5 @@
 """OpenClaw keeps a deleted or cold conversation in its database, in a file, or in both."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from richscan._model.records import Problem

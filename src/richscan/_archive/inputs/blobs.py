@@ -1,7 +1,5 @@
 """Entries that OpenClaw keeps compressed: in its database, or in hexadecimal in a git backup."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 
@@ -11,7 +9,7 @@ from richscan._archive.inputs.compression import compression_of, decompressor_of
 from richscan._archive.inputs.jsonl import read_lines
 from richscan._archive.inputs.streams import ByteStream, Expansion
 from richscan._archive.inputs.window import Window, too_long
-from richscan._archive.problems import BadInput, problem_from
+from richscan._archive.problems import BadInput
 from richscan._core.backend import core
 from richscan._model.statuses import ProblemReason
 
@@ -58,5 +56,4 @@ def read_packed_lines(
     window.open(stream.readinto)
     yield from read_lines(window, extractor, row=row)
     if window.failure is not None:
-        problem = problem_from(window.failure, "")
-        yield BadInput(problem.reason, problem.message, row)
+        yield BadInput(window.failure.reason, window.failure.message, row)

@@ -1,7 +1,5 @@
 """A time in a table's cell, which a spreadsheet rewrites in its user's own way."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

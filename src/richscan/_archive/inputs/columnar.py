@@ -1,7 +1,5 @@
 """Parquet and Arrow. Only the columns of messages are read, a few rows at a time."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 from contextlib import ExitStack

@@ -1,7 +1,5 @@
 """gzip, zstd, xz and bzip2, told by their first bytes."""
 
-from __future__ import annotations
-
 import bz2
 import io
 import lzma

@@ -4,8 +4,6 @@ Closing any descriptor of a file cancels all of the process's POSIX locks on it,
 have the database open. SQLite guards its own descriptors against that, so only it opens the file.
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 import sqlite3

@@ -1,11 +1,9 @@
 """Queries that fit any version of a store's schema, and the rows that SQLite may leave out."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from richscan._archive.engine.job import Job
 from richscan._archive.engine.plan import groups_for, markers_for
@@ -38,7 +36,7 @@ class Wanted:
     markers: tuple[str, ...] | None = None
 
     @classmethod
-    def by(cls, job: Job) -> Wanted:
+    def by(cls, job: Job) -> Self:
         if job.strict or job.shapes:
             return cls()
         groups = groups_for(job)

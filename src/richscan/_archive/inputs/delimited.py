@@ -1,7 +1,5 @@
 """CSV and TSV, also as spreadsheets save them. The header row says what parts the cells."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterator

@@ -3,15 +3,13 @@
 A file that is named is always read, unless it is excluded. A folder gives what `selection` takes.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import stat
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from glob import glob
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from richscan._archive.inputs.connection import is_database, is_side_file
 from richscan._archive.inputs.remote import Remote, RemoteFile
@@ -71,7 +69,7 @@ class InputFile:
         """Whether pieces are worth planning. Only the content says whether they can be read."""
         return self.size > 0 and not (self.is_database or self.name.endswith(_READ_WHOLE))
 
-    def for_another_process(self) -> InputFile:
+    def for_another_process(self) -> Self:
         """The same file, for a worker with a working folder of its own. It must have a size."""
         return replace(self, location=os.path.realpath(self.location)) if self.identity else self
 

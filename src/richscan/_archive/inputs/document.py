@@ -1,7 +1,5 @@
 """A JSON document: one object, or a list that is read item by item, indented or not."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """What a content is, by its first bytes and then by its name. Nothing else decides that."""
 
-from __future__ import annotations
-
 import re
 
 from richscan._archive.inputs.header import HEADER_BYTES, opens_table

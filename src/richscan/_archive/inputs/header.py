@@ -1,7 +1,5 @@
 """Where a table's header is, and which of its columns hold a message or a conversation."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from importlib.util import find_spec, module_from_spec

@@ -1,7 +1,5 @@
 """Hermes's database: a row for each message, and again for each time that it was copied."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator

@@ -3,8 +3,6 @@
 A piece of a file owns the lines that start inside it, and numbers them from 1.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 

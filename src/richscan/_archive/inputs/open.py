@@ -3,8 +3,6 @@
 Files are read, never mapped: a mapped file that shrinks kills the process.
 """
 
-from __future__ import annotations
-
 import io
 import os
 import sys

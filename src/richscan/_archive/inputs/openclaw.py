@@ -1,7 +1,5 @@
 """OpenClaw's database: a row for each entry, and a blob for each deleted or cold conversation."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Generator, Iterator

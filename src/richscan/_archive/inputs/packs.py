@@ -3,8 +3,6 @@
 A member's name is only ever shown. Nothing is written to the path that it names.
 """
 
-from __future__ import annotations
-
 import io
 import posixpath
 import stat
@@ -106,6 +104,7 @@ class Pack:
         all_names = cache(lambda: _tar_names(path) if path else seen)
         listing = Listing(self.selection, self.name, lambda n: n in seen or n in all_names())
         held: dict[str, IO[bytes]] = {}
+        failure = None
         with ExitStack() as stack:
             try:
                 for below, member in _tar_members(self.stream):
@@ -121,9 +120,7 @@ class Pack:
                         self._found = True
                         yield Member(name, self.expansion.counting(member))
             except Exception as error:  # Each decompressor has errors of its own.
-                failure: Problem | None = problem_from(error, self.name)
-            else:
-                failure = None
+                failure = problem_from(error, self.name)
             for below in held:
                 if not below.endswith(_LOG):
                     self._found = True

@@ -1,7 +1,5 @@
 """Files behind fsspec URLs: list them, open them, and put one there."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager

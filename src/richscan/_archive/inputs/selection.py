@@ -3,8 +3,6 @@
 Only names decide, so that a walk never opens configuration or credentials.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -94,7 +92,7 @@ class Folder:
     selection: Selection
     name: str
     holds: Callable[[str], bool]
-    parent: Folder | None = None
+    parent: "Folder | None" = None
 
     @property
     def _trail(self) -> tuple[str, ...]:

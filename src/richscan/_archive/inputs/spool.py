@@ -1,7 +1,5 @@
 """Private temporary copies, for the readers that must jump about in a file."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -2,8 +2,6 @@
 written: the same files hold credentials, and may be in use.
 """
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterator
 

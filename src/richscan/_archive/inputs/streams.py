@@ -1,7 +1,5 @@
 """Bytes that are read once from start to end, and the limits on unpacking them."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Tables with a message or a conversation in each row. A row goes on as one line of JSON."""
 
-from __future__ import annotations
-
 import json
 import re
 from ast import literal_eval
@@ -15,28 +13,33 @@ from richscan._archive.inputs.delimited import delimited_rows
 from richscan._archive.inputs.header import NoMessages, Row
 from richscan._archive.inputs.open import Content
 from richscan._archive.inputs.selection import LeftOut
-from richscan._archive.problems import BadInput
+from richscan._archive.problems import BadInput, explained
+from richscan._core.backend import core
 from richscan._model.statuses import ProblemReason
 
 _NESTED = ("messages", "conversations", "tool_calls")
 _LIST_OF_PARTS = re.compile(r"""\s*\[\s*\{\s*["'](?:type|text)["']\s*:""")
 
 
-def table_rows(content: Content) -> Iterator[tuple[int, bytes] | BadInput | LeftOut]:
-    """Each row's line and its JSON. What stops the reading is raised."""
+def read_table(content: Content, extractor: core.Extractor) -> Iterator[BadInput | LeftOut | None]:
     read_rows = delimited_rows if content.format == "csv" else columnar_rows
     try:
         for row in with_times(read_rows(content)):
-            if isinstance(row, BadInput):
-                yield row
-                continue
-            try:
-                yield row.line, _as_json(row)
-            except BadInput as error:
-                yield error
+            yield row if isinstance(row, BadInput) else _read_row(row, extractor)
     except NoMessages as error:
         # A folder may hold any table, such as the result of an earlier scan.
         yield error if content.named else LeftOut(content.name, "a table without messages")
+    except Exception as error:  # Each library and file system has errors of its own.
+        yield explained(error)
+
+
+def _read_row(row: Row, extractor: core.Extractor) -> BadInput | None:
+    try:
+        entry = _as_json(row)
+    except BadInput as error:
+        return error
+    extractor.value(entry, 0, len(entry), row.line, None)
+    return None
 
 
 def _as_json(row: Row) -> bytes:

@@ -1,7 +1,5 @@
 """A text file is one message. A large one is read in sections that cannot affect each other."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 

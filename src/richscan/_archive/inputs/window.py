@@ -1,12 +1,10 @@
 """A reused buffer that slides over a file's content."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import richscan._core.program as _program
 from richscan._archive.inputs.streams import UTF8_BOM
-from richscan._archive.problems import BadInput
+from richscan._archive.problems import BadInput, explained
 from richscan._model.statuses import ProblemReason
 
 # What was just read is still in the processor's cache when the filter gets to it.
@@ -33,7 +31,7 @@ class Window:
         # How many characters of its line come before `data`. A reader that cuts lines keeps this.
         self.column = 0
         self.ended = self.live = False
-        self.failure: Exception | None = None
+        self.failure: BadInput | None = None
 
     def open(self, read: Callable[[memoryview], int], offset: int = 0, live: bool = False) -> None:
         """From a `live` source, such as a pipe, each step takes only what has arrived."""
@@ -64,7 +62,7 @@ class Window:
                     if self.live and self.data.find(b"\n", self.filled - count, self.filled) >= 0:
                         break
             except Exception as error:  # Each decompressor and file system has errors of its own.
-                self.failure = error
+                self.failure = explained(error)
                 # Its traceback has a view of the buffer, which could then never change its size.
                 self.data = self.data[: self.filled]
                 self.ended = True

@@ -104,8 +104,7 @@ class _Normalizer(Copier):
             for _ in self._copy_lines(output.write):
                 yield content.consumed
             if self.window.failure is not None:
-                cause = problem_from(self.window.failure, file.name)
-                raise BadInput(cause.reason, cause.message)
+                raise self.window.failure
             if content.consumed < file.size:
                 raise BadInput(ProblemReason.CHANGED, "The file shrank while it was read.")
         self.batch.rows.append(Copy(file.name, self.folder.target_of(file), self._changed))

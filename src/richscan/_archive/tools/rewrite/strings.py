@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from richscan._archive.inputs.discover import InputFile
 from richscan._archive.inputs.open import Content
 from richscan._archive.inputs.window import STEP, Window, too_long
-from richscan._archive.problems import BadInput, problem_from
+from richscan._archive.problems import BadInput
 from richscan._core import program
 from richscan._core.backend import core
 from richscan._model.statuses import ProblemReason
@@ -43,8 +43,7 @@ class Strings:
             window.advance(end)
         yield window.data, window.filled
         if window.failure is not None:
-            cause = problem_from(window.failure, self._file.name)
-            raise BadInput(cause.reason, cause.message)
+            raise window.failure
         require_unchanged(self._file, bool(self._content.compression))
 
     def places(self, sieve: core.Sieve, end: int) -> Iterator[int]:

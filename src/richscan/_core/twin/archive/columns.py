@@ -1,7 +1,5 @@
 """A table of rows with the fields of `COLUMNS`."""
 
-from __future__ import annotations
-
 import json
 import re
 from array import array

@@ -1,7 +1,5 @@
 """From bytes to rows: the filter, one entry, what a damaged one still holds, and plain text."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from json import JSONDecodeError

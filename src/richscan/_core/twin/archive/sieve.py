@@ -1,7 +1,5 @@
 """A search for many words in raw JSON."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

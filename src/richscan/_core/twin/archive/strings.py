@@ -1,7 +1,5 @@
 """A column of strings in one of Arrow's layouts, each the plain text of one message."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from struct import unpack_from
 from typing import Any
