@@ -222,14 +222,14 @@ cdef Row hit_row(Extraction *state, const Hit *hit, const uint8_t *text) noexcep
     if hit.kind == TAG:
         tag = <PlanTag *>program.tags.items + state.message.grammar.first_tag + hit.tag
         row.cells[OF_KIND] = tag.kind
-        row.cells[OF_STATUS] = 0 if hit.in_reasoning else program.own.accepted
+        row.cells[OF_STATUS] = program.own.accepted
     elif hit.kind == MEDIA:
         row.cells[OF_KIND] = program.own.media
     elif hit.kind == EMBED:
         row.cells[OF_KIND] = program.own.embed
     else:
         row.cells[OF_KIND] = program.own.image if hit.kind == IMAGE else program.own.picture
-    if hit.in_reasoning:
+    if hit.in_reasoning and tag == NULL:
         row.cells[OF_REASON] = program.own.in_reasoning
     if tag == NULL or (size and not tag.name):
         row.cells[OF_VALUE] = put(heap, text + hit.value_start, size, False)
@@ -320,10 +320,14 @@ cdef inline bint holds_needle(
 
 cdef inline bint passes_over(const Extraction *state, const PlanStep *step) noexcept nogil:
     cdef const uint8_t *text = <const uint8_t *>state.text.items
+    cdef Known opening = known_label(state.program, state.program.harmless)
+    cdef int64_t size = state.text.count
+    if 0 < opening.size <= size and memcmp(text, opening.data, opening.size) == 0:
+        text, size = text + opening.size, size - opening.size
     return (
         step.flags & STEP_PICKY
-        and not holds_needle(state.program, text, 0, state.text.count, False)
-        and is_plain_text(state.message.grammar.rules, text, state.text.count)
+        and not holds_needle(state.program, text, 0, size, False)
+        and is_plain_text(state.message.grammar.rules, text, size)
     )
 
 

@@ -59,6 +59,7 @@ cdef struct Program:
     # Every table of rows starts with a copy of this heap, so a label is one number everywhere.
     Array heap
     Words own
+    Cell harmless
     bint filtered
     int64_t max_entry, probes, max_rule_depth, max_salvage_tries, full_rows, full_bytes
 
@@ -81,6 +82,7 @@ cdef class Plan:
         program.max_salvage_tries = _program.MAX_SALVAGE_TRIES
         program.full_rows, program.full_bytes = _program.FULL_ROWS, _program.FULL_BYTES
         program.own = {name: self.label(name.encode()) for name in <dict>program.own}
+        program.harmless = self.label(source.harmless)
         for key, bit in source.key_bits.items():
             self.add_key(key, bit)
         for store, grammars in source.grammars.items():

@@ -46,12 +46,35 @@ def test_records_equal_parse(name, tmp_path):
     rng, policy = random.Random(name), POLICIES[name]
     texts = [random_text(rng).replace("\ud83d", "") + rng.choice(["", "\n"]) for _ in range(1200)]
     texts.append("MEDIA:http://a.example.com/c.png\nHi</think>")
+    texts.append("MEDIA:./a.png[[audio_as_voice]]![a](https://e.com/i.png)\n</think>")
     by_line = {line: [] for line in range(1, len(texts) + 1)}
     for record in scan(write(tmp_path / "a.jsonl", jsonl(map(said, texts))), policy=policy)[0]:
         by_line[record.line].append(record)
     listing = replace(policy, unchecked_files=True)
     for text, records in zip(texts, by_line.values(), strict=True):
         assert summary_of_records(records) == summary_of_reply(richscan.parse(text, listing)), text
+
+
+SUSPECTS = [
+    "[ reply_to:1]", "[AUDIO_AS_VOICE]", "[reply_to_current2]", "[tts]", "[[replyto:1]]", "[mood]",
+    "[view ref=a]", "[embed]a[/embed]", "Media: a.png", "<|odd_token|>", "<｜odd▁token｜>",
+    "<odd_token|>", "<odd_token｜>", "◁odd_token▷", "<<<ODD_TOKEN>>>", "[/ODD]", "</my_thought>",
+    "\ue200", "\ue203", "![a](b.png)", "[[reply_to:2]]", "NO_REPLY", "<b>", "[a]", " ", "\n",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_the_engine_passes_over_nothing_that_lint_would_find(name, tmp_path):
+    rng, policy = random.Random(name), POLICIES[name]
+    bodies = [*SUSPECTS, *(random_text(rng).replace("\ud83d", "") for _ in range(300))]
+    texts = [opening + body for body in bodies for opening in ("", "[[reply_to_current]]", "So ")]
+    path = write(tmp_path / "a.jsonl", jsonl(map(said, texts)))
+    listing = replace(policy, unchecked_files=True)
+    assert [(each.line, each.reason) for each in richscan.lint_archive(path, policy=policy)] == [
+        (line, finding.reason)
+        for line, text in enumerate(texts, 1)
+        for finding in richscan.lint(text, listing)
+    ]
 
 
 @pytest.fixture

@@ -22,7 +22,13 @@ JOBS = {
     "images": {"policy": Policy(markdown_images=True)},
     "tools": {"policy": Policy(trusted_tools=["tts"]), "tool_calls": True, "own_dialects": True},
     "texts": {"policy": Policy(), "texts": True},
-    "picked": {"policy": Policy(), "texts": True, "replies": True, "words": ("[[", "é")},
+    "picked": {
+        "policy": Policy(),
+        "texts": True,
+        "replies": True,
+        "words": ("[[", "é"),
+        "harmless": "[[reply_to_current]]",
+    },
     "replies": {"policy": Policy(dialect="openclaw"), "replies": True},
 }
 # After an entry of a known shape, only the filter decides which lines are read.

@@ -78,7 +78,7 @@ WITH_ROWS, PAUSE = 512, 1024
 VALUES = 2048
 # TEXT: only if the message has no part yet.
 FALLBACK = 4096
-# KEEP, SHOW: not if the text is plain and holds no needle.
+# KEEP, SHOW: not if the text is plain and holds no needle, after the program's `harmless`.
 PICKY = 8192
 
 Path = tuple[bytes, ...]
@@ -148,11 +148,13 @@ class Program:
         needles: list[Needle],
         grammars: dict[str, tuple[Any, Any]],
         filtered: bool,
+        harmless: bytes,
     ) -> None:
         self.groups = groups
         self.needles = needles
         self.grammars = grammars
         self.filtered = filtered
+        self.harmless = harmless
         self.group_numbers = {"": -1} | {name: number for number, name in enumerate(groups)}
         keys = dict.fromkeys(key for path in self._paths() for key in path)
         if len(keys) > MAX_KEYS:

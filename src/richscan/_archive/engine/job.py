@@ -29,6 +29,8 @@ class Job:
     # only if it holds one of them, in either case, or anything that `parse` takes out.
     texts: bool = False
     words: tuple[str, ...] = ()
+    # A text that opens with this is picked by its rest.
+    harmless: str = ""
     # In place of records, a row for each reply.
     replies: bool = False
     reasoning: bool = False

@@ -114,10 +114,7 @@ class Judge:
         self, index: int, kind: str, value: str, in_reasoning: bool, leftover: bool
     ) -> None:
         records, form = self._records, _FORMS.get(kind)
-        if form is None:
-            verdict: Verdict = Reason.IN_REASONING if in_reasoning else None
-        else:
-            verdict = judge(form, value, self._policy, None, "", in_reasoning)
+        verdict = judge(form, value, self._policy, None, "", in_reasoning) if form else None
         # Normalizing took the directives out. What reads like one now was only text then.
         if (form and verdict is None) or (leftover and not isinstance(verdict, Reason)):
             records.drop(index, index + 1)

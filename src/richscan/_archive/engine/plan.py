@@ -37,7 +37,8 @@ def plan_for(job: Job, kernel: str | None = None) -> core.Plan:
     # A message in no known shape may be a reply, with or without a marker.
     cues += [Needle(b'"role', b'"', is_marker=True)] * job.replies
     needles = [*markers, *_escapes(markers + cues, _is_loose(job)), *cues]
-    return core.Plan(Program(groups, needles, _grammars(job), job.filtered), kernel)
+    program = Program(groups, needles, _grammars(job), job.filtered, job.harmless.encode())
+    return core.Plan(program, kernel)
 
 
 def markers_for(job: Job) -> list[Needle]:

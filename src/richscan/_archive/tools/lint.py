@@ -16,6 +16,7 @@ from richscan._archive.inputs.document import Place
 from richscan._archive.shapes.custom import Shape
 from richscan._archive.tools.words import only_marked
 from richscan._core.backend import core
+from richscan._grammar.tags import TAGS
 from richscan._messages.lint import Finding, lint
 from richscan._model.frozen import frozen
 from richscan._model.payload import Result
@@ -65,7 +66,8 @@ def lint_archive(
 
 def lint_files(inputs: Inputs, job: Job, jobs: int | None, executor: Executor | None) -> Results:
     """Batches whose rows are `PlacedFinding`s."""
-    job = only_marked(replace(job, replies=True))
+    # Most replies with a directive have only the commonest tag.
+    job = only_marked(replace(job, replies=True, harmless=TAGS[0].example))
     with closing(run(inputs, job, None, jobs, executor, _Linter)) as batches:
         for batch in batches:
             if any(finding.reason in _NOTHING_SHOWN for finding in batch.rows):

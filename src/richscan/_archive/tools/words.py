@@ -3,14 +3,20 @@
 from dataclasses import replace
 
 from richscan._archive.engine.job import Job
-from richscan._grammar.keywords import KEYWORD
+from richscan._grammar.dialect import tags_of
+from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
 
-# What lint suspects has one of these, or a character that opens a lookalike of markup.
-_OPENINGS = ("<", "[", KEYWORD[:-1], *"◁\ue200\ue201\ue202\ue203")
+# What lint suspects holds a tag's name or one of these. The second line finds lookalikes of markup.
+_SUSPICIOUS = (
+    *("[[", "[view", EMBED, IMAGE, KEYWORD[:-1]),
+    *("<|", "<｜", "|>", "｜>", "<<<", "</", "[/", *"◁\ue200\ue201\ue202\ue203"),
+)
 
 
 def only_marked(job: Job, *more: str) -> Job:
     """The job, for the texts that may hold a directive, markup or a near miss, or one of `more`."""
     if job.policy.dialect.starts_in_reasoning:
         return replace(job, texts=True)
-    return replace(job, texts=True, words=(*_OPENINGS, *more))
+    policies = (job.policy, *job.policies.values())
+    names = sorted({tag.name for policy in policies for tag in tags_of(policy.dialect)})
+    return replace(job, texts=True, words=(*_SUSPICIOUS, *names, *more))

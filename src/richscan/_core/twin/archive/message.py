@@ -66,9 +66,8 @@ class Message:
                 name: node.start + tracer(at - starts[index]) for name, at in places.items()
             }
 
-    def is_plain(self) -> bool:
+    def is_plain(self, text: bytes) -> bool:
         """Whether `parse` surely finds nothing in it."""
-        text = self.joined()[0]
         silent = whole_silence(self.grammar, as_str(text), True) >= 0
         return not (silent or Scanner(self.grammar).run(Text(text, len(text), True)))
 
@@ -76,7 +75,7 @@ class Message:
         text = self.joined()[0]
         if text.strip(b" \t\r\n"):
             row = {"kind": kind, "text": as_str(text), "line": self.node.start}
-            yield row | {"status": "accepted" if self.is_plain() else None}
+            yield row | {"status": "accepted" if self.is_plain(text) else None}
 
     def shown(self) -> Iterator[Fields]:
         text, starts, _ = self.joined()
@@ -105,8 +104,8 @@ def hit_places(hit: Hit) -> dict[str, int]:
 def hit_row(hit: Hit, text: bytes, grammar: Grammar) -> Fields:
     """A tag is settled here. What the policy must judge has no status yet."""
     value = as_str(text[hit.value_start : hit.value_end])
-    row: Fields = {"reason": "in_reasoning" if hit.in_reasoning else None}
     if hit.kind != Found.TAG:
-        return row | {"kind": hit.kind.name.lower(), "value": value}
-    tag, status = grammar.tags[hit.tag], None if hit.in_reasoning else "accepted"
-    return row | {"kind": tag.kind.value, "value": tag.listed(value or None), "status": status}
+        reason = "in_reasoning" if hit.in_reasoning else None
+        return {"kind": hit.kind.name.lower(), "value": value, "reason": reason}
+    tag = grammar.tags[hit.tag]
+    return {"kind": tag.kind.value, "value": tag.listed(value or None), "status": "accepted"}

@@ -15,6 +15,7 @@ class Plan:
         self.groups = program.groups
         self.grammars = program.grammars
         self.filtered = program.filtered
+        self.harmless = program.harmless
         self._needles = [(needle, _pattern(needle)) for needle in program.needles]
 
     def needles_in(self, data: Raw, only_markers: bool = False) -> Iterator[int]:

@@ -114,7 +114,8 @@ class Interpreter:
         return True
 
     def _is_dull(self, message: Message) -> bool:
-        return not self.plan.holds_needle(message.joined()[0]) and message.is_plain()
+        text = message.joined()[0].removeprefix(self.plan.harmless)
+        return not self.plan.holds_needle(text) and message.is_plain(text)
 
     def _add_record(self, message: Message, row: Fields) -> None:
         if len(self.records) == message.first_row:
