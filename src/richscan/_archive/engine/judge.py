@@ -26,6 +26,8 @@ _ARGUMENTS = ("source", "rival", *_INLINE)
 _FIELDS = ("kind", "value", "status", "reason", "origin", "role")
 _LONE_FIELDS = ("kind", "value", "reason", "origin")
 _LONE_ROWS_AT_ONCE = 64
+# An `int` of up to 60 bits takes 32 bytes, and a longer one 48.
+_SHORT_HASH = (1 << 60) - 1
 # Looked up once, since nearly every source gets one of them.
 _ACCEPTED, _UNCHECKED = Status.ACCEPTED.value, Status.UNCHECKED.value
 
@@ -147,7 +149,7 @@ class Judge:
 
     def _enter(self, index: int, verdict: Verdict) -> None:
         if isinstance(verdict, Attachment | Canvas):
-            keys = set(map(hash, keys_of(verdict)))
+            keys = {hash(key) & _SHORT_HASH for key in keys_of(verdict)}
             if not keys.isdisjoint(self._ledger):
                 self._records.set(index, "status", Status.DUPLICATE)
                 return
