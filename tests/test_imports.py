@@ -14,8 +14,8 @@ FILES = {
     for path in (ROOT / "src").rglob("*.py*")
     if path.suffix in (".py", ".pyi")
 }
-# From the bottom up, as in docs/architecture.md.
-LAYERS = ["_model", "_grammar", "_policy", "_core", "_messages", "_archive", "_cli"]
+# From the bottom up.
+LAYERS = re.findall(r"^\| `(_\w+)/` \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M)
 # The same within a layer.
 INNER_LAYERS = [
     ["_core.twin.scan", "_core.twin.reply"],

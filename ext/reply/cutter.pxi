@@ -31,7 +31,7 @@ cdef struct Cutter:
     bint lost_line
     bint on_closers_line
     bint tight
-    bint after_a_letter
+    bint in_a_word
 
 
 cdef inline void open_cutter(Cutter *cutter, int width, bint utf8, bint whole) noexcept nogil:
@@ -142,6 +142,10 @@ cdef inline int64_t add_whitespace(Cutter *cutter, Cursor *cursor, int64_t start
         end_line(cutter, cursor.text, blanks_end, start)
 
 
+cdef inline bint is_in_a_word(uint32_t character) noexcept nogil:
+    return is_letter(character) or character == c'_'
+
+
 cdef void write_space(Cutter *cutter) noexcept nogil:
     cdef uint8_t narrow = c' '
     cdef uint16_t medium = c' '
@@ -172,7 +176,7 @@ cdef void add_text(Cutter *cutter, const Text *text, int64_t start, int64_t end)
     if cutter.cutting and cutter.line_has_text:
         first = peek_character(&cursor, start, &size)
         if not (
-            (cutter.tight and not (cutter.after_a_letter and is_letter(first)))
+            (cutter.tight and not (cutter.in_a_word and is_in_a_word(first)))
             or is_one_of(first, b".,;:!?") or is_wide_punctuation(first)
         ):
             write_space(cutter)
@@ -198,10 +202,10 @@ cdef inline bint drops_nothing(const Cutter *cutter) noexcept nogil:
     return cutter.seen_text and not (cutter.cutting or cutter.swallowing)
 
 
-cdef inline void add_cut(Cutter *cutter, bint tight, bint after_a_letter) noexcept nogil:
+cdef inline void add_cut(Cutter *cutter, bint tight, bint in_a_word) noexcept nogil:
     """A `tight` one that touches the text on both sides leaves no space, but within a word."""
     if not cutter.cutting:
-        cutter.tight, cutter.after_a_letter = cutter.output.count == cutter.kept, after_a_letter
+        cutter.tight, cutter.in_a_word = cutter.output.count == cutter.kept, in_a_word
     cutter.tight &= tight
     if cutter.line_has_text or not cutter.past_first_line:
         drop_held(cutter, cutter.line_start)

@@ -55,8 +55,8 @@ cdef inline void cut(Editor *editor, const Text *text, const Hit *hit, const Rul
     cdef bint tight = hit.kind == MARKUP and rules.markup[hit.tag].tight
     keep_text(editor, text, hit.cut_start)
     # After these, what follows could complete a marker.
-    tight &= editor.cutter.cutting or before not in (c'!', c'[', c'<', c'|')
-    add_cut(&editor.cutter, tight, is_letter(before))
+    tight &= editor.cutter.cutting or before not in (c'!', c'[', c']', c'<', c'|')
+    add_cut(&editor.cutter, tight, is_in_a_word(before))
     editor.cutter.on_closers_line |= hit.kind == LONE_CLOSER
     editor.done = hit.cut_end
 

@@ -21,12 +21,50 @@ cdef object read_message(
         run_scanner(&scanner, text)
         if not scanner.hits.count and type(message) is str and is_spoken(&grammar.rules, text):
             return text_reply(message)
+        if (reply := tagged_reply(&scanner, text, from_str)) is not None:
+            return reply
         draft = Draft(policy, grammar)
         segments = edit_whole(&scanner, text, from_str, True, draft)
         draft.conclude()
+        draft.gated &= not opens_with_speech(&grammar.rules, segments)
         return draft.reply(draft.release(segments, True, True))
     finally:
         close_scanner(&scanner)
+
+
+cdef object tagged_reply(const Scanner *scanner, const Text *text, bint from_str):
+    """Most replies with a directive have one tag that sets a flag, and need no draft."""
+    cdef const Hit *hit = hit_at(scanner, 0) if scanner.hits.count == 1 else NULL
+    if hit == NULL or hit.kind != TAG or scanner.rules.tags[hit.tag].effect == LISTS_TAG:
+        return None
+    cdef Effect effect = scanner.rules.tags[hit.tag].effect
+    cdef Editor editor
+    cdef Text visible
+    cdef Py_buffer view
+    open_editor(&editor, text, from_str)
+    try:
+        cut(&editor, text, hit, scanner.rules)
+        keep_text(&editor, text, text.end)
+        add_end(&editor.cutter)
+        string = take_string(&editor.cutter, from_str) or ""
+    finally:
+        close_cutter(&editor.cutter)
+    view_text(string, &visible, &view)
+    if not is_spoken(scanner.rules, &visible):
+        return None
+    return new_reply(
+        string, one_string(string) if string else (), (), (), effect == SETS_VOICE,
+        effect == SETS_CURRENT, value_of(hit, text, from_str), (), (), False, "", (), None, (),
+    )
+
+
+cdef inline bint opens_with_speech(const Rules *rules, list segments) except -1:
+    cdef Text first
+    cdef Py_buffer view
+    if not segments or type(segments[0]) is not str:
+        return False
+    view_text(segments[0], &first, &view)
+    return is_plainly_spoken(rules, &first)
 
 
 cdef inline bint is_spoken(const Rules *rules, const Text *text) noexcept nogil:

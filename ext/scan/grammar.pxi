@@ -10,6 +10,7 @@ cdef enum:
     SET_WORDS = 4
 
 cdef int REASONING = rows.Role.REASONING, CALL = rows.Role.CALL, WRAPPER = rows.Role.WRAPPER
+cdef int HIDDEN = rows.Role.HIDDEN
 cdef int GUARDED = rows.Counts.GUARDED, AS_A_TOKEN = rows.Counts.TOKEN, GLUED = rows.Counts.GLUED
 cdef int ANYWHERE = rows.Counts.ANYWHERE, NEVER = rows.Counts.NOWHERE
 cdef int ONLY_AFTER_REASONING = rows.Counts.AFTER_REASONING
@@ -243,13 +244,18 @@ cdef class Grammar:
             element += 1
 
 
-cdef fill_triggers(rs_triggers *pair, starts):
-    cdef bytes tables
-    for utf8 in (False, True):
-        tables = triggers.tables_of(starts, utf8)
-        if len(tables) != 256 * RS_PLACES:
-            raise ValueError("the triggers' tables are not as deep as the search")
-        rs_fill_triggers(pair + <int>utf8, tables)
+cdef fill_triggers(rs_triggers *pair, list starts):
+    cdef int index, bucket, place, utf8
+    cdef uint8_t byte
+    cdef bytes choices
+    for index, (trigger, bucket) in enumerate(triggers.dealt(starts)):
+        for utf8 in range(2):
+            place = 0
+            for choices in triggers.places_of(trigger, utf8):
+                for byte in choices:
+                    rs_accept(pair + utf8, index, bucket, place, byte)
+                place += 1
+            rs_end_trigger(pair + utf8, index, bucket, place)
 
 
 cdef inline bint reads_images(const Rules *rules) noexcept nogil:

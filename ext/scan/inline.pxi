@@ -112,12 +112,20 @@ cdef inline int64_t skip_scheme(Cursor *cursor, int64_t start) noexcept nogil:
     return end + 3 if end - start > 1 and has_word(cursor, end, b"://") else NOWHERE
 
 
-cdef bint is_link_text(Cursor *cursor, int64_t start, int64_t end) noexcept nogil:
+cdef inline bint holds_markup(Cursor *cursor, const Rules *rules, int64_t start) noexcept nogil:
+    cdef Hit hit
+    return match_delimiter(cursor, rules, start, AS_TEXT, &hit) or match_embed(cursor, start, &hit)
+
+
+cdef bint is_link_text(
+    Cursor *cursor, const Rules *rules, int64_t start, int64_t end
+) noexcept nogil:
     if start == 0 or unit(cursor.text, start - 1) != c'[' or is_escaped(cursor.text, start - 1):
         return False
     while peek(cursor, end) not in (c']', c'\n', END):
         end += 1
-    return peek(cursor, end) == c']' and peek(cursor, end + 1) in (c'(', c'[')
+    return peek(cursor, end) == c']' and peek(cursor, end + 1) in (c'(', c'[') \
+        and not holds_markup(cursor, rules, end + 1)
 
 
 cdef bint takes_destination(Cursor *destination, const Rules *rules, int64_t start) noexcept nogil:
@@ -136,14 +144,12 @@ cdef bint match_image(Cursor *cursor, const Rules *rules, int64_t start, Hit *hi
         return False
     cdef Cursor inside = Cursor(cursor.text, hit.value_end, False)
     if not takes_destination(&inside, rules, hit.value_start) \
-            or is_link_text(cursor, start, hit.end):
+            or is_link_text(cursor, rules, start, hit.end):
         return False
-    cdef Hit other
     cdef int64_t position = start
     inside.end = hit.end
     while (position := find_trigger(cursor.text, rules.in_text, position + 1, hit.end)) < hit.end:
-        if match_delimiter(&inside, rules, position, AS_TEXT, &other) \
-                or match_embed(&inside, position, &other):
+        if holds_markup(&inside, rules, position):
             return False
     hit.start = hit.cut_start = start
     return True

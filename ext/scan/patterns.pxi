@@ -156,6 +156,11 @@ cdef inline uint32_t any_character(Cursor *cursor, int64_t position, int *size) 
     cdef uint32_t first = peek(cursor, position)
     if first < 0x80 or first == END or not cursor.text.utf8:
         return first
+    return decode_any(cursor, position, size)
+
+
+cdef uint32_t decode_any(Cursor *cursor, int64_t position, int *size) noexcept nogil:
+    cdef uint32_t first = unit(cursor.text, position)
     cdef int index, length = 2 + (first >= 0xE0) + (first >= 0xF0)
     cdef uint32_t character = first & (0x7F >> length)
     if not 0xC2 <= first <= 0xF4 or position + length > cursor.end:

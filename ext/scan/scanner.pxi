@@ -3,12 +3,22 @@
 # Everything before `position` is decided. In a stream the scanner stops at the first thing that
 # more text could change, and starts there again when it has more. It needs no GIL.
 
+cdef enum:
+    # Two misses within so many units suggest code, which is full of brackets.
+    CROWDED = 128
+
+
 cdef inline int where_of(const Scanner *scanner, const Text *text, int64_t start) noexcept nogil:
     """Delimiters that start with a letter are looked for only where a word starts."""
     if not is_letter(unit(text, start)) or (start and is_letter(unit(text, start - 1))):
         return AS_TEXT
     cdef bint opens = standing_at(&scanner.standing, text, start) & (AT_LINE_START | AFTER_SENTENCE)
     return AS_TEXT | AT_A_WORD | (AT_A_SENTENCE if opens else 0)
+
+
+cdef inline bint opens_context(const Rules *rules, const Hit *hit) noexcept nogil:
+    """That hides the rest as a fragment would, and goes on in a turn's next block."""
+    return hit.kind == OPENER and rules.markup[hit.tag].role == HIDDEN
 
 
 cdef bint match_whole_or_cut(
@@ -21,7 +31,7 @@ cdef bint match_whole_or_cut(
     cdef int where = where_of(scanner, text, start)
     cdef bint matched = match_delimiter(&probe, scanner.rules, start, where, hit)
     cdef bint is_last = probe.starved and text.final and cursor.end == text.end
-    if is_last and not (matched and hit.end == text.end) \
+    if is_last and not (matched and (hit.end == text.end or opens_context(scanner.rules, hit))) \
             and match_pattern(&scanner.rules.delimiters, &probe, start, where, True, &fragment):
         hit[0] = fragment
         return True
@@ -125,9 +135,18 @@ cdef inline Outcome take(Scanner *scanner, const Text *text, int64_t start) noex
     return outcome
 
 
+cdef int64_t past_code(Scanner *scanner, const Text *text, int64_t start) noexcept nogil:
+    """Where to go on after a miss. Nothing counts in a fence, and only a marker ends one."""
+    cdef const Blocks *blocks = &scanner.context.blocks
+    if block_place(&scanner.context, text, start) == IN_CODE and blocks.fence_length \
+            and not blocks.depth:
+        return find(text, RS_FENCE, start + 1, text.end)
+    return start + 1
+
+
 cdef void run(Scanner *scanner, const Text *text) noexcept nogil:
     """Put the hits that have become certain into `hits`."""
-    cdef int64_t start, count
+    cdef int64_t start, count, crowded = 0
     cdef Outcome outcome
     scanner.hits.count = 0
     if scanner.fresh and text.end:
@@ -148,7 +167,8 @@ cdef void run(Scanner *scanner, const Text *text) noexcept nogil:
         if outcome == NEEDS_MORE:
             return
         if outcome == MISSED:
-            scanner.position += 1
+            scanner.position = past_code(scanner, text, start) if start < crowded else start + 1
+            crowded = start + CROWDED
         if scanner.closed_alone and scanner.opening < scanner.position:
             note_retraction(scanner, count)
         # A lone closer and the retraction that it leads to come in one run.

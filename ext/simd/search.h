@@ -19,23 +19,42 @@ RS_INLINE int rs_pattern_length(rs_pattern pattern) {
 }
 
 /* Vectors look at the first places of a trigger, and what passes them is held against the rest. */
-#define RS_VECTOR_PLACES 4
+#define RS_VECTOR_PLACES 6
 #define RS_PLACES 12
 
-/* For each place, the buckets of triggers that accept a unit's low byte there. */
+/* For each place and low byte: the buckets that accept it, and the triggers, one bit each. */
 typedef struct {
-    rs_table places[RS_PLACES];
+    rs_table buckets[RS_VECTOR_PLACES];
+    uint64_t exact[RS_PLACES][256];
+    /* The triggers that have ended before each place. */
+    uint64_t ended[RS_PLACES];
 } rs_triggers;
 
-static inline void rs_fill_triggers(rs_triggers *triggers, const uint8_t *tables) {
-    for (int place = 0; place < RS_PLACES; place++) rs_fill_table(triggers->places + place, tables + 256 * place);
+/* Triggers beyond 64 share a bit, so that any mix of them is found too. */
+static inline void rs_accept(rs_triggers *triggers, int trigger, int bucket, int place, uint8_t byte) {
+    if (place < RS_VECTOR_PLACES) rs_add_entry(triggers->buckets + place, byte, (uint8_t)(1 << bucket));
+    if (place < RS_PLACES) triggers->exact[place][byte] |= (uint64_t)1 << (trigger & 63);
+}
+
+static inline void rs_end_trigger(rs_triggers *triggers, int trigger, int bucket, int length) {
+    for (int place = length; place < RS_PLACES; place++) triggers->ended[place] |= (uint64_t)1 << (trigger & 63);
+    for (int place = length; place < RS_VECTOR_PLACES; place++)
+        for (int byte = 0; byte < 256; byte++) rs_accept(triggers, trigger, bucket, place, (uint8_t)byte);
 }
 
 RS_INLINE int rs_is_trigger(const rs_triggers *triggers, const char *data, int width, int64_t index, int64_t to) {
-    unsigned buckets = 0xFF;
-    for (int place = 0; buckets && place < RS_PLACES && index + place < to; place++)
-        buckets &= triggers->places[place].entries[portable_load(data + (index + place) * width, width) & 0xFF];
-    return buckets != 0;
+#define RS_ACCEPTING(place) triggers->exact[place][portable_load(data + (index + (place)) * width, width) & 0xFF]
+    /* One branch for two places is mispredicted less. A shorter trigger accepts anything at the second. */
+    uint64_t left = RS_ACCEPTING(0) & (index + 1 < to ? RS_ACCEPTING(1) : UINT64_MAX);
+    for (int place = 2; left && place < RS_PLACES && !(left & triggers->ended[place]) && index + place < to; place++)
+        left &= RS_ACCEPTING(place);
+    return left != 0;
+#undef RS_ACCEPTING
+}
+
+RS_INLINE int64_t rs_walk_to_trigger(const rs_triggers *triggers, const char *data, int width, int64_t from, int64_t to) {
+    while (from < to && !rs_is_trigger(triggers, data, width, from, to)) from++;
+    return from < to ? from : to;
 }
 
 #define RS_KERNEL_SOURCE "search_kernel.h"

@@ -9,9 +9,6 @@ cdef extern from "simd/search.h" nogil:
         RS_NEWLINE
         RS_NEWLINE_OR_BACKTICK
 
-    enum:
-        RS_PLACES
-
     ctypedef struct rs_triggers:
         pass
 
@@ -26,4 +23,5 @@ cdef extern from "simd/search.h" nogil:
     const rs_kernel rs_kernels[]
     int rs_kernel_count()
     int rs_lowest_bit(uint64_t)
-    void rs_fill_triggers(rs_triggers *, const uint8_t *)
+    void rs_accept(rs_triggers *, int, int, int, uint8_t)
+    void rs_end_trigger(rs_triggers *, int, int, int)

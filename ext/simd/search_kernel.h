@@ -65,38 +65,42 @@ static V(TARGET) int64_t V(find)(rs_pattern pattern, const char *data, int width
     }
 }
 
-/* A bit for the low byte of each unit at which a trigger's first places are. */
+#if V(SHUFFLES)
+/* A bit for the low byte of each unit at which a trigger's first places may be. In wide text any
+ * low byte is common, so the second place gets a close look too. */
 RS_INLINE V(TARGET) uint64_t V(candidates)(const V(table) *tables, const char *p, int width) {
-    V(t) first = V(and)(V(entries)(tables[0], V(load)(p, width)), V(entries)(tables[1], V(load)(p + width, width)));
-    V(t) rest = V(and)(V(entries)(tables[2], V(load)(p + 2 * width, width)), V(entries)(tables[3], V(load)(p + 3 * width, width)));
-    return V(nonzero)(V(and)(V(and)(first, rest), V(splat)(0xFF, width)));
+    V(t) refused = V(or)(V(refusals)(tables[0], V(load)(p, width)), V(splat)(~0xFF, width));
+    for (int place = 1; place < RS_VECTOR_PLACES; place++) {
+        V(t) units = V(load)(p + place * width, width);
+        refused = V(or)(refused, place == 1 && width > 1 ? V(refusals)(tables[1], units) : V(some_refusals)(tables[place], units));
+    }
+    return V(spared)(refused);
 }
 
 RS_INLINE V(TARGET) int64_t V(find_trigger_in)(const rs_triggers *triggers, const char *data, int width, int64_t from, int64_t to) {
     const int lanes = V(lanes)(width), bits = V(bits)(1) * width;
     const int64_t stop = to - (RS_VECTOR_PLACES - 1);
-    const rs_table *places = triggers->places;
-    const V(table) tables[] = {V(table_of)(places), V(table_of)(places + 1), V(table_of)(places + 2), V(table_of)(places + 3)};
+    V(table) tables[RS_VECTOR_PLACES];
+    for (int place = 0; place < RS_VECTOR_PLACES; place++) tables[place] = V(table_of)(triggers->buckets + place);
     for (int64_t index = from; index < stop; index += lanes) {
         uint64_t mask = 0;
-        for (; index + lanes <= stop && !(mask = V(candidates)(tables, data + index * width, width)); index += lanes) {
-            if (lanes > 1) rs_prefetch(data + index * width, RS_AHEAD);
-        }
+        for (; index + lanes <= stop && !(mask = V(candidates)(tables, data + index * width, width)); index += lanes)
+            rs_prefetch(data + index * width, RS_AHEAD);
         if (!mask && index < stop) mask = V(candidates)(tables, data + (stop - lanes) * width, width) >> ((index + lanes - stop) * bits);
         for (; mask; mask &= mask - 1) {
             int64_t found = index + rs_lowest_bit(mask) / bits;
             if (rs_is_trigger(triggers, data, width, found, to)) return found;
         }
     }
-    for (from = from > stop ? from : stop; from < to && !rs_is_trigger(triggers, data, width, from, to);) from++;
-    return from < to ? from : to;
+    return rs_walk_to_trigger(triggers, data, width, from > stop ? from : stop, to);
 }
+#define FIND_TRIGGER(width) (to - RS_VECTOR_PLACES < V(lanes)(width) ? rs_walk_to_trigger(triggers, data, width, from, to) : V(find_trigger_in)(triggers, data, width, from, to))
+#else
+#define FIND_TRIGGER(width) rs_walk_to_trigger(triggers, data, width, from, to)
+#endif
 
 static V(TARGET) int64_t V(find_trigger)(const rs_triggers *triggers, const char *data, int width, int64_t from, int64_t to) {
-    if (V(lanes)(1) > 1 && to - (RS_VECTOR_PLACES - 1) < V(lanes)(width)) return V(shorter)(find_trigger)(triggers, data, width, from, to);
-    if (width == 1) return V(find_trigger_in)(triggers, data, 1, from, to);
-    if (width == 2) return V(find_trigger_in)(triggers, data, 2, from, to);
-    return V(find_trigger_in)(triggers, data, 4, from, to);
+    return width == 1 ? FIND_TRIGGER(1) : width == 2 ? FIND_TRIGGER(2) : FIND_TRIGGER(4);
 }
 
 RS_INLINE V(TARGET) int64_t V(line_start_in)(const char *data, int width, int64_t from, int64_t to) {
@@ -115,6 +119,7 @@ static V(TARGET) int64_t V(line_start)(const char *data, int width, int64_t from
     return V(line_start_in)(data, 4, from, to);
 }
 
+#undef FIND_TRIGGER
 #undef IS
 #undef SUITS_SHORTER
 #undef IS_LETTER

@@ -6,8 +6,10 @@
  *   or, and         of two vectors, bit by bit
  *   m               which lanes matched: `eq` gives one, and `either` and `both` join two
  *   mask(m)         that as an integer, with `bits(width)` bits for each lane
- *   table           an `rs_table`, ready for `entries`, which gives each byte at least the bits of its entry
- *   nonzero(v)      an integer with a bit for each byte that is not zero, `bits(1)` apart
+ *   table           an `rs_table`, ready for the next two. Only a set that SHUFFLES has these.
+ *   refusals        for each byte, no bit that its entry has, and most of those that it lacks
+ *   some_refusals   fewer of those, with less work
+ *   spared(v)       an integer with a bit for each byte that lacks one of its own, `bits(1)` apart
  *   shorter(name)   the set that takes text shorter than a vector
  *
  * `width` is a constant wherever these are inlined, so the choices on it cost nothing.
@@ -45,20 +47,16 @@ RS_INLINE void rs_prefetch_lines(const char *p, int step) {
 }
 
 /* Eight bits for each byte. A shuffle takes only some of a byte's bits for an index, so the entries
- * are also or-ed together by the low and by the high four bits, and by the low and the high six. */
+ * are or-ed together by the low and by the high four bits, and by the low and the high six. */
 typedef struct {
-    uint8_t entries[256], by_four[2][16], by_six[2][64];
+    uint8_t by_four[2][16], by_six[2][64];
 } rs_table;
 
-static inline void rs_fill_table(rs_table *table, const uint8_t *entries) {
-    memset(table, 0, sizeof *table);
-    for (int byte = 0; byte < 256; byte++) {
-        table->entries[byte] = entries[byte];
-        table->by_four[0][byte & 15] |= entries[byte];
-        table->by_four[1][byte >> 4] |= entries[byte];
-        table->by_six[0][byte & 63] |= entries[byte];
-        table->by_six[1][byte >> 2] |= entries[byte];
-    }
+static inline void rs_add_entry(rs_table *table, uint8_t byte, uint8_t bits) {
+    table->by_four[0][byte & 15] |= bits;
+    table->by_four[1][byte >> 4] |= bits;
+    table->by_six[0][byte & 63] |= bits;
+    table->by_six[1][byte >> 2] |= bits;
 }
 
 /* Portable: one lane. */
@@ -77,10 +75,6 @@ RS_INLINE portable_t portable_eq(portable_t a, portable_t b, int width) { (void)
 RS_INLINE portable_t portable_or(portable_t a, portable_t b) { return a | b; }
 RS_INLINE portable_t portable_and(portable_t a, portable_t b) { return a & b; }
 RS_INLINE uint64_t portable_mask(portable_t v) { return v; }
-typedef const uint8_t *portable_table;
-RS_INLINE portable_table portable_table_of(const rs_table *table) { return table->entries; }
-RS_INLINE portable_t portable_entries(portable_table table, portable_t v) { return table[v & 0xFF]; }
-RS_INLINE uint64_t portable_nonzero(portable_t v) { return v != 0; }
 
 #if defined(__GNUC__) && defined(__x86_64__)
 #define RS_X86 1
@@ -103,16 +97,6 @@ RS_INLINE sse2_t sse2_eq(sse2_t a, sse2_t b, int width) {
 RS_INLINE sse2_t sse2_or(sse2_t a, sse2_t b) { return _mm_or_si128(a, b); }
 RS_INLINE sse2_t sse2_and(sse2_t a, sse2_t b) { return _mm_and_si128(a, b); }
 RS_INLINE uint64_t sse2_mask(sse2_t v) { return (uint32_t)_mm_movemask_epi8(v); }
-/* SSE2 has no shuffle of bytes. */
-typedef const uint8_t *sse2_table;
-RS_INLINE sse2_table sse2_table_of(const rs_table *table) { return table->entries; }
-RS_INLINE sse2_t sse2_entries(sse2_table table, sse2_t v) {
-    uint8_t bytes[16];
-    memcpy(bytes, &v, 16);
-    for (int index = 0; index < 16; index++) bytes[index] = table[bytes[index]];
-    return sse2_load(bytes, 1);
-}
-RS_INLINE uint64_t sse2_nonzero(sse2_t v) { return sse2_mask(sse2_eq(v, _mm_setzero_si128(), 1)) ^ 0xFFFF; }
 
 /* Only these functions are compiled for AVX2, so the module loads on any x86-64. */
 #define avx2_TARGET __attribute__((target("avx2")))
@@ -133,15 +117,18 @@ RS_AVX2 avx2_t avx2_eq(avx2_t a, avx2_t b, int width) {
 RS_AVX2 avx2_t avx2_or(avx2_t a, avx2_t b) { return _mm256_or_si256(a, b); }
 RS_AVX2 avx2_t avx2_and(avx2_t a, avx2_t b) { return _mm256_and_si256(a, b); }
 RS_AVX2 uint64_t avx2_mask(avx2_t v) { return (uint32_t)_mm256_movemask_epi8(v); }
+#define avx2_SHUFFLES 1
 typedef struct { avx2_t low, high; } avx2_table;
 RS_AVX2 avx2_table avx2_table_of(const rs_table *table) {
-    return (avx2_table){_mm256_broadcastsi128_si256(sse2_load(table->by_four[0], 1)), _mm256_broadcastsi128_si256(sse2_load(table->by_four[1], 1))};
+    return (avx2_table){~_mm256_broadcastsi128_si256(sse2_load(table->by_four[0], 1)), ~_mm256_broadcastsi128_si256(sse2_load(table->by_four[1], 1))};
 }
-RS_AVX2 avx2_t avx2_entries(avx2_table table, avx2_t v) {
+/* For a byte beyond ASCII the shuffle gives zero, which refuses nothing. */
+RS_AVX2 avx2_t avx2_some_refusals(avx2_table table, avx2_t v) { return _mm256_shuffle_epi8(table.low, v); }
+RS_AVX2 avx2_t avx2_refusals(avx2_table table, avx2_t v) {
     avx2_t low = avx2_and(v, avx2_splat(15, 1)), high = avx2_and(_mm256_srli_epi16(v, 4), avx2_splat(15, 1));
-    return avx2_and(_mm256_shuffle_epi8(table.low, low), _mm256_shuffle_epi8(table.high, high));
+    return avx2_or(_mm256_shuffle_epi8(table.low, low), _mm256_shuffle_epi8(table.high, high));
 }
-RS_AVX2 uint64_t avx2_nonzero(avx2_t v) { return avx2_mask(avx2_eq(v, _mm256_setzero_si256(), 1)) ^ 0xFFFFFFFF; }
+RS_AVX2 uint64_t avx2_spared(avx2_t v) { return avx2_mask(avx2_eq(v, avx2_splat(-1, 1), 1)) ^ 0xFFFFFFFF; }
 
 #define avx512_TARGET __attribute__((target("avx512bw,avx512vbmi")))
 #define RS_AVX512 RS_INLINE avx512_TARGET
@@ -162,14 +149,16 @@ RS_AVX512 avx512_t avx512_and(avx512_t a, avx512_t b) { return _mm512_and_si512(
 RS_AVX512 avx512_m avx512_either(avx512_m a, avx512_m b) { return a | b; }
 RS_AVX512 avx512_m avx512_both(avx512_m a, avx512_m b) { return a & b; }
 RS_AVX512 uint64_t avx512_mask(avx512_m matched) { return matched; }
+#define avx512_SHUFFLES 1
 typedef struct { avx512_t low, high; } avx512_table;
 RS_AVX512 avx512_table avx512_table_of(const rs_table *table) {
-    return (avx512_table){avx512_load(table->by_six[0], 1), avx512_load(table->by_six[1], 1)};
+    return (avx512_table){~avx512_load(table->by_six[0], 1), ~avx512_load(table->by_six[1], 1)};
 }
-RS_AVX512 avx512_t avx512_entries(avx512_table table, avx512_t v) {
-    return avx512_and(_mm512_permutexvar_epi8(v, table.low), _mm512_permutexvar_epi8(_mm512_srli_epi16(v, 2), table.high));
+RS_AVX512 avx512_t avx512_some_refusals(avx512_table table, avx512_t v) { return _mm512_permutexvar_epi8(v, table.low); }
+RS_AVX512 avx512_t avx512_refusals(avx512_table table, avx512_t v) {
+    return avx512_or(avx512_some_refusals(table, v), _mm512_permutexvar_epi8(_mm512_srli_epi16(v, 2), table.high));
 }
-RS_AVX512 uint64_t avx512_nonzero(avx512_t v) { return _mm512_test_epi8_mask(v, v); }
+RS_AVX512 uint64_t avx512_spared(avx512_t v) { return ~avx512_eq(v, avx512_splat(-1, 1), 1); }
 
 #elif defined(__GNUC__) && defined(__aarch64__) && !defined(__AARCH64EB__)
 #define RS_NEON 1
@@ -199,14 +188,16 @@ RS_INLINE neon_t neon_and(neon_t a, neon_t b) { return vandq_u8(a, b); }
 RS_INLINE uint64_t neon_mask(neon_t v) {
     return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(vreinterpretq_u16_u8(v), 4)), 0);
 }
+#define neon_SHUFFLES 1
 typedef struct { neon_t low, high; } neon_table;
 RS_INLINE neon_table neon_table_of(const rs_table *table) {
-    return (neon_table){neon_load(table->by_four[0], 1), neon_load(table->by_four[1], 1)};
+    return (neon_table){vmvnq_u8(neon_load(table->by_four[0], 1)), vmvnq_u8(neon_load(table->by_four[1], 1))};
 }
-RS_INLINE neon_t neon_entries(neon_table table, neon_t v) {
-    return neon_and(vqtbl1q_u8(table.low, neon_and(v, neon_splat(15, 1))), vqtbl1q_u8(table.high, vshrq_n_u8(v, 4)));
+RS_INLINE neon_t neon_some_refusals(neon_table table, neon_t v) { return vqtbl1q_u8(table.low, neon_and(v, neon_splat(15, 1))); }
+RS_INLINE neon_t neon_refusals(neon_table table, neon_t v) {
+    return neon_or(neon_some_refusals(table, v), vqtbl1q_u8(table.high, vshrq_n_u8(v, 4)));
 }
-RS_INLINE uint64_t neon_nonzero(neon_t v) { return neon_mask(vtstq_u8(v, v)) & 0x1111111111111111; }
+RS_INLINE uint64_t neon_spared(neon_t v) { return ~neon_mask(neon_eq(v, neon_splat(-1, 1), 1)) & 0x1111111111111111; }
 #endif
 
 #endif

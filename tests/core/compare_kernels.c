@@ -23,18 +23,15 @@ static void fill(char *data, int width, int length) {
 
 static rs_triggers triggers;
 
-/* Each bucket takes a few of the marks at its first places, and anything after those. */
+/* Each trigger takes a few of the marks at its first places, and anything after those. */
 static void deal_triggers(void) {
-    static uint8_t tables[RS_PLACES][256];
-    memset(tables, 0, sizeof tables);
-    for (int bucket = 0; bucket < 8; bucket++) {
-        int length = 2 + rand() % (RS_PLACES - 1);
-        for (int place = 0; place < RS_PLACES; place++) {
-            for (int count = 0; count < (place < length ? 2 : 256); count++)
-                tables[place][place < length ? marks[rand() % (sizeof marks - 1)] | (rand() % 8 ? 0 : 0x80) : count] |= 1 << bucket;
-        }
+    memset(&triggers, 0, sizeof triggers);
+    for (int trigger = 0; trigger < 12; trigger++) {
+        int length = 1 + (trigger > 0) + rand() % RS_PLACES, bucket = trigger % 8;
+        for (int count = 0; count < 2 * length; count++)
+            rs_accept(&triggers, trigger, bucket, count / 2, marks[rand() % (sizeof marks - 1)] | (rand() % 8 ? 0 : 0x80));
+        rs_end_trigger(&triggers, trigger, bucket, length);
     }
-    rs_fill_triggers(&triggers, tables[0]);
 }
 
 static int agrees(const rs_kernel *kernel, const char *data, int width, int from, int to) {

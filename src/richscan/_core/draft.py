@@ -37,6 +37,8 @@ from richscan._policy.rejections import reject
 from richscan._policy.verdicts import EMBED, SOURCE, Fate, Form, is_irrevocable, judge
 
 Item = Attachment | Canvas
+# A lone item stands for its own keys, since most replies have no second to compare it with.
+Keys = set[object] | Item | None
 
 _VOICE, _CURRENT, _TARGET, _LISTED = (
     Kind.AUDIO_AS_VOICE, Kind.REPLY_TO_CURRENT, Kind.REPLY_TO, Kind.TAG
@@ -113,8 +115,8 @@ class Draft:
 
     def _start_message(self) -> None:
         # The keys of the items that count toward `max_items`, and of those placed on no ledger.
-        self.named: set[object] | None = None
-        self.placed: set[object] | None = None
+        self.named: Keys = None
+        self.placed: Keys = None
         self.named_count = 0
         self.doubted: list[Doubted] | None = None
         # What is on the turn's ledger, and a retraction would take off it.
@@ -191,7 +193,7 @@ class Draft:
         return _GOES
 
     def _judge(self, form: Form, written: str, alt: str, in_reasoning: bool) -> Any:
-        if self.checked is None:
+        if self.checked is None and self.policy.files is not None:
             self.checked = {}
         if in_reasoning:
             return judge(form, written, self.policy, self.checked, alt, True)
@@ -331,7 +333,7 @@ class Draft:
                 self.gate_hidden += len(segment.text)
             self.gate = _appended(self.gate, segment)
         verdict, text = SPOKEN, self.gate_text
-        if self.gate_hidden <= LOOK_AHEAD:
+        if self.gate_hidden <= LOOK_AHEAD and len(text) <= LONGEST_SILENCE:
             # The space may yet go, but the word before it is over.
             if word_ended and not final and 0 < len(text) < LONGEST_SILENCE:
                 text += " "
@@ -379,6 +381,7 @@ class Draft:
         """Put an item on the turn's ledger. False if the turn handed it out while it waited."""
         if self.ledger is None or self.placed is None:
             return True
+        self.placed = _as_set(self.placed)
         self.placed.difference_update(keys_of(item))
         if not self.ledger.enter(item):
             self.duplicates = _appended(self.duplicates, item)
@@ -410,25 +413,27 @@ class Draft:
         items: list[Any] | None = self.items
         if self.holds_back():
             items = [*(items or ()), *(self.waiting or ()), *(self.held or ()), *(self.gate or ())]
-        reasoning = None
+        text = reasoning = None
         for segment in segments:
-            if type(segment) is Hidden and segment.is_reasoning:
+            if type(segment) is str:
+                text = _appended(text, segment)
+            elif type(segment) is Hidden and segment.is_reasoning:
                 reasoning = _appended(reasoning, segment.text)
         return Reply(
-            "".join(_only(segments, str)),
+            "" if text is None else "".join(text),
             tuple(segments),
             _only(items, Attachment),
             _only(items, Canvas),
             self.marks.voice,
             self.marks.current,
             self.marks.target.get(_TARGET),
-            tuple(self.rejected or ()),
-            tuple(self.duplicates or ()),
+            _frozen(self.rejected),
+            _frozen(self.duplicates),
             self.silent,
             "" if reasoning is None else "\n".join(reasoning),
-            tuple(self.tags or ()),
+            _frozen(self.tags),
             self.silence_token,
-            tuple(self.markup or ()),
+            _frozen(self.markup),
         )
 
     def attach(self, sources: Iterable[str], refusal: Reason | None = None) -> list[Segment]:
@@ -473,16 +478,30 @@ def _appended(items: list[Any] | None, item: object) -> list[Any]:
 
 
 def _only(items: list[Any] | None, kind: type) -> tuple[Any, ...]:
-    return tuple([item for item in items if type(item) is kind]) if items else ()
+    found = None
+    if items is not None:
+        for item in items:
+            if type(item) is kind:
+                found = _appended(found, item)
+    return _frozen(found)
 
 
-def _has(keys: set[object] | None, item: Item) -> bool:
-    return keys is not None and not keys.isdisjoint(keys_of(item))
+def _frozen(items: list[Any] | None) -> tuple[Any, ...]:
+    return () if items is None else tuple(items)
 
 
-def _with(keys: set[object] | None, item: Item) -> set[object]:
+def _as_set(keys: Any) -> set[object]:
+    return keys if type(keys) is set else set(keys_of(keys))
+
+
+def _has(keys: Keys, item: Item) -> bool:
+    return keys is not None and not _as_set(keys).isdisjoint(keys_of(item))
+
+
+def _with(keys: Keys, item: Item) -> Keys:
     if keys is None:
-        return set(keys_of(item))
+        return item
+    keys = _as_set(keys)
     keys.update(keys_of(item))
     return keys
 

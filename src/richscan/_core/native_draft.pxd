@@ -4,6 +4,7 @@ cimport cython
 
 cdef object _VOICE, _CURRENT, _TARGET, _LISTED, _GOES, _STAYS
 cdef object Attachment, Canvas, Hidden, Reason, Reply, keys_of, EMBED
+cdef Py_ssize_t LONGEST_SILENCE, LOOK_AHEAD, SPOKEN
 
 
 @cython.final
@@ -29,7 +30,7 @@ cdef class Draft:
     cdef dict checked
     cdef list items, rejected, duplicates, tags, markup, doubted, revocable
     cdef list retracted, gate, held, waiting
-    cdef set named, placed
+    cdef object named, placed
     cdef str gate_text
     cdef Py_ssize_t named_count, tags_before_closer, gate_hidden, hold
     cdef bint answered, made_call, reasoned_apart
@@ -58,7 +59,7 @@ cdef class Draft:
     cdef note_cut(self)
     cdef conclude(self)
 
-    @cython.locals(verdict=int, passed=list)
+    @cython.locals(verdict=int, passed=list, text=str)
     cdef list _through_gate(self, list segments, bint final, bint word_ended)
     cdef list _through_hold(self, list segments, bint final)
 
@@ -75,8 +76,13 @@ cdef class Draft:
 cdef drop_last_break(list segments)
 cdef list _joined(list segments)
 cdef list _appended(list items, item)
+
+
+@cython.locals(found=list)
 cdef tuple _only(list items, kind)
-cdef bint _has(set keys, item) except -1
-cdef set _with(set keys, item)
+cdef tuple _frozen(list items)
+cdef set _as_set(keys)
+cdef bint _has(keys, item) except -1
+cdef _with(keys, item)
 cdef bint _may_be_voice(segment) except -1
 cdef _as_voice(item)

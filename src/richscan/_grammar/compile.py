@@ -13,7 +13,7 @@ from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
 from richscan._grammar.patterns import Pattern, head_of, literally, pattern_of
 from richscan._grammar.rows import Counts, Role, Row
 from richscan._grammar.tags import Tag
-from richscan._grammar.triggers import Trigger, shortened
+from richscan._grammar.triggers import Trigger, triggers_of
 
 # A scanner keeps sets of rules in four words.
 MOST_RULES = 256
@@ -69,11 +69,12 @@ class Delimiter(NamedTuple):
     rule: int
     where: int
     # This has to precede the pattern, and is part of the delimiter.
-    behind: str = ""
+    behind: str
+    head: tuple[str, ...]
 
-    @property
-    def head(self) -> tuple[str, ...]:
-        return head_of(self.pattern)
+
+def _delimiter(pattern: Pattern, act: Act, rule: int, where: int, behind: str = "") -> Delimiter:
+    return Delimiter(pattern, act, rule, int(where), behind, head_of(pattern))
 
 
 class Markup(NamedTuple):
@@ -98,18 +99,16 @@ class Syntax:
     lone_closers: bool
     starts_in_reasoning: bool
 
-    def triggers(self, in_content: bool) -> set[Trigger]:
-        where = Where.IN_CONTENT if in_content else ~Where.IN_CONTENT
-        heads: list[Sequence[str]] = [
-            d.head for d in self.markup.delimiters if d.where & where.value
-        ]
+    def triggers(self, in_content: bool) -> list[Trigger]:
+        where = (Where.IN_CONTENT if in_content else ~Where.IN_CONTENT).value
+        heads: list[Sequence[str]] = [d.head for d in self.markup.delimiters if d.where & where]
         heads += [["[", "["], *[["<", ascii_letters + "/"]] * bool(self.markup.elements)]
         if not in_content:
             heads += [_in_any_case(KEYWORD[:-1]), *map(list, self.tokens)]
             heads += [_in_any_case(EMBED)] * self.embeds
             heads += [list(IMAGE)] * (self.remote_images or self.local_images)
             heads += [["["], list(IMAGE)] * self.loose_media
-        return set(map(shortened, heads))
+        return triggers_of(heads)
 
 
 @lru_cache(maxsize=64)
@@ -137,7 +136,11 @@ def syntax_of(dialect: Dialect, images: bool, tool: bool, local: bool, guards: b
 def markup_of(dialect: Dialect, guards: bool = False) -> Markup:
     named = list(_rows_of(dialect))
     # The rule that each closer belongs to. One that only ends others gets a rule of its own.
-    owners = {end: n for n, (_, row, _) in reversed(list(enumerate(named))) for end in row.closers}
+    owners = {
+        end: n
+        for n, (_, row, _) in reversed(list(enumerate(named)))
+        for end in (row.openers if row.role is Role.MARK else row.closers)
+    }
     owners |= {f"</{row.element}>": n for n, (_, row, _) in enumerate(named) if row.element}
     for name, row, _ in list(named):
         for end in row.ends:
@@ -156,7 +159,7 @@ def markup_of(dialect: Dialect, guards: bool = False) -> Markup:
             elements.append(Element(*row.element.lower().partition(":")[::2], index))
         delimiters += _delimiters_of(row, index, literal)
     if guards:
-        delimiters += [Delimiter(pattern, Act.IS_DISARMED, 0, Where.IN_TEXT) for pattern in _IMG]
+        delimiters += [_delimiter(pattern, Act.IS_DISARMED, 0, Where.IN_TEXT) for pattern in _IMG]
     delimiters.sort(key=lambda delimiter: -len(delimiter.head))
     return Markup(tuple(rules), tuple(elements), tuple(delimiters))
 
@@ -198,18 +201,20 @@ def _delimiters_of(row: Row, rule: int, literal: bool) -> Iterator[Delimiter]:
     spell = literally if literal else pattern_of
     act = Act.GOES if row.role is Role.MARK else Act.OPENS
     for template in row.openers:
-        yield Delimiter(spell(template), act, rule, _where(template, row.counts))
+        yield _delimiter(spell(template), act, rule, _where(template, row.counts))
     for template in row.closers:
         if row.role is Role.REASONING and template.isalpha() and not literal:
             # Words end in its first letters, and a stream must not wait at each of those.
             early, late = template[:_LEAVES_EARLY], template[_LEAVES_EARLY:]
-            yield Delimiter(spell(late + "‸{gap}{visible}"), Act.CLOSES, rule, Where.IN_TEXT, early)
-            yield Delimiter(spell(template), Act.CLOSES, rule, Where.IN_CONTENT)
+            yield _delimiter(
+                spell(late + "‸{gap}{visible}"), Act.CLOSES, rule, Where.IN_TEXT, early
+            )
+            yield _delimiter(spell(template), Act.CLOSES, rule, Where.IN_CONTENT)
         else:
-            yield Delimiter(spell(template), Act.CLOSES, rule, _EVERYWHERE)
+            yield _delimiter(spell(template), Act.CLOSES, rule, _EVERYWHERE)
     if row.element and row.counts is Counts.GUARDED:
         for start in ("<", "</"):
-            yield Delimiter(literally(start + row.element), Act.IS_CUT_OFF, rule, Where.IN_TEXT)
+            yield _delimiter(literally(start + row.element), Act.IS_CUT_OFF, rule, Where.IN_TEXT)
 
 
 def _where(template: str, counts: Counts) -> int:
@@ -224,5 +229,5 @@ def _in_any_case(word: str) -> list[str]:
     return ["".join(sorted({letter.lower(), letter.upper()})) for letter in word]
 
 
-_EVERYWHERE = Where.IN_TEXT | Where.IN_CONTENT
+_EVERYWHERE = (Where.IN_TEXT | Where.IN_CONTENT).value
 _IMG = [pattern_of(f"<‸{name}") for name in ("img", "IMG", "Img")]

@@ -40,6 +40,7 @@ _DSML_BLOCKS = ("function_calls", "tool_calls", "tool_call", "tool_use_error", "
 _BARS = "{bar}{bar}"
 _K3 = "<|open|>%s{attributes}<|sep|>", "<|close|>%s<|sep|>"
 _NAMESPACE = "«{word}:»"
+_PARAMETER_END = f"</{_NAMESPACE}parameter>"
 _FENCE, _FENCE_END = "{gap}```", ("\n{blanks}```",)
 _CONTEXT = "⟦openclaw:ctx⟧"
 _LABELS = {
@@ -153,7 +154,7 @@ FAMILIES: dict[str, list[Row]] = {
     "internlm": [pair(CALL, "<|action_start|>«{blanks}<|plugin|>»", "<|action_end|>")],
     "invoke": [
         pair(CALL, f'<{_NAMESPACE}invoke name="¦{{attributes}}>', f"</{_NAMESPACE}invoke>"),
-        pair(CALL, f'<{_NAMESPACE}parameter name="¦{{attributes}}>', f"</{_NAMESPACE}parameter>"),
+        pair(CALL, f'<{_NAMESPACE}parameter name="¦{{attributes}}>', _PARAMETER_END),
     ],
     "kimi": [
         pair(REASONING, "◁th¦ink▷", "◁/th¦ink▷", counts=GUARDED),
@@ -210,7 +211,7 @@ FAMILIES: dict[str, list[Row]] = {
     ],
     "qwen": [
         pair(CALL, "<function={name}>", "</function>", ends=("</tool_call>",), counts=GUARDED),
-        pair(CALL, "<parameter={name}>", ends=("</parameter>",), counts=GUARDED),
+        pair(CALL, "<parameter={name}>", ends=(_PARAMETER_END,), counts=GUARDED),
     ],
     "seed": elements(REASONING, "cot_budget_reflect"),
     "step": [*_sections(CALL, "<｜tool_%s_%s｜>", "calls", "call"), marks("<｜tool_sep｜>")],
@@ -243,3 +244,5 @@ LOOKALIKE = (
     r"|\[/[A-Z_]{3,64}+\]|[\ue200-\ue203]"
     r"|</(?=[\w:|-]{0,64}?(?:think|thought|reason|scratchpad|tool_|function_call))[\w:|-]{1,64}+>"
 )
+# Each of those holds one of these, which are quicker to find.
+LOOKALIKE_PARTS = ("<|", "<｜", "|>", "｜>", "<<<", "</", "[/", *"◁\ue200\ue201\ue202\ue203")

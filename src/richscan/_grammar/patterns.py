@@ -12,7 +12,6 @@ A template is its own characters, but for these:
 
 import re
 from enum import Enum
-from functools import lru_cache
 from string import ascii_letters, digits
 from typing import NamedTuple
 
@@ -50,7 +49,7 @@ RUNS = {
     "bar": Run("｜|‖", "｜", most=1),
     "brace": Run("{", "{", most=1),
     "blank": Run(BLANKS, " ", most=1),
-    "blanks": Run(BLANKS, "", least=0),
+    "blanks": Run(BLANKS, " ", least=0),
     "gap": Run(BLANKS + "\r\n", "\n", least=0, most=8),
     "visible": Run(BLANKS + "\r\n", "x", most=1, negated=True),
     "word": Run(_WORD, "note", most=64),
@@ -94,7 +93,6 @@ def _with_sure_point(parts: Pattern) -> Pattern:
     return tuple(filter(None, (head[:_SURE_AFTER], Point.SURE, head[_SURE_AFTER:], *parts[1:])))
 
 
-@lru_cache(maxsize=1024)
 def head_of(pattern: Pattern) -> tuple[str, ...]:
     """The characters that may stand at each place of its start, as far as those are fixed."""
     head: list[str] = []

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from richscan._grammar.compile import Act, Markup
-from richscan._grammar.patterns import Part, Pattern, Point, Run, regex_of
+from richscan._grammar.patterns import Part, Pattern, Point, Run, head_of, regex_of
 
 NOTHING = "(?!)"
 
@@ -34,8 +34,10 @@ def delimiter_rest(markup: Markup) -> str:
     return _any(regex_of((head[1:], *rest)) for head, rest in marked)
 
 
-def whole_delimiter(markup: Markup) -> str:
-    return _any([*map(regex_of, _patterns(markup)), f"<{element_start(markup)}"])
+def whole_delimiter(markup: Markup, start: str) -> str:
+    """Those that may begin with `start`, since all of them take long to compile."""
+    fitting = [p for p in _patterns(markup) if all(map(str.__contains__, head_of(p), start))]
+    return _any([*map(regex_of, fitting), f"<{element_start(markup)}"])
 
 
 def _patterns(markup: Markup) -> list[Pattern]:

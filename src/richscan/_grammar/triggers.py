@@ -1,60 +1,50 @@
-"""Where a scanner stops to look: the starts of all markers, as tables for one vector search.
+"""Where a scanner stops to look: the starts of all markers, for one vector search.
 
 A trigger gives the characters that may stand at each of its places. The triggers are dealt into
-eight buckets, one bit each. For each place a table says, by a unit's low byte, which buckets
-accept it, so a search costs the same however many markers there are.
+eight buckets, and vectors test a text's units against all of those at once, by their low bytes. So
+a search costs the same however many markers there are.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-DEPTH = 12
 Trigger = tuple[str, ...]
 
-_BUCKETS, _FOR_WORDS = 8, 4
+_DEPTH = 12
+_ANGLES, _SHORT, _MARKS, _CAPITALS, _FIRST_FOR_WORDS, _BUCKETS = 0, 1, 2, 3, 4, 8
 
 
-def shortened(head: Sequence[str]) -> Trigger:
-    """A word needs all its letters to be rare. Punctuation is rare sooner, and triggers merge."""
-    if head[0][0].isalnum():
-        return tuple(head[:DEPTH])
-    return tuple(head[: 2 if head[0] == "<" and " " not in head[1:2] else 4])
+def triggers_of(heads: Iterable[Sequence[str]]) -> list[Trigger]:
+    """Any letter may follow an element's `<`, so all that starts with one is a single trigger."""
+    triggers = {tuple(head[:_DEPTH]) for head in heads}
+    angles = {trigger for trigger in triggers if trigger[0] == "<"}
+    seconds = {character for trigger in angles for character in "".join(trigger[1:2])}
+    return sorted(triggers - angles) + [("<", "".join(sorted(seconds)))] * bool(angles)
 
 
-def tables_of(triggers: Iterable[Trigger], utf8: bool) -> bytes:
-    """`DEPTH` tables of 256 bytes, for UTF-8 or for the units of a `str`."""
-    tables, open_ended = bytearray(DEPTH * 256), [0] * DEPTH
-    for trigger, bit in _dealt(sorted(triggers)):
-        places = _bytes_of(trigger, utf8)
-        for depth, accepted in enumerate(places):
-            for byte in accepted:
-                tables[depth * 256 + byte] |= bit
-        for depth in range(len(places), DEPTH):
-            open_ended[depth] |= bit
-    anything = b"".join(bytes([bits]) * 256 for bits in open_ended)
-    return (int.from_bytes(tables) | int.from_bytes(anything)).to_bytes(len(tables))
-
-
-def _dealt(triggers: list[Trigger]) -> Iterable[tuple[Trigger, int]]:
-    """Those in one bucket should look alike, since it accepts any mix of them."""
-    words = [t for t in triggers if t[0][0].isalpha() and "".join(t[:2]).isascii()]
-    words = [trigger for trigger in words if not "".join(trigger[:2]).isupper()]
+def dealt(triggers: list[Trigger]) -> Iterator[tuple[Trigger, int]]:
+    """Each with its bucket. Those in one should look alike, since it accepts any mix of them."""
+    words = [t for t in triggers if t[0].isalpha() and not "".join(t[:2]).isupper()]
     for trigger in triggers:
         if trigger in words:
-            bucket = _BUCKETS - _FOR_WORDS + words.index(trigger) * _FOR_WORDS // len(words)
-        elif len(trigger) <= 2:
-            bucket = 0 if trigger[0] == "<" else 1
+            share = words.index(trigger) * (_BUCKETS - _FIRST_FOR_WORDS) // len(words)
+            yield trigger, _FIRST_FOR_WORDS + share
+        elif trigger[0].isalpha():
+            yield trigger, _CAPITALS
+        elif trigger[0] == "<":
+            yield trigger, _ANGLES
         else:
-            bucket = 3 if trigger[0][0].isalpha() else 2
-        yield trigger, 1 << bucket
+            yield trigger, _SHORT if len(trigger) <= 2 else _MARKS
 
 
-def _bytes_of(trigger: Trigger, utf8: bool) -> list[Iterable[int]]:
-    if not utf8:
-        return [[ord(character) & 0xFF for character in choices] for choices in trigger]
-    places: list[Iterable[int]] = []
+def places_of(trigger: Trigger, utf8: bool) -> Iterator[bytes]:
+    """The low bytes that each of its units may have, in UTF-8 or in a `str`."""
     for choices in trigger:
-        encoded = [character.encode() for character in choices]
-        places += zip(*encoded, strict=False)
-        if len(set(map(len, encoded))) > 1:
-            break
-    return places[:DEPTH]
+        if choices.isascii():
+            yield choices.encode()
+        elif not utf8:
+            yield bytes(ord(character) & 0xFF for character in choices)
+        else:
+            encoded = [character.encode() for character in choices]
+            yield from map(bytes, zip(*encoded, strict=False))
+            if len(set(map(len, encoded))) > 1:
+                return

@@ -30,8 +30,8 @@ _LONGEST_PROBED_LINE = 1024
 
 _BLANKS = r"[^\S\n]*+"
 _INDENT = r"(?:[^\S\n]|\ufeff)*+"
-# One that starts with a letter is looked for only where a word starts.
-_STARTS_A_DELIMITER = r"(?:(?<![A-Za-z])(?=.)|(?=[^A-Za-z]))"
+# One that starts with a letter is looked for only where a word starts. Many texts end in `]`.
+_STARTS_A_DELIMITER = r"(?:(?<![A-Za-z])(?=.)|(?=[^A-Za-z]))(?!\]\Z)"
 _MARGIN = r"(?:[^\S\n]|[\ufeff>*+\-0-9.)])*+"
 _BEFORE_FENCE = re.compile(rf"^{_MARGIN}(?=```|~~~)", re.MULTILINE)
 # A block that is fenced at the left edge is a block wherever the text is put, but for in a fence.

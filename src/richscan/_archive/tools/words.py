@@ -4,13 +4,11 @@ from dataclasses import replace
 
 from richscan._archive.engine.job import Job
 from richscan._grammar.dialect import tags_of
+from richscan._grammar.families import LOOKALIKE_PARTS
 from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
 
-# What lint suspects holds a tag's name or one of these. The second line finds lookalikes of markup.
-_SUSPICIOUS = (
-    *("[[", "[view", EMBED, IMAGE, KEYWORD[:-1]),
-    *("<|", "<｜", "|>", "｜>", "<<<", "</", "[/", *"◁\ue200\ue201\ue202\ue203"),
-)
+# What lint suspects holds a tag's name or one of these.
+_SUSPICIOUS = ("[[", "[view", EMBED, IMAGE, KEYWORD[:-1], *LOOKALIKE_PARTS)
 
 
 def only_marked(job: Job, *more: str) -> Job:

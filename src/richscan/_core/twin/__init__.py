@@ -1,7 +1,6 @@
 """The scanner in pure Python: the grammar's reference, and the fallback without a compiler.
 
-It mirrors `ext/` file for file and gives the same results. It works on UTF-8 alone, so a `str`
-is encoded first.
+It gives the same results as `ext/`. It works on UTF-8 alone, so a `str` is encoded first.
 """
 
 from richscan._core.draft import Marks

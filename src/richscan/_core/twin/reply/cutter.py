@@ -8,6 +8,7 @@ from string import ascii_letters
 
 from richscan._core.twin.scan.text import BLANK_CHARACTERS, LIMIT, WIDE_PUNCTUATION
 
+WORD = ascii_letters + "_"
 _NO_SPACE_BEFORE = ".,;:!?" + WIDE_PUNCTUATION
 _WHITESPACE = re.compile(rf"(?>(?:[{BLANK_CHARACTERS}\n]++|\r\n)*)")
 # For reversed text, in which a CRLF is a LF and then a CR.
@@ -19,7 +20,7 @@ class Cutter:
     __slots__ = (
         "pieces", "held", "line_start", "text_end", "fresh", "bom", "first_line",
         "seen_text", "line_has_text", "cutting", "after_empty_line", "swallowing", "lost_line",
-        "on_closers_line", "tight", "after_a_letter",
+        "on_closers_line", "tight", "in_a_word",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -31,7 +32,7 @@ class Cutter:
         self.bom = self.seen_text = self.line_has_text = self.after_empty_line = False
         # Since the last text: a cut on this line; empty lines are going; a line was left empty.
         self.cutting = self.swallowing = self.lost_line = False
-        self.on_closers_line = self.tight = self.after_a_letter = False
+        self.on_closers_line = self.tight = self.in_a_word = False
 
     @property
     def has_ended_its_word(self) -> bool:
@@ -54,7 +55,7 @@ class Cutter:
         tail = text[len(text.rstrip(BLANK_CHARACTERS + "\r\n")) :]
         end = len(text) - _length(_REVERSED_WHITESPACE, tail[::-1])
         self._release(len(self.held))
-        joins = self.tight and not (self.after_a_letter and text[start] in ascii_letters)
+        joins = self.tight and not (self.in_a_word and text[start] in WORD)
         if self.cutting and self.line_has_text and not (joins or text[start] in _NO_SPACE_BEFORE):
             self.pieces.append(" ")
         self.pieces.append(text[start:end])
@@ -62,10 +63,10 @@ class Cutter:
         self.cutting = self.swallowing = self.lost_line = False
         self._add_whitespace(text[end:])
 
-    def cut(self, tight: bool = False, after_a_letter: bool = False) -> None:
+    def cut(self, tight: bool = False, in_a_word: bool = False) -> None:
         """A `tight` one that touches the text on both sides leaves no space, but within a word."""
         if not self.cutting:
-            self.tight, self.after_a_letter = not self.held, after_a_letter
+            self.tight, self.in_a_word = not self.held, in_a_word
         self.tight &= tight
         if self.line_has_text or self.first_line:
             del self.held[self.line_start :]

@@ -1,7 +1,7 @@
 """Joins the scanner, the draft and the cutter: each hit is judged, and then cut or left."""
 
 from richscan._core.draft import Draft
-from richscan._core.twin.reply.cutter import Cutter
+from richscan._core.twin.reply.cutter import WORD, Cutter
 from richscan._core.twin.reply.directives import Offsets
 from richscan._core.twin.scan.hits import DOUBTED, VEILED, Found, Hit
 from richscan._core.twin.scan.inline import link_text_end
@@ -86,10 +86,10 @@ class Editor:
 
     def _cut(self, text: Text, hit: Hit) -> None:
         self.keep(text, hit.cut_start)
-        before = bytes(text.data[max(hit.cut_start - 1, 0) : hit.cut_start])
+        before = chr(text.data[hit.cut_start - 1]) if hit.cut_start else "<"
         tight = hit.kind is Found.MARKUP and self.draft.grammar.rules[hit.tag].tight
         # After these, what follows could complete a marker.
-        self.cutter.cut(tight and (self.cutter.cutting or before not in b"![<|"), before.isalpha())
+        self.cutter.cut(tight and (self.cutter.cutting or before not in "![]<|"), before in WORD)
         self.cutter.on_closers_line |= hit.kind is Found.LONE_CLOSER
         self.done = hit.cut_end
 

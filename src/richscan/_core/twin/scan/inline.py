@@ -134,6 +134,10 @@ def match_whole_link(cursor: Cursor, start: int) -> Hit | None:
     return link
 
 
+def _holds_markup(cursor: Cursor, grammar: Grammar, start: int) -> bool:
+    return bool(match_delimiter(cursor, grammar, start, IN_TEXT) or match_embed(cursor, start))
+
+
 def match_image(cursor: Cursor, grammar: Grammar, start: int) -> Hit | None:
     """An image that is not a link's text and holds no other directive or markup."""
     data, end = cursor.data, cursor.end
@@ -145,13 +149,13 @@ def match_image(cursor: Cursor, grammar: Grammar, start: int) -> Hit | None:
     elif not grammar.syntax.local_images or _NO_FILE.match(data, link.value_start, link.value_end):
         return None
     if _opens_link(data, start):
-        if _LINK_TAIL.match(data, link.end, end):
+        tail = _LINK_TAIL.match(data, link.end, end)
+        if tail and not _holds_markup(cursor, grammar, tail.end() - 1):
             return None
         cursor.starved |= _LINK_TAIL_SO_FAR.match(data, link.end, end) is not None
     inside = Cursor(data, link.end)
     for found in grammar.in_text.finditer(data, start + 1, link.end):
-        at = found.start()
-        if match_delimiter(inside, grammar, at, IN_TEXT) or match_embed(inside, at):
+        if _holds_markup(inside, grammar, found.start()):
             return None
     link.start = link.cut_start = start
     return link

@@ -20,6 +20,7 @@ from richscan._core.twin.scan.standing import AFTER_SENTENCE, AT_LINE_START, Sta
 from richscan._core.twin.scan.tags import match_tag
 from richscan._core.twin.scan.text import BOM, Cursor, Data, Text, count_characters, find
 from richscan._grammar.compile import Where
+from richscan._grammar.rows import Role
 
 _LETTER = re.compile(rb"[A-Za-z]")
 
@@ -120,13 +121,17 @@ class Scanner(ScannerState):
         probe, where = Cursor(cursor.data, cursor.end), self._where(text, start)
         hit = match_delimiter(probe, self.grammar, start, where)
         is_last = probe.starved and text.final and cursor.end == text.end
-        if is_last and not (hit and hit.end == text.end):
+        if is_last and not (hit and (hit.end == text.end or self._opens_context(hit))):
             patterns = self.grammar.patterns(text.data[start], where, cut_off=True)
             if patterns and (rule := patterns.cut_off_rule(probe, start)) is not None:
                 return Hit(Found.FRAGMENT, start, text.end, tag=rule)
         # A text that was cut off in a word such as `Chat` has not been cut off in a delimiter.
         cursor.starved |= probe.starved and not (is_last and _LETTER.match(text.data, start))
         return hit
+
+    def _opens_context(self, hit: Hit) -> bool:
+        """That hides the rest as a fragment would, and goes on in a turn's next block."""
+        return hit.kind is Found.OPENER and self.grammar.rules[hit.tag].role is Role.HIDDEN
 
     def _take_inline(self, text: Text, start: int) -> Outcome:
         end, may_grow = text.window(start)
