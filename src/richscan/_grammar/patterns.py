@@ -12,6 +12,7 @@ A template is its own characters, but for these:
 
 import re
 from enum import Enum
+from functools import cache
 from string import ascii_letters, digits
 from typing import NamedTuple
 
@@ -66,6 +67,7 @@ RUNS = {
 _SPECIAL = re.compile(r"(\{[a-z ]+\}|«[^»]*»|[‸⟨⟩¦])")
 
 
+@cache
 def pattern_of(template: str) -> Pattern:
     parts = _parts(template)
     return parts if Point.SURE in parts else _with_sure_point(parts)
