@@ -66,13 +66,13 @@ static V(TARGET) int64_t V(find)(rs_pattern pattern, const char *data, int width
 }
 
 #if V(SHUFFLES)
-/* A bit for the low byte of each unit at which a trigger's first places may be. In wide text any
- * low byte is common, so the second place gets a close look too. */
+/* A bit for the low byte of each unit at which a trigger's first places may be. Two get a close
+ * look, since dashes and lines start with the same byte as some delimiters do. */
 RS_INLINE V(TARGET) uint64_t V(candidates)(const V(table) *tables, const char *p, int width) {
     V(t) refused = V(or)(V(refusals)(tables[0], V(load)(p, width)), V(splat)(~0xFF, width));
     for (int place = 1; place < RS_VECTOR_PLACES; place++) {
         V(t) units = V(load)(p + place * width, width);
-        refused = V(or)(refused, place == 1 && width > 1 ? V(refusals)(tables[1], units) : V(some_refusals)(tables[place], units));
+        refused = V(or)(refused, place == 1 ? V(refusals)(tables[1], units) : V(some_refusals)(tables[place], units));
     }
     return V(spared)(refused);
 }

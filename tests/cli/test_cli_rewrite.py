@@ -155,6 +155,8 @@ def test_a_source_changes_in_every_form(option, old, new, cli, tmp_path):
         "https://e.com/#.png?a[]=(1)&amp;access_token=SECRET",
         "https://e.com/#.png?name=UTF-8''报告&apiKey=SECRET",
         "https://e.com/#.png?to=https%3A%2F%2Fx.com%2F%3Fsig%3DSECRET",
+        "https://e.com/#.png?sig2=SECRET",
+        "https://e.com/#.png?tokenId=SECRET",
         "https://e.com/#.png?fonts=a|b,c|d&token[]=SECRET",
         'https://e.com/#.png?as=attachment;filename="a.png"&sig=SECRET',
         "https://ann:SECRET@e.com/#.png",

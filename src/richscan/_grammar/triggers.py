@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 Trigger = tuple[str, ...]
 
 _DEPTH = 12
-_ANGLES, _SHORT, _MARKS, _CAPITALS, _FIRST_FOR_WORDS, _BUCKETS = 0, 1, 2, 3, 4, 8
+_ANGLES, _SHORT, _MARKS, _RARE, _FIRST_FOR_WORDS, _BUCKETS = 0, 1, 2, 3, 4, 8
 
 
 def triggers_of(heads: Iterable[Sequence[str]]) -> list[Trigger]:
@@ -28,8 +28,8 @@ def dealt(triggers: list[Trigger]) -> Iterator[tuple[Trigger, int]]:
         if trigger in words:
             share = words.index(trigger) * (_BUCKETS - _FIRST_FOR_WORDS) // len(words)
             yield trigger, _FIRST_FOR_WORDS + share
-        elif trigger[0].isalpha():
-            yield trigger, _CAPITALS
+        elif trigger[0].isalpha() or (len(trigger) > 2 and not trigger[0].isascii()):
+            yield trigger, _RARE
         elif trigger[0] == "<":
             yield trigger, _ANGLES
         else:

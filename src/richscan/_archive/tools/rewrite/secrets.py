@@ -24,7 +24,7 @@ _PASSWORD = re.compile(r"://(?:[^/?#:@]*+:|[^/?#@]{20})")
 _TOKEN = re.compile(
     r"(?i)(?:(?<![a-z])(?:sig|sign|hm|oh|hdnts|code|pass|otp|sid|sas)|signature|token_*|secret|key"
     r"|passw(?:or)?d|passcode|pwd|auth|authorization|credentials?|jwt|hmac|ticket|session_?id)"
-    r"(?:\[\d*\])?\\?=."
+    r"(?:\[\d*\]|_?\d\d?|_?id)?\\?=."
     # Whatever its name: a JSON Web Token, or a long run of letters and digits.
     r"|=(?-i:eyJ)|=(?=[a-z_]*+\d)\w{32}",
     re.ASCII,
