@@ -74,12 +74,11 @@ cdef bint ends_element(const Scanner *scanner, Cursor *cursor, const Hit *hit) n
             ) and not is_escaped(cursor.text, hit.start)
     if is_tag(hit) or not (has_rule(&rule.ended_by, hit.tag) and is_a_closer(cursor, hit)):
         return False
-    if hit.kind == MARKUP:
+    if hit.kind == MARKUP and rule.role != REASONING:
         return True
-    cdef bint in_doubt = scanner.reopened
-    if rule.role == REASONING:
-        in_doubt = (in_doubt and sentence_goes_on(cursor, hit.end)) \
-            or is_in_a_sentence(cursor, hit, False)
+    cdef bint in_doubt = (
+        scanner.reopened and (rule.role != REASONING or sentence_goes_on(cursor, hit.end))
+    ) or is_in_a_sentence(cursor, hit, False)
     return not in_doubt or find_closer(cursor, rules, &rule.ended_by, &position, False) == NO_CLOSER
 
 

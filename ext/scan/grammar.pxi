@@ -73,6 +73,7 @@ cdef struct Rules:
     int element_count
     int token_count
     RuleSet wrappers
+    RuleSet reasoning
     bint embeds
     bint remote_images
     bint local_images
@@ -231,6 +232,7 @@ cdef class Grammar:
                 rule_set(rule.closers), rule_set(rule.ended_by),
             )
             put_rule(&self.rules.wrappers, index, rule.role == WRAPPER)
+            put_rule(&self.rules.reasoning, index, rule.role == REASONING)
 
     cdef read_elements(self, tuple elements):
         cdef ElementName *element = <ElementName *>allocate(len(elements), sizeof(ElementName))

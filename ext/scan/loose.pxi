@@ -109,16 +109,16 @@ cdef bint match_linked_source(Cursor *cursor, int64_t start, Hit *hit) noexcept 
     return hit.value_start != NOWHERE and has_rooted_value(cursor.text, hit)
 
 
-cdef bint settle_brackets(Cursor *line, int64_t floor, Hit *hit) noexcept nogil:
+cdef bint settle_brackets(Cursor *line, int64_t opener, bint leading, Hit *hit) noexcept nogil:
     """A bracket goes with its partner or not at all. True if a pair went that ended the line."""
     cdef int64_t marks = hit[hit.line_hits - 1].end, closer = marks
     while closer < marks + MOST_MARKS and peek(line, closer) in (c'*', c'_', c'`'):
         closer += 1
     if peek(line, closer) not in (c')', c']'):
         return False
-    cdef int64_t opener = bracket_before(line.text, floor, hit.cut_start)
     if opener < hit.cut_start:
-        hit.cut_start, hit.cut_end = opener, max(hit.cut_end, closer + 1)
+        # After words, the punctuation that follows is their sentence's.
+        hit.cut_start, hit.cut_end = opener, max(hit.cut_end * leading, closer + 1)
         return skip_blanks(line, hit.cut_end) == line.end
     if skip_blanks_back(line.text, 0, hit.cut_start) < hit.cut_start:
         hit.cut_end = closer

@@ -37,19 +37,33 @@ cdef bint opener_counts(
         return False
     if flags & (AT_LINE_START | AFTER_SENTENCE):
         return not sentence_goes_on(cursor, opener.end) or is_closed(cursor, rules, opener)
-    if opener.kind == EMPTY_ELEMENT:
+    if opener.kind == EMPTY_ELEMENT or is_a_type_argument(cursor, opener.start):
         return False
     cdef int64_t rest = skip_blanks(cursor, opener.end), line = skip_line_ending(cursor, rest)
     cdef uint32_t after = character_at(cursor, line)
     if after == END:
         return counts == AS_A_TOKEN and not follows_a_word(cursor, opener)
+    cdef bint is_announced = flags & AFTER_COLON \
+        and rules.markup[opener.tag].role not in (REASONING, WRAPPER)
     if line > rest:
-        return not is_any_lower_case(after) \
-            and not (after in (c'-', c'*', c'|') and follows_a_word(cursor, opener))
-    if rest > opener.end or ends_a_phrase(after):
+        if is_any_lower_case(after):
+            return is_announced and is_closed(cursor, rules, opener)
+        if after in (c'\r', c'\n') and follows_a_word(cursor, opener):
+            return is_closed(cursor, rules, opener)
+        return not (after in (c'-', c'*', c'|') and follows_a_word(cursor, opener))
+    if rest > opener.end:
+        return is_announced \
+            and (after == c'{' or (after == c'<' and is_closed(cursor, rules, opener)))
+    if ends_a_phrase(after):
         return False
     return counts == AS_A_TOKEN or opens_a_payload(cursor, rules, opener) \
         or (flags & AFTER_COLON and not is_cjk_letter(after)) or is_closed(cursor, rules, opener)
+
+
+cdef inline bint is_a_type_argument(Cursor *cursor, int64_t start) noexcept nogil:
+    """As in `List<Thought>`."""
+    return c'a' <= last_before(cursor, start) <= c'z' and unit(cursor.text, start) == c'<' \
+        and c'A' <= peek(cursor, start + 1) <= c'Z' and c'a' <= peek(cursor, start + 2) <= c'z'
 
 
 cdef bint wrapper_ends_reasoning(
@@ -178,7 +192,7 @@ cdef inline bint ends_a_phrase(uint32_t character) noexcept nogil:
 cdef bint sentence_goes_on(Cursor *cursor, int64_t position) noexcept nogil:
     cdef uint32_t after = character_at(cursor, position)
     if after == c' ':
-        return is_any_lower_case(character_at(cursor, position + 1))
+        return goes_on(character_at(cursor, position + 1))
     return after in (c',', c')', 0x3001)
 
 
@@ -187,7 +201,8 @@ cdef bint is_in_a_sentence(Cursor *cursor, const Hit *closer, bint at_a_lines_en
     cdef uint32_t after, before = last_before(cursor, closer.start)
     cdef int64_t line
     if is_cjk_letter(before):
-        return is_cjk_letter(character_at(cursor, closer.end))
+        after = character_at(cursor, closer.end)
+        return is_cjk_letter(after) or after in (0x3002, 0xFF0C, 0x3001)
     if before == c'\n':
         line = before_line_ending(cursor.text, 0, closer.start - 1)
         return is_any_alphanumeric(last_before(cursor, line)) \
@@ -199,9 +214,14 @@ cdef bint is_in_a_sentence(Cursor *cursor, const Hit *closer, bint at_a_lines_en
     if peek(cursor, closer.end) != c' ':
         return is_one_of(peek(cursor, closer.end), b".,;:!?)")
     after = character_at(cursor, closer.end + 1)
-    return after in (c'(', c'|') or is_any_lower_case(after)
+    return after in (c'(', c'|') or goes_on(after)
 
 
 cdef inline bint follows_a_word(Cursor *cursor, const Hit *hit) noexcept nogil:
     return last_before(cursor, hit.start) == c' ' \
         and is_any_alphanumeric(last_before(cursor, hit.start - 1))
+
+
+cdef inline bint goes_on(uint32_t letter) noexcept nogil:
+    """A script without capitals does not show where a sentence starts."""
+    return is_any_lower_case(letter) or is_cjk_letter(letter)

@@ -61,6 +61,10 @@ cdef bint look_for_a_veil(Scanner *scanner, const Text *text, int64_t start) noe
     put_rules(&hiding, &scanner.rules.wrappers, False)
     if not has_any_rule(&hiding):
         return True
+    cdef RuleSet others = hiding
+    put_rules(&others, &scanner.rules.reasoning, False)
+    if memcmp(&others, &hiding, sizeof(RuleSet)):
+        put_rules(&hiding, &scanner.rules.reasoning, True)
     while True:
         end = start
         search = find_closer(&cursor, scanner.rules, &hiding, &end, True)

@@ -71,6 +71,20 @@ cdef bint is_fragment(const Text *text, int64_t start) noexcept nogil:
     return length >= 2
 
 
+cdef inline bint ends_a_fence(
+    Scanner *scanner, Cursor *cursor, int64_t start, const Hit *hit
+) noexcept nogil:
+    """A turn's last mark may be glued to a closing fence, which Markdown then does not see."""
+    cdef const Blocks *blocks = &scanner.context.blocks
+    if start < 4 or not has_word(cursor, start - 4, b"\n```"):
+        return False
+    cdef bint may_be_last = hit == NULL and cursor.starved and not cursor.text.final
+    if hit != NULL and hit.kind in (MARKUP, CLOSER):
+        may_be_last = peek(cursor, hit.end) in (c'\r', c'\n', c'<', END)
+    return may_be_last and block_place(&scanner.context, cursor.text, start) != IN_TEXT \
+        and blocks.fence_length == 3 and blocks.fence_mark == c'`'
+
+
 cdef Outcome take_inline(Scanner *scanner, const Text *text, int64_t start) noexcept nogil:
     cdef Hit hit
     cdef Cursor cursor = near_cursor(text, start)
@@ -79,6 +93,11 @@ cdef Outcome take_inline(Scanner *scanner, const Text *text, int64_t start) noex
         matched = match_inline(scanner, &cursor, start, &hit)
         if not widen(&cursor, start):
             break
+    if ends_a_fence(scanner, &cursor, start, &hit if matched else NULL):
+        if cursor.starved and window_may_grow(text, start):
+            return NEEDS_MORE
+        if matched:
+            start_afresh(&scanner.context, start)
     if scanner.cut_off and not matched and cursor.starved and cursor.end == text.end:
         matched = is_fragment(text, start) and found_fragment(&hit, start, text.end)
     cdef Outcome outcome = stands_in_text(scanner, &cursor, start, matched)

@@ -126,7 +126,8 @@ cdef Outcome take_loose_media(Scanner *scanner, const Text *text, int64_t start)
         else inline_place(&scanner.context, text, start)
     if closed or around:
         hit.cut_start, hit.cut_end = marks, end
-    ends_line |= settle_brackets(&line, scanner.floor, hit)
+    cdef int64_t opener = bracket_before(text, scanner.floor, hit.cut_start)
+    ends_line |= settle_brackets(&line, opener, leads(scanner, text, opener), hit)
     cdef int64_t marker = list_marker_before(text, scanner.floor, hit.cut_start, False)
     if ends_line and marker != NOWHERE and leads(scanner, text, marker):
         hit.cut_start = marker

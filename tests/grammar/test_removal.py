@@ -109,7 +109,7 @@ def test_a_keyword_in_another_case_needs_a_known_extension(core, text):
     ("text", "visible", "sources"),
     [
         ("See MEDIA：**/srv/s.png", "See MEDIA：**/srv/s.png", []),
-        ("See (MEDIA:/a.png).", "See", ["/a.png"]),
+        ("See (MEDIA:/a.png).", "See.", ["/a.png"]),
         ("See (the plot, MEDIA:/a.png).", "See (the plot, ).", ["/a.png"]),
         ("See ![x](MEDIA:/a.png) here", "See here", ["/a.png"]),
         ("See [x](MEDIA:/a.png", "See [x](MEDIA:/a.png", []),

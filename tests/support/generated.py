@@ -60,7 +60,7 @@ DELIMITERS = sorted(
 HALF_DELIMITERS = sorted({text[: len(text) * n // 3] for text in DELIMITERS for n in (1, 2)} - {""})
 AROUND_MARKUP = [
     '{"a":', '{"', '"', "}", "}", "]", "[{", ",", '\\"', ": ", "：", "\n- ", "\n1. ", "|", " | ",
-    "x", "Word ", " and ", ". ", "\n", "\n\n", "```", "`", "(", "<img", "assistant", "final",
+    "x", "Word ", " and ", ". ", "\n", "\n\n", "\n```", "`", "(", "<img", "assistant", "final",
     "<|v|>", "\nMEDIA:/s/a.png\n", "(MEDIA:/s/a.png)", "[l](MEDIA:/s/a.png)", "字",
 ]  # fmt: skip
 FAMILIES = [TAGS, EMBEDS, IMAGES, SOURCES, MARKDOWN, PLAIN, SPACE, LINES]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from richscan._grammar.dialect import PROTOCOL, Dialect, Pair, tags_of
 from richscan._grammar.families import FAMILIES, SPECIAL_TOKENS
 from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
-from richscan._grammar.patterns import Pattern, head_of, literally, pattern_of
+from richscan._grammar.patterns import RUNS, Pattern, head_of, literally, pattern_of
 from richscan._grammar.rows import Counts, Role, Row
 from richscan._grammar.tags import Tag
 from richscan._grammar.triggers import Trigger, triggers_of
@@ -215,6 +215,8 @@ def _delimiters_of(row: Row, rule: int, literal: bool) -> Iterator[Delimiter]:
     if row.element and row.counts is Counts.GUARDED:
         for start in ("<", "</"):
             yield _delimiter(literally(start + row.element), Act.IS_CUT_OFF, rule, Where.IN_TEXT)
+        prefixed = ("<", RUNS["word"], *literally(":" + row.element))
+        yield _delimiter(prefixed, Act.IS_CUT_OFF, rule, Where.IN_TEXT)
 
 
 def _where(template: str, counts: Counts) -> int:

@@ -56,6 +56,9 @@ _OLD_HEADERS = [
 ]
 _NEW_HEADERS = [f"{label}: ⟦¦{_CONTEXT[1:]}" for group in _LABELS.values() for label in group]
 _TURN_ENDS = ("<|end|>", "<|return|>", "<|call|>")
+_JSON_CALL: dict[str, Any] = {"ends": _TURN_ENDS, "counts": ANYWHERE, "json": True}
+_HEADER_END = "{header}«<|constrain|>{junk}»<|message|>"
+_STRIPPED_HEADERS = ("assistantfinal", "assistantcommentary")
 _LLAMA_ENDS = ("<|eom_id|>", "<|eot_id|>")
 
 
@@ -107,7 +110,7 @@ FAMILIES: dict[str, list[Row]] = {
         pair(CALL, "<|tool_call>", "<tool_call|>", ends=("<turn|>",)),
         pair(HIDDEN, "<|tool_response>", "<tool_response|>"),
         pair(CALL, "<start_function_call>", "<end_function_call>"),
-        pair(CALL, "<call>‸{word}{brace}", json=True),
+        pair(CALL, "<call>‸{word}{brace}", "</call>", json=True),
         marks('<|"|>', "<|turn>«model»"),
     ],
     "glm": elements(CALL, "arg_key", "arg_value"),
@@ -130,20 +133,21 @@ FAMILIES: dict[str, list[Row]] = {
     "harmony": [
         Row(
             CALL,
-            ("<|channel|>{junk}{blanks}to=", "<|start|>assistant{blanks}to="),
+            ("<|channel|>{junk}{blanks}to=", "<|start|>{name}{blanks}to="),
             ends=_TURN_ENDS,
             counts=ANYWHERE,
         ),
-        pair(CALL, "to=functions.", ends=_TURN_ENDS, counts=LINE_START, json=True),
+        pair(CALL, 'to=functions.‸{name}{blanks}«json»{brace}"', **_JSON_CALL),
+        pair(CALL, "to=functions.", **_JSON_CALL | {"counts": LINE_START}),
         Row(
             WRAPPER,
             (
-                "<|channel|>final{blanks}«<|constrain|>{junk}»<|message|>",
+                f"<|channel|>final{_HEADER_END}",
                 "<|channel|>commentary{blanks}<|message|>",
             ),
             counts=ANYWHERE,
         ),
-        pair(REASONING, "<|channel|>{junk}{blanks}<|message|>", "assistantfinal", ends=_TURN_ENDS),
+        pair(REASONING, f"<|channel|>{_HEADER_END}", *_STRIPPED_HEADERS, ends=_TURN_ENDS),
         marks("<|start|>«assistant»"),
     ],
     "hermes": elements(HIDDEN, "memory-context"),
@@ -153,8 +157,8 @@ FAMILIES: dict[str, list[Row]] = {
     ],
     "internlm": [pair(CALL, "<|action_start|>«{blanks}<|plugin|>»", "<|action_end|>")],
     "invoke": [
-        pair(CALL, f'<{_NAMESPACE}invoke name="¦{{attributes}}>', f"</{_NAMESPACE}invoke>"),
-        pair(CALL, f'<{_NAMESPACE}parameter name="¦{{attributes}}>', _PARAMETER_END),
+        pair(CALL, f'<{_NAMESPACE}invoke name="¦{{string}}">', f"</{_NAMESPACE}invoke>"),
+        pair(CALL, f'<{_NAMESPACE}parameter name="¦{{string}}">', _PARAMETER_END, counts=GUARDED),
     ],
     "kimi": [
         pair(REASONING, "◁th¦ink▷", "◁/th¦ink▷", counts=GUARDED),
@@ -196,7 +200,7 @@ FAMILIES: dict[str, list[Row]] = {
         marks("[CALL_ID]‸{word}[ARGS]"),
     ],
     "openclaw": [
-        *_headers(_OLD_HEADERS, LINE_START, "‸{blanks}{brace}", json=True),
+        *_headers(_OLD_HEADERS, LINE_START, "‸{gap}{brace}", json=True),
         pair(HIDDEN, f"Context: ⟦¦{_CONTEXT[1:]}", counts=LINE_START),
         *_headers(_NEW_HEADERS, LINE_START, **_UNTIL_AN_EMPTY_LINE),
         *_headers([_CONTEXT], ANYWHERE, **_UNTIL_AN_EMPTY_LINE),
@@ -213,7 +217,8 @@ FAMILIES: dict[str, list[Row]] = {
         pair(CALL, "<function={name}>", "</function>", ends=("</tool_call>",), counts=GUARDED),
         pair(CALL, "<parameter={name}>", ends=(_PARAMETER_END,), counts=GUARDED),
     ],
-    "seed": elements(REASONING, "cot_budget_reflect"),
+    # It stands inside reasoning, and must not end that.
+    "seed": elements(HIDDEN, "cot_budget_reflect"),
     "step": [*_sections(CALL, "<｜tool_%s_%s｜>", "calls", "call"), marks("<｜tool_sep｜>")],
     "vendors": [
         *elements(

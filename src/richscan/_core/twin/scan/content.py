@@ -77,12 +77,10 @@ def _ends(scanner: ScannerState, cursor: Cursor, hit: Hit, element: int) -> bool
         return counts and not is_escaped(cursor.data, hit.start)
     if hit.kind in TAGS or not (rule.ended_by >> hit.tag & 1 and prose.is_a_closer(cursor, hit)):
         return False
-    if hit.kind is Found.MARKUP:
+    if hit.kind is Found.MARKUP and not reasons:
         return True
-    in_doubt = scanner.reopened
-    if reasons:
-        in_doubt = in_doubt and prose.sentence_goes_on(cursor, hit.end)
-        in_doubt = in_doubt or prose.is_in_a_sentence(cursor, hit)
+    in_doubt = scanner.reopened and (not reasons or prose.sentence_goes_on(cursor, hit.end))
+    in_doubt = in_doubt or prose.is_in_a_sentence(cursor, hit)
     if not in_doubt:
         return True
     search, _ = prose.find_closer(cursor, grammar, rule.ended_by, hit.end, False)

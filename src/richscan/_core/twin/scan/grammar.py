@@ -26,6 +26,7 @@ class Grammar:
         self.elements = {name.encode(): rule for name, value, rule in elements if not value}
         self.blocks = [(name.encode(), value.encode(), n) for name, value, n in elements if value]
         self.wrappers = sum(1 << n for n, r in enumerate(self.rules) if r.role is Role.WRAPPER)
+        self.reasoning = sum(1 << n for n, r in enumerate(self.rules) if r.role is Role.REASONING)
         self.in_text = _any_start(syntax.triggers(in_content=False))
         self.in_content = _any_start(syntax.triggers(in_content=True))
         self._by_first_byte: dict[int, list[Delimiter]] = {}

@@ -75,15 +75,15 @@ def match_linked_source(cursor: Cursor, start: int) -> Hit | None:
     return hit if is_rooted(cursor.data, hit) else None
 
 
-def settle_brackets(data: Data, floor: int, hits: list[Hit], line_end: int) -> bool:
+def settle_brackets(data: Data, opener: int, leads: bool, hits: list[Hit], line_end: int) -> bool:
     """A bracket goes with its partner or not at all. True if a pair went that ended the line."""
     hit = hits[0]
     closer = _CLOSING_BRACKET.match(data, hits[-1].end, line_end)
     if closer is None:
         return False
-    opener = bracket_before(data, floor, hit.cut_start)
     if opener < hit.cut_start:
-        hit.cut_start, hit.cut_end = opener, max(hit.cut_end, closer.end())
+        # After words, the punctuation that follows is their sentence's.
+        hit.cut_start, hit.cut_end = opener, max(hit.cut_end * leads, closer.end())
         return skip_blanks(data, hit.cut_end, line_end) == line_end
     if skip_blanks_back(data, 0, hit.cut_start) < hit.cut_start:
         hit.cut_end = closer.end() - 1

@@ -22,6 +22,8 @@ from richscan._grammar.rows import Counts, Role
 _PAIRS = dict(zip("\"'*`(（‘“「『«", "\"'*`)）’”」』»", strict=True))
 _CJK_LETTER = re.compile("[\u3041-\u30fa\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff]")
 _IN_CODE_SPAN = re.compile(rb"[^`\n]*")
+# As in `List<Thought>`.
+_TYPE_ARGUMENT = re.compile(rb"(?<=[a-z])<[A-Z][a-z]")
 _TOOL_NAME = re.compile(rb"[\w.:-]{0,64}")
 _ENDS_A_PHRASE = frozenset(".,;:!?)'`*…、。，）’”」")
 
@@ -45,22 +47,29 @@ def opener_counts(cursor: Cursor, grammar: Grammar, opener: Hit, flags: int) -> 
         return False
     if flags & (AT_LINE_START | AFTER_SENTENCE):
         return not sentence_goes_on(cursor, opener.end) or _is_closed(cursor, grammar, opener)
-    if opener.kind is Found.EMPTY_ELEMENT:
+    if opener.kind is Found.EMPTY_ELEMENT or _TYPE_ARGUMENT.match(cursor.data, opener.start):
         return False
     rest = cursor.skip_blanks(opener.end)
     line = cursor.skip_line_ending(rest)
     if not (first := cursor.character(line)[0]):
         return rule.counts is Counts.TOKEN and not _follows_a_word(cursor, opener)
+    is_announced = bool(flags & AFTER_COLON) and rule.role not in (Role.REASONING, Role.WRAPPER)
     if line > rest:
-        next_item = first in ("-", "*", "|") and _follows_a_word(cursor, opener)
-        return not (first.islower() or next_item)
-    after = cursor.character(opener.end)[0]
-    if after in BLANKS or after in _ENDS_A_PHRASE:
+        if first.islower():
+            return is_announced and _is_closed(cursor, grammar, opener)
+        if first in "\r\n" and _follows_a_word(cursor, opener):
+            return _is_closed(cursor, grammar, opener)
+        return not (first in "-*|" and _follows_a_word(cursor, opener))
+    if rest > opener.end:
+        return is_announced and (
+            first == "{" or (first == "<" and _is_closed(cursor, grammar, opener))
+        )
+    if first in _ENDS_A_PHRASE:
         return False
     return (
         rule.counts is Counts.TOKEN
         or opens_a_payload(cursor, grammar, opener)
-        or bool(flags & AFTER_COLON and not _CJK_LETTER.match(after))
+        or bool(flags & AFTER_COLON and not _CJK_LETTER.match(first))
         or _is_closed(cursor, grammar, opener)
     )
 
@@ -157,14 +166,15 @@ def is_quoted(cursor: Cursor, hit: Hit) -> bool:
 
 def sentence_goes_on(cursor: Cursor, position: int) -> bool:
     after, end = cursor.character(position)
-    return cursor.character(end)[0].islower() if after == " " else after in (",", ")", "、")
+    return _goes_on(cursor.character(end)[0]) if after == " " else after in (",", ")", "、")
 
 
 def is_in_a_sentence(cursor: Cursor, closer: Hit, at_a_lines_end: bool = False) -> bool:
     """Whether it is a word of one. If asked, the last word of a line is so whatever follows."""
     before = character_before(cursor.data, closer.start)
     if _CJK_LETTER.match(before):
-        return _CJK_LETTER.match(cursor.character(closer.end)[0]) is not None
+        after = cursor.character(closer.end)[0]
+        return _CJK_LETTER.match(after) is not None or after in tuple("。，、")
     if before == "\n":
         end = closer.start - 1 - (character_before(cursor.data, closer.start - 1) == "\r")
         wraps = character_before(cursor.data, end).isalnum()
@@ -177,9 +187,14 @@ def is_in_a_sentence(cursor: Cursor, closer: Hit, at_a_lines_end: bool = False) 
     if after != " ":
         return after in tuple(".,;:!?)")
     after = cursor.character(end)[0]
-    return after in ("(", "|") or after.islower()
+    return after in ("(", "|") or _goes_on(after)
 
 
 def _follows_a_word(cursor: Cursor, hit: Hit) -> bool:
     before = character_before(cursor.data, hit.start)
     return before == " " and character_before(cursor.data, hit.start - 1).isalnum()
+
+
+def _goes_on(letter: str) -> bool:
+    """A script without capitals does not show where a sentence starts."""
+    return letter.islower() or _CJK_LETTER.match(letter) is not None

@@ -55,6 +55,7 @@ def doubt_of(scanner: ScannerState, text: Text, start: int) -> int | None:
     """In what way an item here may stand in reasoning. `None` if that takes more text."""
     mention, hiding = scanner.last_mention, scanner.mentioned & ~scanner.grammar.wrappers
     if hiding and start >= scanner.veil_end and mention is not None and start - mention < LIMIT:
+        hiding |= scanner.grammar.reasoning if hiding & scanner.grammar.reasoning else 0
         end, may_grow = text.window(mention)
         cursor = Cursor(text.data, end)
         search, end = prose.find_closer(cursor, scanner.grammar, hiding, start, True)

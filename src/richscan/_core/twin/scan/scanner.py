@@ -137,10 +137,15 @@ class Scanner(ScannerState):
         end, may_grow = text.window(start)
         cursor = Cursor(text.data, end)
         hit = self._match_inline(text, cursor, start)
+        ends_a_fence = self._ends_a_fence(text, cursor, start, hit)
         unsure = cursor.starved and may_grow
         is_cut = hit is None and self.cut_off and cursor.starved and end == text.end
         if is_cut and _is_fragment(text.data, start, end):
             hit = Hit(Found.FRAGMENT, start, end, tag=-1)
+        if ends_a_fence and unsure:
+            return Outcome.NEEDS_MORE
+        if ends_a_fence and hit:
+            self.context.start_afresh(start)
         if (outcome := self.stands_in_text(text, start, hit is not None, unsure)) or hit is None:
             return outcome or Outcome.MISSED
         if hit.kind is Found.MEDIA:
@@ -166,6 +171,17 @@ class Scanner(ScannerState):
             return Outcome.MISSED
         self.add_hit(hit)
         return Outcome.MATCHED
+
+    def _ends_a_fence(self, text: Text, cursor: Cursor, start: int, hit: Hit | None) -> bool:
+        """A turn's last mark may be glued to a closing fence, which Markdown then does not see."""
+        if text.data[max(start - 4, 0) : start] != b"\n```":
+            return False
+        if hit and hit.kind in (Found.MARKUP, Found.CLOSER):
+            may_be_last = cursor.character(hit.end)[0] in "\r\n<"
+        else:
+            may_be_last = not hit and cursor.starved and not text.final
+        place = self.context.block_place(text, start) if may_be_last else Place.TEXT
+        return place is not Place.TEXT and self.context.blocks.fence == b"```"
 
     def _pass_mark(self, text: Text, mark: Hit) -> Hit:
         """One that keeps a name is two marks around it. This adds the first, and gives the last."""

@@ -119,7 +119,8 @@ def take_loose_media(scanner: ScannerState, text: Text, start: int) -> Outcome:
     place = (context.block_place if in_span else context.inline_place)(text, start)
     if closed or around:
         hit.cut_start, hit.cut_end = first, end
-    ends_line |= loose.settle_brackets(data, scanner.floor, hits, line_end)
+    opener = loose.bracket_before(data, scanner.floor, hit.cut_start)
+    ends_line |= loose.settle_brackets(data, opener, scanner.leads(text, opener), hits, line_end)
     marker = loose.list_marker_before(data, scanner.floor, hit.cut_start, False)
     if ends_line and marker is not None and scanner.leads(text, marker):
         hit.cut_start = marker
