@@ -26,10 +26,10 @@ demo: $(VENV)/.richscan
 	$(BIN)/richscan attachments examples/sends.jsonl --format table
 	$(BIN)/richscan replies examples/replies.jsonl --by model --format table
 
-# The tests in tests/core and tests/fuzz take both backends themselves.
+# The tests in tests/core and tests/fuzz take both backends themselves, and the examples need one.
 test: $(VENV)/.richscan $(VENV)/.tools
 	$(BIN)/python -m pytest -q
-	RICHSCAN_BACKEND=python $(BIN)/python -m pytest -q --ignore tests/core --ignore tests/fuzz
+	RICHSCAN_BACKEND=python $(BIN)/python -m pytest -q $(patsubst %,--ignore tests/%,core fuzz examples)
 
 # These need few packages, so they run on a Python for which the others have no wheels yet.
 test-core: $(VENV)/.richscan $(VENV)/.test-core

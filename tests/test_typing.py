@@ -118,7 +118,8 @@ def test_replace_changes_one_field_of_a_frozen_value(value, changes):
     changed = dataclasses.replace(value, **changes)
     assert getattr(changed, name) == content != getattr(value, name)
     back = dataclasses.replace(changed, **{name: getattr(value, name)})
-    assert repr(back) == repr(value)
+    names = [entry.name for entry in dataclasses.fields(value)]
+    assert [getattr(back, name) for name in names] == [getattr(value, name) for name in names]
     assert back == value != changed
     with pytest.raises(dataclasses.FrozenInstanceError):
         setattr(value, name, content)

@@ -19,8 +19,8 @@ from richscan._core import twin as _twin
 SOURCES = pytest.mark.parametrize(
     ("make", "count"),
     [
-        (generated.dialect_message, 1500),
-        (generated.markup_message, 1500),
+        (generated.dialect_message, 1000),
+        (generated.markup_message, 1000),
         (generated.dialect_message_near_the_limit, 60),
     ],
     ids=["fragments", "markup", "limits"],

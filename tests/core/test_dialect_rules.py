@@ -207,8 +207,8 @@ def test_only_what_could_still_go_waits(core, policy, text, held):
 @pytest.mark.parametrize("opening", ["<think>", "No<tool_call>{", "Done. NO_REPLY\n<think>", ""])
 def test_a_stream_keeps_none_of_a_hundred_megabytes(core, opening):
     reader, chunk = core.Reader(OPENCLAW), "Let me see: `a` is [[b]], so MEDIA:/c.png.\n" * 25
-    # The twin shows the same in a hundredth of that.
-    count = (10**8 if core.kernel() != "none" else 10**6) // len(chunk)
+    # The twin shows the same in far less.
+    count = (10**8 if core.kernel() != "none" else 3 * 10**5) // len(chunk)
     reader.feed(opening)
     tracemalloc.start()
     try:

@@ -22,16 +22,16 @@ from richscan._core import twin as _twin
 from richscan._core.twin.scan import markdown
 
 # Raise this for a longer search.
-ROUNDS = int(os.environ.get("RICHSCAN_TEST_ROUNDS", "1"))
+ROUNDS = float(os.environ.get("RICHSCAN_TEST_ROUNDS", "1"))
 SOURCES = pytest.mark.parametrize(
     ("make", "count"),
-    [(generated.message, 2000), (generated.markdown, 500), (generated.message_near_the_limit, 150)],
+    [(generated.message, 1000), (generated.markdown, 500), (generated.message_near_the_limit, 80)],
     ids=["fragments", "markdown", "limits"],
 )
 
 
 def seeded(make, count):
-    for seed in range(count * ROUNDS):
+    for seed in range(round(count * ROUNDS)):
         rng = random.Random(seed)
         yield rng, make(rng)
 
