@@ -175,6 +175,8 @@ cdef void add_text(Cutter *cutter, const Text *text, int64_t start, int64_t end)
     cdef uint32_t first
     if cutter.cutting and cutter.line_has_text:
         first = peek_character(&cursor, start, &size)
+        # Two halves of a broken character must not meet.
+        cutter.tight &= not (text.utf8 and is_continuation(unit(text, start)))
         if not (
             (cutter.tight and not (cutter.in_a_word and is_in_a_word(first)))
             or is_one_of(first, b".,;:!?") or is_wide_punctuation(first)

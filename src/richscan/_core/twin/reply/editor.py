@@ -159,6 +159,8 @@ class Editor:
 
     def keep(self, text: Text, end: int) -> None:
         if end > self.done:
+            # Two halves of a broken character must not meet.
+            self.cutter.tight &= text.data[self.done] & 0xC0 != 0x80
             self.cutter.add(self._decode(text, self.done, end))
             self.done = end
 
