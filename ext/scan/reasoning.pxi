@@ -11,7 +11,7 @@ cdef bint judge_markup(const Scanner *scanner, Cursor *cursor, Hit *hit) noexcep
         return mark_counts(cursor, rules, hit)
     if unit(cursor.text, hit.end - 1) == c']' and peek(cursor, hit.end) == c'(':
         return False  # A link's text.
-    cdef int flags = standing_at(&scanner.standing, cursor.text, hit.start)
+    cdef int flags = standing_at(&scanner.standing, cursor.text, hit.cut_start)
     if hit.kind != CLOSER:
         if opener_counts(cursor, rules, hit, flags):
             return True

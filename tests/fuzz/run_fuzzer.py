@@ -28,8 +28,10 @@ words = [generated.to_bytes(word) for family in generated.DIALECT_FAMILIES for w
 dictionary = corpus.with_suffix(".dict")
 dictionary.write_text("".join('"\\x' + word.hex(" ").replace(" ", "\\x") + '"\n' for word in words))
 
-defaults = [f"-dict={dictionary}", f"-artifact_prefix={findings}/", "-max_len=600", "-timeout=30"]
+defaults = [f"-dict={dictionary}", f"-artifact_prefix={findings}/", "-max_len=600", "-timeout=120"]
 # Without this, the few inputs that are stretched to the limit take all the time.
 defaults.append("-entropic_scale_per_exec_time=1")
+# Instrumented, the twin takes seconds over those, and that is no finding.
+defaults.append("-report_slow_units=120")
 atheris.Setup([sys.argv[0], *defaults, *options, str(corpus)], target)
 atheris.Fuzz()

@@ -15,7 +15,7 @@ def judge_markup(scanner: ScannerState, cursor: Cursor, hit: Hit) -> Hit | None:
         return hit if prose.mark_counts(cursor, grammar, hit) else None
     if cursor.data[hit.end - 1] == ord("]") and cursor.has(hit.end, b"("):
         return None  # A link's text.
-    flags = scanner.standing.at(cursor.data, hit.start)
+    flags = scanner.standing.at(cursor.data, hit.cut_start)
     if hit.kind is not Found.CLOSER:
         if prose.opener_counts(cursor, grammar, hit, flags):
             return hit
