@@ -46,7 +46,7 @@ def by_reference_parser(document):
 
 
 def test_code_regions(core):
-    count, departures = 1500 * ROUNDS, 0
+    count, departures = round(1500 * ROUNDS), 0
     for seed in range(count):
         document = generated.markdown(random.Random(seed))
         found = {directive.value for directive in core.scan(document)}
