@@ -15,8 +15,6 @@ from richscan._grammar.rows import Counts, Role, Row
 from richscan._grammar.tags import Tag
 from richscan._grammar.triggers import Trigger, triggers_of
 
-# A scanner keeps sets of rules in four words.
-MOST_RULES = 256
 # So much of a closer that is a word may have left a stream as text: a retraction takes it back.
 _LEAVES_EARLY = 9
 
@@ -116,7 +114,9 @@ def syntax_of(dialect: Dialect, images: bool, tool: bool, local: bool, guards: b
     """A tool's text has only `MEDIA:` lines and the tags for tools."""
     if tool:
         dialect, images, local, guards = PROTOCOL, False, False, False
-    markup = markup_of(dialect, guards)
+    markup = markup_of(dialect)
+    if guards:
+        markup = markup._replace(delimiters=_in_order([*markup.delimiters, *_IMG]))
     reasons = any(rule.role is Role.REASONING for rule in markup.rules)
     return Syntax(
         tags=tuple(tag for tag in tags_of(dialect) if tag.in_tools or not tool),
@@ -133,7 +133,7 @@ def syntax_of(dialect: Dialect, images: bool, tool: bool, local: bool, guards: b
 
 
 @lru_cache(maxsize=64)
-def markup_of(dialect: Dialect, guards: bool = False) -> Markup:
+def markup_of(dialect: Dialect) -> Markup:
     named = list(_rows_of(dialect))
     # The rule that each closer belongs to. One that only ends others gets a rule of its own.
     owners = {
@@ -158,10 +158,11 @@ def markup_of(dialect: Dialect, guards: bool = False) -> Markup:
         if row.element:
             elements.append(Element(*row.element.lower().partition(":")[::2], index))
         delimiters += _delimiters_of(row, index, literal)
-    if guards:
-        delimiters += [_delimiter(pattern, Act.IS_DISARMED, 0, Where.IN_TEXT) for pattern in _IMG]
-    delimiters.sort(key=lambda delimiter: -len(delimiter.head))
-    return Markup(tuple(rules), tuple(elements), tuple(delimiters))
+    return Markup(tuple(rules), tuple(elements), _in_order(delimiters))
+
+
+def _in_order(delimiters: list[Delimiter]) -> tuple[Delimiter, ...]:
+    return tuple(sorted(delimiters, key=lambda delimiter: -len(delimiter.head)))
 
 
 def _rows_of(dialect: Dialect) -> Iterator[tuple[str, Row, bool]]:
@@ -232,4 +233,7 @@ def _in_any_case(word: str) -> list[str]:
 
 
 _EVERYWHERE = (Where.IN_TEXT | Where.IN_CONTENT).value
-_IMG = [pattern_of(f"<‸{name}") for name in ("img", "IMG", "Img")]
+_IMG = [
+    _delimiter(pattern_of(f"<‸{name}"), Act.IS_DISARMED, 0, Where.IN_TEXT)
+    for name in ("img", "IMG", "Img")
+]

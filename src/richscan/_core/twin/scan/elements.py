@@ -12,7 +12,7 @@ from richscan._grammar.dialect import LONGEST_NAME
 IN_TEXT, IN_CONTENT = Where.IN_TEXT.value, Where.IN_CONTENT.value
 
 _NAME = re.compile(rb"(?:[A-Za-z][\w-]{0,%d})?" % LONGEST_NAME)
-_ATTRIBUTE_NAME = re.compile(rb"[\w:.-]*")
+ATTRIBUTE_NAME = re.compile(rb"[\w:.-]*")
 _ATTRIBUTES = re.compile(rb"[^<>\n]*")
 
 
@@ -68,7 +68,7 @@ def _skip_name(cursor: Cursor, start: int) -> int:
 def _skip_attributes(cursor: Cursor, name_end: int) -> int | None:
     """Up to the `>`. Words with no `=`, as in `<thought experiment>`, are no attributes."""
     position = cursor.skip_blanks(name_end)
-    attribute_end = cursor.skip(_ATTRIBUTE_NAME, position)
+    attribute_end = cursor.skip(ATTRIBUTE_NAME, position)
     if position in (attribute_end, name_end):
         return position + cursor.has(position, b"/")
     if not cursor.has(cursor.skip_blanks(attribute_end), b"="):

@@ -1,8 +1,6 @@
 """Text that is no directive, and would become one once something in it or before it has gone."""
 
-import re
-
-from richscan._core.twin.scan.elements import IN_TEXT, match_delimiter
+from richscan._core.twin.scan.elements import ATTRIBUTE_NAME, IN_TEXT, match_delimiter
 from richscan._core.twin.scan.grammar import Grammar
 from richscan._core.twin.scan.hits import Found, Hit
 from richscan._core.twin.scan.inline import match_embed, match_whole_link
@@ -14,7 +12,6 @@ from richscan._core.twin.scan.text import Cursor, Text
 from richscan._grammar import keywords
 
 EMBED, IMAGE = keywords.EMBED.encode(), keywords.IMAGE.encode()
-_ATTRIBUTE_NAME = re.compile(rb"[\w:.-]*")
 # An embed may go on over lines, and lines between its attributes may go.
 _MOST_EMBED_LINES = 3
 
@@ -91,7 +88,7 @@ def _keyword_is_split(cursor: Cursor, grammar: Grammar, start: int, mid_line: bo
     needs_a_root = mid_line or not cursor.has_exactly(start, KEYWORD)
     if needs_a_root and cursor.character(value)[0].isalpha():
         # A word follows it in prose, and a stream must not wait for the line.
-        value = cursor.skip(_ATTRIBUTE_NAME, value)
+        value = cursor.skip(ATTRIBUTE_NAME, value)
         if not cursor.has(value, b"/"):
             return _may_go(cursor, grammar, value)
     return _goes_before(cursor, grammar, value, b"\n", KEYWORD.lower())
@@ -111,7 +108,7 @@ def _embed_is_split(cursor: Cursor, grammar: Grammar, start: int) -> bool:
     name = cursor.skip_whitespace(start + len(EMBED))
     if name == start + len(EMBED):
         return _may_go(cursor, grammar, name)
-    position = cursor.skip(_ATTRIBUTE_NAME, name)
+    position = cursor.skip(ATTRIBUTE_NAME, name)
     if not cursor.has(position, b"=") and not cursor.has(position, b"/"):
         return _may_go(cursor, grammar, position)
     lines = 0
