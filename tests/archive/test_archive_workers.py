@@ -80,7 +80,7 @@ def test_a_killed_pool_raises_the_documented_error(archive):
 
 def test_what_an_executor_cannot_return_is_read_here(archive, expected, monkeypatch):
     monkeypatch.setattr(_program, "FULL_ROWS", 1)
-    monkeypatch.setattr(workers, "_RESULT_BYTES", 1)
+    monkeypatch.setattr("richscan._archive.engine.cluster._RESULT_BYTES", 1)
     with ThreadPoolExecutor(2) as executor:
         assert scan(archive, policy=POLICY, executor=executor) == expected
 

@@ -8,7 +8,7 @@ from richscan._archive.engine.judge import Judge
 from richscan._archive.engine.plan import plan_for
 from richscan._archive.output.arrow import stream_of
 from richscan._archive.output.writers import Slice
-from richscan._archive.problems import missing_extra
+from richscan._archive.problems import from_extra
 from richscan._core.backend import core
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
@@ -29,10 +29,7 @@ def scan_column(column: object, policy: Policy = DEFAULT_POLICY) -> Any:
     It has `row` (from 0), `kind`, `value`, `byte_start`, `byte_end`, `status` and `reason`.
     """
     require_policy(policy)
-    try:
-        import pyarrow
-    except ImportError:
-        raise ImportError(missing_extra("scan_column", "parquet")) from None
+    pyarrow = from_extra("pyarrow", "scan_column")
     found = stream_of(_settled(_chunks(pyarrow, column), policy), fields=_FIELDS).read_all()
     return found.rename_columns(["row", *_FIELDS[1:]])
 

@@ -1,5 +1,8 @@
 """From whatever went wrong with an input to its `Problem`."""
 
+from importlib import import_module
+from typing import Any
+
 from richscan._core.program import MAX_ENTRY
 from richscan._model.records import Problem
 from richscan._model.statuses import ProblemReason
@@ -59,5 +62,11 @@ def notice_problem(
     return Problem(file, line, reason, message or f"{cause}{where}.")
 
 
-def missing_extra(what: str, extra: str) -> str:
-    return f"{what} needs an extra. In richscan's source folder, run: pip install '.[{extra}]'"
+def from_extra(module: str, purpose: str) -> Any:
+    """A module of an optional package. Without it, the error says what to install."""
+    try:
+        return import_module(module)
+    except ImportError:
+        extra = "parquet" if module.startswith("pyarrow") else "cluster"
+        advice = f"In richscan's source folder, run: pip install '.[{extra}]'"
+        raise ImportError(f"{purpose} needs an extra. {advice}") from None

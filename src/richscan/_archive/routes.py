@@ -4,7 +4,7 @@ import re
 
 _CHANNELS = ("telegram", "discord", "slack", "whatsapp", "signal", "matrix", "feishu", "imessage")
 # A result names only the chat, where a call may also say its kind, or a thread in it.
-_CHAT = re.compile(r"(?:(?:channel|chat|group|user):)?(?:(-?\d+)(?::topic)?:\d+|(.*))", re.DOTALL)
+_CHAT = r"(?s)(?:(?:channel|chat|group|user):)?(?:(-?\d+)(?::topic)?:\d+|(.*))"
 
 
 def route(channel: str | None, target: str | None) -> tuple[str | None, str | None]:
@@ -13,5 +13,5 @@ def route(channel: str | None, target: str | None) -> tuple[str | None, str | No
     prefix, colon, rest = (target or "").partition(":")
     if colon and prefix.lower() in (channel, *_CHANNELS):
         channel, target = prefix.lower(), rest
-    chat = _CHAT.fullmatch(target or "")
+    chat = re.fullmatch(_CHAT, target or "")
     return channel, (chat and (chat[1] or chat[2])) or None

@@ -4,7 +4,6 @@ import signal
 import sys
 from importlib import import_module
 
-from richscan._archive.output.files import remove_drafts
 from richscan._archive.output.writers import printable
 from richscan._cli.arguments import UsageError, read_arguments
 from richscan._cli.process import drop, prepare_streams, say, stopping_like_ctrl_c
@@ -28,7 +27,6 @@ def main(argv: list[str] | None = None) -> int:
         drop(sys.stdout)
         return 0
     except KeyboardInterrupt:
-        remove_drafts()
         return _INTERRUPTED
     except (UsageError, ImportError, OSError) as error:
         cause = getattr(error, "strerror", None) or str(error)

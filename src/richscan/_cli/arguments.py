@@ -58,11 +58,13 @@ def read_arguments(argv: list[str] | None) -> Namespace:
         "--version", action=_Version, nargs=0, help="show the version, backend and SIMD kernel"
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, summary in _COMMANDS.items():
+    argv = sys.argv[1:] if argv is None else argv
+    # Only the general help, or a mistake, needs more than the one command.
+    for name in argv[:1] if argv and argv[0] in _COMMANDS else _COMMANDS:
+        summary = _COMMANDS[name]
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.usage = f"%(prog)s [options] {_OPERANDS.get(name, 'PATH...')}"
-        if name in (sys.argv if argv is None else argv):  # All of them would take 10 ms.
-            _add_options(name, command)
+        _add_options(name, command)
     arguments, rest = parser.parse_known_args(argv)
     # argparse takes only the first run of paths.
     if rest and ("paths" not in arguments or any(r.startswith("-") and r != "-" for r in rest)):

@@ -3,12 +3,11 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import IO
+from typing import IO, Any
 
 from richscan._archive.inputs.discover import Inputs
-from richscan._archive.output import files
+from richscan._archive.output import places
 from richscan._archive.output.arrow import write_parquet
-from richscan._archive.output.result import ResultFile
 from richscan._archive.output.writers import Slice, write_csv, write_jsonl
 from richscan._cli.arguments import FORMATS, UsageError
 from richscan._cli.process import widen_pipe
@@ -26,13 +25,13 @@ _SYNONYMS = {"htm": "html", "ndjson": "jsonl"}
 class Destination:
     def __init__(self, output: str | None, force: bool = False) -> None:
         self._force = force
-        self._file: ResultFile | None = None
-        is_standard = output in (None, "-") or files.descriptor_of(output or "") == 1
+        self._file: Any = None
+        is_standard = output in (None, "-") or places.descriptor_of(output or "") == 1
         self._path = None if is_standard else output
         if is_standard and sys.__stdout__ is None:
             raise UsageError("standard output is closed")
         self.is_terminal = is_standard and sys.stdout.isatty()
-        self._ending = files.ending_and_compression(self._path or "")[0]
+        self._ending = places.ending_and_compression(self._path or "")[0]
 
     def format(self, asked: str | None, formats: Sequence[str], default: str) -> str:
         named = _SYNONYMS.get(self._ending, self._ending)
@@ -53,9 +52,11 @@ class Destination:
 
     def keep_apart_from(self, inputs: Inputs) -> None:
         if self._path is None:
-            files.leave_out_own_output(sys.stdout, inputs)
+            places.leave_out_own_output(sys.stdout, inputs)
             widen_pipe(sys.stdout)
         else:
+            from richscan._archive.output.result import ResultFile  # It loads every compressor.
+
             self._file = ResultFile(self._path, inputs, self._force)
 
     def open(self, failed: Callable[[], bool]) -> AbstractContextManager[IO[bytes]]:

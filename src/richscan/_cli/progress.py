@@ -111,15 +111,14 @@ class Progress:
 
 
 def _make_bar() -> Bar:
-    from rich import progress
-    from rich.console import Console
+    from rich import console, progress
 
     return progress.Progress(
         progress.BarColumn(bar_width=None),
         progress.DownloadColumn(),
         progress.TransferSpeedColumn(),
         progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
+        console=console.Console(stderr=True),
         auto_refresh=False,
         transient=True,
         expand=True,

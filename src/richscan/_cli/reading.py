@@ -10,7 +10,7 @@ from richscan._archive.arguments import inputs_for, job_for
 from richscan._archive.engine.job import Batch
 from richscan._archive.engine.run import Choice, Results, run
 from richscan._archive.output.writers import Slice, slices
-from richscan._archive.problems import missing_extra
+from richscan._archive.problems import from_extra
 from richscan._cli.arguments import UsageError, policy_from, shapes_from
 from richscan._cli.destination import Destination
 from richscan._cli.progress import Progress
@@ -59,11 +59,8 @@ def reading(
 
 
 def _dask_client(address: str) -> Any:
+    distributed = from_extra("distributed", "--scheduler")
     try:
-        from distributed import Client
-    except ImportError:
-        raise UsageError(missing_extra("--scheduler", "cluster")) from None
-    try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"no Dask scheduler answers at {address}: {error}") from None

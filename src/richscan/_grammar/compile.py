@@ -1,16 +1,14 @@
 """The table of tags, a dialect and its families, compiled once for both scanners."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from enum import IntEnum, IntFlag, auto
 from functools import lru_cache
-from string import ascii_letters
 from typing import NamedTuple
 
 from richscan._grammar.dialect import PROTOCOL, Dialect, Pair, tags_of
 from richscan._grammar.families import FAMILIES, SPECIAL_TOKENS
 from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
-from richscan._grammar.patterns import RUNS, Pattern, head_of, literally, pattern_of
+from richscan._grammar.patterns import LETTERS, RUNS, Pattern, head_of, literally, pattern_of
 from richscan._grammar.rows import Counts, Role, Row
 from richscan._grammar.tags import Tag
 from richscan._grammar.triggers import Trigger, triggers_of
@@ -81,13 +79,12 @@ class Markup(NamedTuple):
     delimiters: tuple[Delimiter, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Syntax:
+class Syntax(NamedTuple):
     """What a scanner looks for. A hit's `tag` indexes `tags`, `tokens` or the markup's rules."""
 
     tags: tuple[Tag, ...]
     tokens: tuple[str, ...]
-    markup: Markup = field(repr=False)
+    markup: Markup
     embeds: bool
     remote_images: bool
     local_images: bool
@@ -100,7 +97,7 @@ class Syntax:
     def triggers(self, in_content: bool) -> list[Trigger]:
         where = (Where.IN_CONTENT if in_content else ~Where.IN_CONTENT).value
         heads: list[Sequence[str]] = [d.head for d in self.markup.delimiters if d.where & where]
-        heads += [["[", "["], *[["<", ascii_letters + "/"]] * bool(self.markup.elements)]
+        heads += [["[", "["], *[["<", LETTERS + "/"]] * bool(self.markup.elements)]
         if not in_content:
             heads += [_in_any_case(KEYWORD[:-1]), *map(list, self.tokens)]
             heads += [_in_any_case(EMBED)] * self.embeds
@@ -223,7 +220,7 @@ def _delimiters_of(row: Row, rule: int, literal: bool) -> Iterator[Delimiter]:
 def _where(template: str, counts: Counts) -> int:
     if template.lstrip("‸")[0] == "\n":
         return Where.IN_CONTENT
-    if template[0] not in ascii_letters:
+    if template[0] not in LETTERS:
         return _EVERYWHERE
     return Where.AT_A_SENTENCE if counts is Counts.LINE_START else Where.AT_A_WORD
 

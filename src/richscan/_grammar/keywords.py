@@ -4,5 +4,6 @@ KEYWORD = "MEDIA:"
 EMBED = "[embed"
 IMAGE = "!["
 BOM = "\ufeff"
+UTF8_BOM = BOM.encode()
 # Invisible, and part of no marker: one that holds it is text.
 JOINER = "\u2060"

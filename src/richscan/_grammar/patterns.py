@@ -13,13 +13,13 @@ A template is its own characters, but for these:
 import re
 from enum import Enum
 from functools import cache
-from string import ascii_letters, digits
 from typing import NamedTuple
 
 from richscan._grammar.limits import LOOK_AHEAD
 
 BLANKS = " \t\xa0\u3000"
-_WORD = ascii_letters + digits + "_"
+LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_WORD = LETTERS + "0123456789_"
 _SURE_AFTER = 6
 
 

@@ -4,13 +4,12 @@ Both scanners, a stream's hold-back, `neutralize`, `lint`, `normalize_message` a
 driven by these rows, and by the rows that a dialect makes of its own tags. None spells a name.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from richscan._model.results import Kind
 
 
-@dataclass(frozen=True, slots=True)
-class Tag:
+class Tag(NamedTuple):
     name: str
     # What `scan` calls it. It sets that field of a reply, or is listed in `Reply.tags`.
     kind: Kind = Kind.TAG

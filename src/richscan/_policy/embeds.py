@@ -12,15 +12,15 @@ _OPENCLAWS_PAGE = "/__openclaw__/canvas/documents/{ref}/index.html"
 _HOSTED = ("/__openclaw__/canvas/", "/__openclaw__/a2ui/")
 _MIN_HEIGHT, _MAX_HEIGHT = 160, 1200
 
-_ATTRIBUTE = re.compile(r"""([\w:.-]+)=(?:"([^"]*)"|'([^']*)')""", re.ASCII)
-_DECIMAL = re.compile(r"[0-9]+(?:\.[0-9]*)?")
-_DOT_SEGMENT = re.compile(r"[/\\]\.\.? *(?:[/\\]|\Z)")
+_ATTRIBUTE = r"""(?a)([\w:.-]+)=(?:"([^"]*)"|'([^']*)')"""
+_DECIMAL = r"[0-9]+(?:\.[0-9]*)?"
+_DOT_SEGMENT = r"[/\\]\.\.? *(?:[/\\]|\Z)"
 # Browsers drop tabs and read a backslash as a slash, either of which could hide a dot segment.
-_DISGUISE = re.compile(r"[\\\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_DISGUISE = r"[\\\x00-\x1f\x7f-\x9f\ud800-\udfff]"
 # Almost every embed: a ref that needs no escaping, and perhaps a title.
 _PLAIN_REF = re.compile(r'ref="([\w-]++)"(?: title="([^"]*+)")?', re.ASCII)
 _ESCAPED_REF = r"[A-Za-z0-9_.~%!'()*-]+"
-_SERVER_PATH = re.compile(r"(?i)file:|[a-z]:[/\\]|[~.\\]|/(?!/|__openclaw__/)|[^:/?#]+(?:/|\Z)")
+_SERVER_PATH = r"(?i)file:|[a-z]:[/\\]|[~.\\]|/(?!/|__openclaw__/)|[^:/?#]+(?:/|\Z)"
 
 
 def judge_embed(attribute_text: str, policy: Policy, *_: object) -> Canvas | Reason:
@@ -47,7 +47,7 @@ def judge_embed(attribute_text: str, policy: Policy, *_: object) -> Canvas | Rea
 def refuse_canvas(url: str, policy: Policy) -> Reason | None:
     if _is_the_callers(url, policy):
         path = unquote(url.partition("#")[0].partition("?")[0])
-        safe = not _DISGUISE.search(url) and not _DOT_SEGMENT.search(path)
+        safe = not re.search(_DISGUISE, url) and not re.search(_DOT_SEGMENT, path)
     else:
         external = policy.external_embeds
         # Unless the caller has chosen, only a host that it has named may fill a frame.
@@ -75,18 +75,18 @@ def is_hosted(canvas: Canvas) -> bool:
 
 
 def names_a_server_path(attribute_text: str) -> bool:
-    return _SERVER_PATH.match(attributes_of(attribute_text).get("url", "")) is not None
+    return re.match(_SERVER_PATH, attributes_of(attribute_text).get("url", "")) is not None
 
 
 def attributes_of(attribute_text: str) -> dict[str, str]:
     return {
         name.lower(): value
-        for name, double, single in _ATTRIBUTE.findall(attribute_text)
+        for name, double, single in re.findall(_ATTRIBUTE, attribute_text)
         if (value := (double or single).strip())
     }
 
 
 def _height(written: str, policy: Policy) -> int | None:
-    if _DECIMAL.fullmatch(written) and float(written) >= _MIN_HEIGHT:
+    if re.fullmatch(_DECIMAL, written) and float(written) >= _MIN_HEIGHT:
         return int(min(float(written), _MAX_HEIGHT))
     return policy.embed_height

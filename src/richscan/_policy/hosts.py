@@ -17,7 +17,10 @@ _PRIVATE_SUFFIXES = frozenset(
         "private", "svc", "arpa", "test", "invalid", "onion", "alt",
     )
 )  # fmt: skip
-_HOST_NAME = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*")
+_HOST_NAME = r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*"
+
+# A WHATWG parser changes nothing in such a name: it has no capitals, no Punycode and no number.
+_PLAIN_HOST = re.compile(r"(?!.*xn--)(?:[a-z0-9-]+\.)*[a-z]+")
 
 
 def _parsed(authority: str) -> "URL | None":
@@ -42,6 +45,8 @@ def host_pattern(option: str, entry: str) -> str:
 
 def judge_authority(authority: str) -> tuple[str, Reason | None]:
     """The host to look up in the policy's lists, and the reason to refuse it by default."""
+    if _PLAIN_HOST.fullmatch(authority):
+        return authority, None if _is_public_name(authority) else Reason.PRIVATE_HOST
     if (url := _parsed(authority)) is None:
         return "", Reason.INVALID_URL
     host = url.hostname.removesuffix(".")
@@ -53,13 +58,17 @@ def judge_authority(authority: str) -> tuple[str, Reason | None]:
             if public:
                 return "", Reason.INVALID_URL
             host = ""  # Another parser may read it as another address, so no list admits it.
-    elif _HOST_NAME.fullmatch(host):
-        public = "." in host and host.rpartition(".")[2] not in _PRIVATE_SUFFIXES
+    elif re.fullmatch(_HOST_NAME, host):
+        public = _is_public_name(host)
     else:
         return "", Reason.INVALID_URL
     if url.username or url.password:
         return host, Reason.CREDENTIALS
     return host, None if public else Reason.PRIVATE_HOST
+
+
+def _is_public_name(host: str) -> bool:
+    return "." in host and host.rpartition(".")[2] not in _PRIVATE_SUFFIXES
 
 
 # A WHATWG parse costs more than all the rest of `parse`, and a gateway sees few hosts.

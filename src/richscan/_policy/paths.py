@@ -9,10 +9,10 @@ MAX_LENGTH = 4096
 
 # One letter before the colon is a drive.
 _SCHEME = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+:", re.IGNORECASE | re.ASCII)
-_FILE_URL = re.compile(r"file:(?://([^/\\]*))?(.*)", re.IGNORECASE | re.ASCII | re.DOTALL)
-_DRIVE_AFTER_SLASH = re.compile(r"/[A-Za-z]:[/\\]")
-_ENCODED_SLASH = re.compile(r"%2f|%5c", re.IGNORECASE)
-_TRAVERSAL = re.compile(r"(?:^|[/\\])\.\.(?:[/\\]|\Z)")
+_FILE_URL = r"(?ias)file:(?://([^/\\]*))?(.*)"
+_DRIVE_AFTER_SLASH = r"/[A-Za-z]:[/\\]"
+_ENCODED_SLASH = r"(?i)%2f|%5c"
+_TRAVERSAL = r"(?:^|[/\\])\.\.(?:[/\\]|\Z)"
 _UNSUPPORTED = re.compile(r"~[^/\\]+[/\\]|[/\\]{2}|\Z|[^\x00-\x1f\x7f-\x9f]*+.", re.DOTALL)
 
 has_scheme = _SCHEME.match
@@ -21,13 +21,13 @@ has_scheme = _SCHEME.match
 def local_path(source: str) -> tuple[str, Reason | None]:
     """The path that `source` names, and the reason to refuse it, if there is one."""
     path, supported = source, True
-    if file_url := _FILE_URL.match(source):
+    if source[4:5] == ":" and (file_url := re.match(_FILE_URL, source)):
         host, encoded = file_url.groups("")
         path = unquote(encoded)
-        if _DRIVE_AFTER_SLASH.match(path):
+        if re.match(_DRIVE_AFTER_SLASH, path):
             path = path[1:]
-        supported = host.lower() in ("", "localhost") and not _ENCODED_SLASH.search(encoded)
-    if ".." in path and _TRAVERSAL.search(path):
+        supported = host.lower() in ("", "localhost") and not re.search(_ENCODED_SLASH, encoded)
+    if ".." in path and re.search(_TRAVERSAL, path):
         return path, Reason.TRAVERSAL
     if not supported or _UNSUPPORTED.match(path):
         return path, Reason.UNSUPPORTED_PATH

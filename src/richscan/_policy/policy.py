@@ -12,10 +12,9 @@ from richscan._model.arguments import count, strings, switch
 from richscan._model.frozen import assign, frozen
 from richscan._policy.files import FilePolicy
 from richscan._policy.hosts import host_pattern
-from richscan._policy.instructions import instructions_for
 
 CHANNELS = ("web", "telegram", "discord", "slack", "whatsapp")
-_CANVAS_URL = re.compile(r"(?:/(?!/)|https?://)[^\s\\{}]*\{ref\}[^\s\\{}]*")
+_CANVAS_URL = r"(?:/(?!/)|https?://)[^\s\\{}]*\{ref\}[^\s\\{}]*"
 
 
 class _Keywords(TypedDict, total=False):
@@ -95,6 +94,8 @@ class Policy(_Compiled):
 
     def instructions(self) -> str:
         """A paragraph for the system prompt, on exactly what this policy accepts."""
+        from richscan._policy.instructions import instructions_for  # Few programs ask.
+
         return instructions_for(self)
 
 
@@ -119,7 +120,7 @@ def _height(name: str, pixels: int) -> int:
 def _canvas_url(name: str, template: str) -> str:
     if not isinstance(template, str):
         raise TypeError(f"{name} must be a str or None, not {type(template).__name__}")
-    if not _CANVAS_URL.fullmatch(template):
+    if not re.fullmatch(_CANVAS_URL, template):
         raise ValueError(f"{name} must be a path or an http(s) URL with one {{ref}}: {template!r}")
     return template
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from richscan._model.extensions import type_by_name
 
 _FOLDERS = frozenset(("credentials", "secrets"))
-_KEY_FILE = re.compile(
+_KEY_FILE = (
     r"^(?:id_(?:rsa|dsa|ecdsa|ed25519)|ssh_host_|authorized_keys|known_hosts|kubeconfig)"
     r"|^(?:auth|auth-profiles|openclaw|openclaw-agent)\.(?:json|sqlite)"
     r"|\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|ovpn|tfstate)(?:\.|\Z)"
 )
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 # Whose secret it is. Such a word may stand on either side: `prod_key`, `token_github`.
 _OWNER = (
     r"prod|production|staging|dev|development|live|admin|root|server|db|bot|ci|aws|azure|gcp"
@@ -23,14 +23,14 @@ _KIND_OF_KEY = (
     r"|recovery|wallet"
 )
 # Most count only as the last word: `github_token` holds one, `token_usage` is about them.
-_SECRET_WORDS = re.compile(
+_SECRET_WORDS = (
     r"\b(?:credentials?|client secrets?|service account|(?:api|access|private|secret) ?keys?)\b"
     r"|^(?:secrets|passwords|creds) (?!(?:of|to|and|in|management|manager|policy|guide)\b)"
     r"|(?:\b(?:secrets?|passwords?|passwd|creds|tokens?|(?:recovery|backup) codes|seed phrase)"
     rf"|(?:^|\b(?:{_KIND_OF_KEY}) )keys?)(?: (?:{_WHICH_ONE}))*\Z"
 )
 # The tokens of a design system or of a language model open nothing.
-_OTHER_TOKENS = re.compile(
+_OTHER_TOKENS = (
     r"\b(?:design|colou?r|theme|style|spacing|typography|css|ui|input|output|prompt|completion"
     r"|total|max|special) tokens?\b"
 )
@@ -39,7 +39,7 @@ _OTHER_TOKENS = re.compile(
 def is_sensitive(names: Sequence[str]) -> bool:
     """`names` are the folders below the root, and then the file."""
     *folders, file = names
-    if any(name.startswith(".") for name in names) or _KEY_FILE.search(file.lower()):
+    if any(name.startswith(".") for name in names) or re.search(_KEY_FILE, file.lower()):
         return True
     if any(folder.lower() in _FOLDERS for folder in folders):
         return True
@@ -51,5 +51,5 @@ def is_sensitive(names: Sequence[str]) -> bool:
 
 
 def _names_a_secret(stem: str) -> bool:
-    words = " ".join(_WORD.findall(stem)).lower()
-    return _SECRET_WORDS.search(_OTHER_TOKENS.sub("words", words)) is not None
+    words = " ".join(re.findall(_WORD, stem)).lower()
+    return re.search(_SECRET_WORDS, re.sub(_OTHER_TOKENS, "words", words)) is not None

@@ -10,18 +10,18 @@ from richscan._policy.hosts import is_listed, judge_authority, judge_common_auth
 from richscan._policy.paths import MAX_LENGTH
 from richscan._policy.policy import Policy
 
-_AUTHORITY = re.compile(r"(?ai:https)://+([^/?#]*)")
-_AMBIGUOUS = re.compile(r"[\\\s\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_ANY_AUTHORITY = re.compile(r"(?ai:https?:[/\\]*|[/\\]{2,})([^/\\?#]*)")
-_DROPPED_BY_BROWSERS = re.compile(r"\A[\x00-\x20]+|[\t\r\n]")
+_AUTHORITY = r"(?ai:https)://+([^/?#]*)"
+_AMBIGUOUS = r"[\\\s\x00-\x1f\x7f-\x9f\ud800-\udfff]"
+_ANY_AUTHORITY = r"(?ai:https?:[/\\]*|[/\\]{2,})([^/\\?#]*)"
+_DROPPED_BY_BROWSERS = r"\A[\x00-\x20]+|[\t\r\n]"
 
 
 def refuse_url(url: str, policy: Policy) -> Reason | None:
     """The reason to refuse `url`, if there is one."""
-    parts = _AUTHORITY.match(url)
+    parts = re.match(_AUTHORITY, url)
     if parts is None:
         return Reason.INVALID_URL if url[:6].lower() == "https:" else Reason.NOT_HTTPS
-    if _AMBIGUOUS.search(url):
+    if re.search(_AMBIGUOUS, url):
         return Reason.INVALID_URL
     return refuse_host(parts[1], policy, len(url) > MAX_LENGTH)
 
@@ -43,7 +43,7 @@ def refuse_host(authority: str, policy: Policy, too_long: bool) -> Reason | None
 
 def is_barred(url: str, policy: Policy) -> bool:
     """Whether a browser would fetch `url`, by any scheme, from a host that the lists refuse."""
-    named = _ANY_AUTHORITY.match(_DROPPED_BY_BROWSERS.sub("", url))
+    named = re.match(_ANY_AUTHORITY, re.sub(_DROPPED_BY_BROWSERS, "", url))
     return named is not None and _lists_refuse(judge_authority(named[1])[0], policy)
 
 

@@ -5,8 +5,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from richscan._model.canvas import Canvas
@@ -32,8 +33,7 @@ class Fate(Enum):
     BECOMES_A_LINK = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Form:
+class Form(NamedTuple):
     # From what is written, the policy, the files checked so far and an image's alt text.
     judge: Callable[[str, Policy, Checked | None, str], Verdict]
     # For what was refused: the source to report, and its fate.
@@ -42,7 +42,7 @@ class Form:
 
 # Almost every URL: printable ASCII with no backslash. The groups are its authority and its path.
 _PLAIN_URL = re.compile(r'https://([!"$-.0->@-\[\]-~]++)([!"$->@-\[\]-~]*+)[!-\[\]-~]*+')
-_MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?[A-Za-z0-9]{1,32};")
+_MARKDOWN_ESCAPE = r"\\([!-/:-@\[-`{-~])|&#?[A-Za-z0-9]{1,32};"
 # Most names end in three small letters, and for those this saves a call.
 _BY_ENDING: dict[str, tuple[MediaType | None, str | None]] = {
     f".{extension}": types for extension, types in KNOWN.items() if len(extension) == 3
@@ -106,7 +106,7 @@ def judge_image(
     item = judge_source(source, policy, checked)
     if isinstance(item, Reason):
         return item
-    caption = _MARKDOWN_ESCAPE.sub(_unescape, alt).strip() or None
+    caption = re.sub(_MARKDOWN_ESCAPE, _unescape, alt).strip() or None
     if item.path is not None:
         return replace(item, caption=caption)
     mime = item.mime if item.mime in _IMAGE_MIMES else None
@@ -122,7 +122,7 @@ def judge_picture(destination: str, policy: Policy, *_: object) -> Reason | None
 
 def image_source(destination: str) -> str:
     """The URL or the path that a Markdown image's destination stands for."""
-    source = _MARKDOWN_ESCAPE.sub(_unescape, destination)
+    source = re.sub(_MARKDOWN_ESCAPE, _unescape, destination)
     return source if has_scheme(source) or source[:5].lower() == "file:" else unquote(source)
 
 

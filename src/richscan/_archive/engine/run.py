@@ -15,7 +15,7 @@ from richscan._archive.engine.joining import join_pieces
 from richscan._archive.engine.mirrors import Mirrors
 from richscan._archive.engine.plan import plan_for
 from richscan._archive.engine.reader import TaskReader
-from richscan._archive.engine.tasks import plan_tasks, reads_stream
+from richscan._archive.engine.tasks import plan_tasks
 from richscan._archive.inputs.discover import Inputs
 
 if TYPE_CHECKING:
@@ -46,8 +46,9 @@ def run(
         job.threads, plan = jobs, plan_for(job)
         read = workers.run_locally(lambda: reader(job, plan).read, tasks, jobs, Batch.weight)
     else:
-        start = partial(_start_elsewhere, reader, job)
-        read = workers.run_on_executor(start, tasks, jobs, executor, reads_stream)
+        from richscan._archive.engine.cluster import run_on_executor  # It loads pickle.
+
+        read = run_on_executor(partial(_start_elsewhere, reader, job), tasks, jobs, executor)
     with closing(read):
         batches = join_pieces(read)
         if job.replies:

@@ -4,20 +4,12 @@ Local workers are threads, since reading and extracting release the GIL. They ru
 far, so a slow consumer stops them. A task's output can be of any size.
 """
 
-from __future__ import annotations
-
 import os
-import pickle
 import sys
-import zlib
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from itertools import islice
 from threading import Condition, Thread
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+from typing import Generic, TypeVar
 
 _Task = TypeVar("_Task")
 _Batch = TypeVar("_Batch")
@@ -30,8 +22,6 @@ _MOST_WORKERS = 16
 # Workers run ahead until the batches that wait weigh this much.
 _HELD_BYTES = 24 << 20
 _USUAL_WEIGHT, _LEAST_WEIGHT = 2 << 20, 8 << 10
-# An executor's task returns all at once, so it stops at this much compressed output.
-_RESULT_BYTES = 4 << 20
 
 
 def default_jobs() -> int:
@@ -134,47 +124,3 @@ class _Outbox(Generic[_Batch]):
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-
-
-def run_on_executor(
-    start: Start[_Task, _Batch],
-    tasks: Sequence[_Task],
-    jobs: int,
-    executor: Executor,
-    stays_here: Callable[[_Task], bool],
-) -> Generator[_Batch, None, None]:
-    """What a worker has no room to return is read here, as a stream."""
-    waiting = iter(tasks)
-    running: deque[tuple[_Task, Future[tuple[list[bytes], bool]] | None]] = deque()
-    try:
-        while True:
-            try:
-                for task in islice(waiting, 2 * jobs - len(running)):
-                    future = None if stays_here(task) else executor.submit(_collect, start, task)
-                    running.append((task, future))
-                if not running:
-                    return
-                task, future = running.popleft()
-                batches, whole = future.result() if future else ([], False)
-            except Exception as error:
-                raise ChildProcessError(f"the executor failed: {error!r}") from error
-            for packed in batches:
-                yield pickle.loads(zlib.decompress(packed))
-            if not whole:
-                yield from islice(start()(task), len(batches), None)
-    finally:
-        for _, future in running:
-            if future:
-                future.cancel()
-
-
-def _collect(start: Start[_Task, Any], task: _Task) -> tuple[list[bytes], bool]:
-    """A task's first batches, and whether they are all."""
-    batches: list[bytes] = []
-    size = 0
-    for batch in start()(task):
-        if size > _RESULT_BYTES:
-            return batches, False
-        batches.append(zlib.compress(pickle.dumps(batch), 1))
-        size += len(batches[-1])
-    return batches, True

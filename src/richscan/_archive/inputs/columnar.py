@@ -9,21 +9,21 @@ from richscan._archive.inputs.header import NoMessages, Row, fields_in
 from richscan._archive.inputs.open import Content
 from richscan._archive.inputs.spool import seekable
 from richscan._archive.inputs.streams import MIB
-from richscan._archive.problems import BadInput, missing_extra
+from richscan._archive.problems import BadInput, from_extra
 from richscan._model.statuses import ProblemReason
 
 # A row may be a conversation of several megabytes.
 _ROWS = 256
+_PURPOSE = "A Parquet or Arrow file"
 
 
 def columnar_rows(content: Content) -> Iterator[Row | BadInput]:
     """A row's line is its position, from 1."""
     try:
-        import pyarrow.ipc
-        import pyarrow.parquet
-    except ImportError:
+        pyarrow, _ = (from_extra(name, _PURPOSE) for name in ("pyarrow", "pyarrow.parquet"))
+    except ImportError as error:
         reason = ProblemReason.UNSUPPORTED if content.named else ProblemReason.NOT_READ
-        raise BadInput(reason, missing_extra("A Parquet or Arrow file", "parquet")) from None
+        raise BadInput(reason, str(error)) from None
     line = 0
     with ExitStack() as stack:
         try:

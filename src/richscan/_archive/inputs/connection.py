@@ -15,28 +15,15 @@ from tempfile import TemporaryDirectory
 from richscan._archive.problems import BadInput
 from richscan._model.statuses import ProblemReason
 
-_SIDE_FILES = ("-wal", "-shm", "-journal")
-_SMALLEST_PAGE = 512
 _LOCK_WAIT_SECONDS = 2
 
 
-def is_database(path: str, size: int) -> bool:
-    """A database is made of whole pages, so SQLite is asked about few other files."""
-    if not size:  # Its first transaction may be under way.
-        return path.endswith((".db", ".sqlite", ".sqlite3"))
-    if size % _SMALLEST_PAGE:
-        return False
+def is_database(path: str) -> bool:
     try:
         has_table(path, "any")
     except sqlite3.Error as error:
         return error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CANTOPEN")
     return True
-
-
-def is_side_file(path: str) -> bool:
-    """The locks of a database with a log are on one of these."""
-    path = os.path.realpath(path)
-    return path.endswith(_SIDE_FILES) and os.path.exists(path.rpartition("-")[0])
 
 
 def has_table(path: str, table: str) -> bool:

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from glob import glob
 from typing import IO, Any, Self
 
-from richscan._archive.inputs.connection import is_database, is_side_file
 from richscan._archive.inputs.remote import Remote, RemoteFile
 from richscan._archive.inputs.selection import (
     EXCLUDED,
@@ -29,6 +28,7 @@ from richscan._model.statuses import ProblemReason
 Paths = str | os.PathLike[str] | IO[Any] | Iterable[str | os.PathLike[str] | IO[Any]]
 STDIN = "-"
 _SIDE_FILE = "part of the database beside it"
+_SMALLEST_PAGE = 512
 _READ_WHOLE = (
     *(".gz", ".zst", ".xz", ".bz2", ".tar", ".tgz", ".zip", ".sqlite", ".db", ".json"),
     *(".csv", ".tsv", ".parquet", ".arrow", ".feather"),
@@ -116,7 +116,7 @@ class Inputs:
         if self._is_excluded(path, fixed):
             return
         status = os.stat(path)
-        if is_side_file(path):
+        if _is_side_file(path):
             self._leave_out(path, _SIDE_FILE)
         elif stat.S_ISREG(status.st_mode):
             self._take_local(path, status, None)
@@ -182,7 +182,7 @@ class Inputs:
     def _take_remote(self, found: RemoteFile, root: str | None, path: str | None) -> None:
         if path is None:
             self._take(InputFile(found.url, found.size, root, version=found.version), found.url)
-        elif is_side_file(path):
+        elif _is_side_file(path):
             self._leave_out(found.url, _SIDE_FILE)
         else:
             self._take_local(path, os.stat(path), root, found.url)
@@ -192,7 +192,7 @@ class Inputs:
     ) -> None:
         identity = status.st_dev, status.st_ino
         file = InputFile(url or path, status.st_size, root, identity, location=path)
-        file.is_database = is_database(path, status.st_size)
+        file.is_database = _is_database(path, status.st_size)
         # Hard links are files in their own right, and some file systems have no inodes.
         only_name = status.st_nlink == 1 and status.st_ino
         self._take(file, identity if only_name else os.path.realpath(path))
@@ -207,6 +207,23 @@ class Inputs:
         if key not in self._seen:
             self._seen.add(key)
             self.left_out.append(LeftOut(name, why))
+
+
+def _is_database(path: str, size: int) -> bool:
+    """A database is made of whole pages, so few other files need SQLite to be loaded and asked."""
+    if not size:  # Its first transaction may be under way.
+        return path.endswith((".db", ".sqlite", ".sqlite3"))
+    if size % _SMALLEST_PAGE:
+        return False
+    from richscan._archive.inputs.connection import is_database
+
+    return is_database(path)
+
+
+def _is_side_file(path: str) -> bool:
+    """The locks of a database with a log are on one of these."""
+    path = os.path.realpath(path)
+    return path.endswith(("-wal", "-shm", "-journal")) and os.path.exists(path.rpartition("-")[0])
 
 
 def path_list(paths: Paths) -> list[str | IO[Any]]:

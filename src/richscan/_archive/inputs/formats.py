@@ -4,8 +4,9 @@ import re
 
 from richscan._archive.inputs.header import HEADER_BYTES, opens_table
 from richscan._archive.inputs.selection import COMPRESSED, JSON_DOCUMENT, names_lines
-from richscan._archive.inputs.streams import UTF8_BOM, ByteStream
+from richscan._archive.inputs.streams import ByteStream
 from richscan._archive.problems import BadInput
+from richscan._grammar.keywords import UTF8_BOM
 from richscan._model.statuses import ProblemReason
 
 DATABASE_MAGIC = b"SQLite format 3\0"

@@ -13,8 +13,8 @@ HEADER_LINES, HEADER_BYTES = 20, 64 << 10
 LONGEST_CELL = 256 << 20
 _DELIMITERS = ",;\t|"
 # A reply may show a table in Markdown's own way, or in a fence below its first words.
-_MARKDOWN = re.compile(r" *(?:```|~~~|\|? *:?-+:? *\|[-:| ]*\s*\Z)")
-_LIST_OF_OBJECTS = re.compile(r"\[\s*[{\]]")
+_MARKDOWN = r" *(?:```|~~~|\|? *:?-+:? *\|[-:| ]*\s*\Z)"
+_LIST_OF_OBJECTS = r"\[\s*[{\]]"
 # An entry's field, and the names of the columns that fill it, best first.
 _MESSAGE = {"role": ("role",), "content": ("content",)}
 _CONVERSATIONS = {"messages": ("messages", "conversation"), "conversations": ("conversations",)}
@@ -81,9 +81,11 @@ def find_header(head: bytes) -> Header | None:
 def opens_table(head: bytes) -> bool:
     """Whether these first bytes are a table of messages, and no reply that has such a line."""
     header, lines = find_header(head), _lines(head)
-    if header is None or any(map(_MARKDOWN.match, lines[1 : header.line + 1])):
+    if header is None or any(re.match(_MARKDOWN, line) for line in lines[1 : header.line + 1]):
         return False
-    return len(header.fields) > 1 or bool(_LIST_OF_OBJECTS.search("".join(lines[header.line :])))
+    return len(header.fields) > 1 or bool(
+        re.search(_LIST_OF_OBJECTS, "".join(lines[header.line :]))
+    )
 
 
 def _lines(head: bytes) -> list[str]:

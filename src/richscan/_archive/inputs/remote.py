@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from richscan._archive.problems import BadInput, missing_extra
+from richscan._archive.problems import BadInput, from_extra
 from richscan._model.statuses import ProblemReason
 
 _BLOCK = 4 << 20
@@ -27,9 +27,9 @@ class Remote:
 
     def __init__(self, url: str) -> None:
         try:
-            from fsspec.core import url_to_fs
-        except ImportError:
-            raise BadInput(ProblemReason.UNSUPPORTED, missing_extra("A URL", "cluster")) from None
+            url_to_fs = from_extra("fsspec.core", "A URL").url_to_fs
+        except ImportError as error:
+            raise BadInput(ProblemReason.UNSUPPORTED, str(error)) from None
         self._url = url
         self.system, self.path = url_to_fs(url)
         self.is_web = url.startswith(("http://", "https://"))

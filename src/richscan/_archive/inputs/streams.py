@@ -8,10 +8,9 @@ from typing import Any
 
 from richscan._archive.inputs.compression import decompressed
 from richscan._archive.problems import BadInput
-from richscan._grammar.keywords import BOM
+from richscan._grammar.keywords import UTF8_BOM
 from richscan._model.statuses import ProblemReason
 
-UTF8_BOM = BOM.encode()
 MIB = 1 << 20
 # A zip file of `.tar.gz` files that hold `.zst` files has four. A zip file can hold itself.
 MAX_LAYERS = 6

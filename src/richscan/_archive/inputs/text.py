@@ -48,16 +48,6 @@ def read_text(window: Window, policy: Policy, take: TakeSection) -> Iterator[Bad
         window.advance(end)
 
 
-def extract_text(extractor: core.Extractor, text: bytes, line: int, offset: int) -> None:
-    """As in `scan`, a byte that is no UTF-8 reads as U+FFFD."""
-    records, first = extractor.records, len(extractor.records)
-    extractor.text(text, line, offset)
-    for index in range(first, len(records)) if not text.isascii() else ():
-        [(value,)] = records.rows(("value",), index, index + 1)
-        if value and not value.isascii():
-            records.set(index, "value", re.sub(r"[\ud800-\udfff]", "\ufffd", value))
-
-
 def read_message(name: str) -> bytes | Problem:
     """All of a file, for `parse`."""
     window = Window()

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import richscan._core.program as _program
-from richscan._archive.inputs.streams import UTF8_BOM
 from richscan._archive.problems import BadInput, explained
+from richscan._grammar.keywords import UTF8_BOM
 from richscan._model.statuses import ProblemReason
 
 # What was just read is still in the processor's cache when the filter gets to it.

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from json import loads
 from typing import IO, Any
 
-from richscan._archive.output.result import MAKER
-from richscan._archive.output.writers import Slice
-from richscan._archive.problems import missing_extra
+from richscan._archive.output.writers import MAKER, Slice
+from richscan._archive.problems import from_extra
 from richscan._core.program import NUMBER_FIELDS
 from richscan._model.records import FIELDS
 
@@ -18,11 +17,7 @@ def stream_of(
     parts: Iterable[Slice], purpose: str = "Arrow", fields: Iterable[str] = FIELDS
 ) -> Any:
     """A `pyarrow.RecordBatchReader`."""
-    try:
-        import pyarrow
-    except ImportError:
-        raise ImportError(missing_extra(purpose, "parquet")) from None
-
+    pyarrow = from_extra("pyarrow", purpose)
     types = {
         **dict.fromkeys(NUMBER_FIELDS, pyarrow.int64()),
         **dict.fromkeys(_FLAGS, pyarrow.bool_()),
@@ -61,13 +56,11 @@ def write_parquet(
     parts: Iterable[Slice], file: IO[bytes], fields: tuple[str, ...] = FIELDS
 ) -> None:
     stream = stream_of(parts, "Parquet", fields)
-    from pyarrow import Table
-    from pyarrow.parquet import ParquetWriter
-
+    pyarrow, parquet = (from_extra(name, "Parquet") for name in ("pyarrow", "pyarrow.parquet"))
     schema = stream.schema.with_metadata({"made as": MAKER})
-    with ParquetWriter(file, schema, compression="zstd") as writer:
+    with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
         for group in _row_groups(stream):
-            writer.write_table(Table.from_batches(group))
+            writer.write_table(pyarrow.Table.from_batches(group))
 
 
 def _row_groups(batches: Iterable[Any]) -> Iterator[list[Any]]:

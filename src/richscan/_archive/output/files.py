@@ -1,105 +1,21 @@
-"""Output files appear whole or not at all, and never in an input's place."""
+"""Output files appear whole or not at all."""
 
+import atexit
 import os
-import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from pathlib import Path
 from tempfile import mkstemp
 from typing import IO, Any
 
 from richscan._archive.inputs.compression import compressing
-from richscan._archive.inputs.discover import STDIN, InputFile, Inputs, is_fsspec_url
-from richscan._archive.inputs.remote import Remote
+from richscan._archive.inputs.discover import InputFile
 from richscan._archive.output.permissions import Permissions
-from richscan._archive.problems import problem_from
-
-_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".xz": "xz", ".bz2": "bz2"}
-_MOST_LINKS = 40
+from richscan._archive.output.places import descriptor_of, local_path, naming, remote_at
 
 # Those under way. A worker's thread may not get to remove its own when the process is stopped.
 _drafts: set[str] = set()
-
-
-def refuse_inputs(targets: Iterable[str], inputs: Inputs) -> None:
-    """Raise if a target is one of the inputs, under any name."""
-    existing = {identity: target for target in targets if (identity := identity_of(target))}
-    for file in inputs.files if existing else ():
-        identity = file.identity or identity_of(0 if file.location == STDIN else file.location)
-        if identity in existing:
-            raise FileExistsError(f"{existing[identity]} is an input; write to another place")
-
-
-def leave_out_own_output(output: IO[Any], inputs: Inputs) -> None:
-    """`scan . > found.jsonl` finds its own empty output. Any other input there is a mistake."""
-    try:
-        identity = identity_of(output.fileno())
-    except OSError:
-        return
-    for file in [file for file in inputs.files if identity and file.identity == identity]:
-        if file.size or file.root is None:
-            raise FileExistsError(f"{file.name} is both an input and the output")
-        inputs.files.remove(file)
-
-
-def identity_of(file: str | int) -> object:
-    if isinstance(file, str) and is_fsspec_url(file):
-        remote = _remote(file)
-        if (path := remote.local_path(remote.path)) is None:
-            return type(remote.system), remote.path
-        file = path
-    with suppress(OSError):
-        status = os.stat(file)
-        if stat.S_ISREG(status.st_mode):
-            return status.st_dev, status.st_ino
-    return None
-
-
-def ending_and_compression(path: str) -> tuple[str, str | None]:
-    """`r.CSV.gz` gives `csv` and `gzip`."""
-    stem, ending = os.path.splitext(path.lower())
-    if compression := _COMPRESSIONS.get(ending):
-        ending = os.path.splitext(stem)[1]
-    return ending[1:], compression
-
-
-def descriptor_of(path: str) -> int | None:
-    """The open file that a name such as `/dev/stdout` stands for."""
-    for _ in range(_MOST_LINKS):
-        folder, name = os.path.split(path)
-        if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
-            return int(name)
-        if not os.path.islink(path):
-            break
-        path = os.path.join(folder, os.readlink(path))
-    return None
-
-
-def size_of(path: str) -> int | None:
-    """The size of the file that writing to `path` would replace, if there is one."""
-    if (local := local_path(path)) is not None:
-        replaces = descriptor_of(local) is None and os.path.isfile(local)
-        return os.path.getsize(local) if replaces else None
-    remote = _remote(path)
-    with _naming(path):
-        return remote.system.size(remote.path) if remote.system.isfile(remote.path) else None
-
-
-def read_whole(path: str) -> bytes:
-    if (local := local_path(path)) is not None:
-        return Path(local).read_bytes()
-    remote = _remote(path)
-    with _naming(path):
-        return bytes(remote.system.cat_file(remote.path))
-
-
-def delete(path: str) -> None:
-    if (local := local_path(path)) is None:
-        remote = _remote(path)
-        with _naming(path):
-            remote.system.rm_file(remote.path)
-    else:
-        os.unlink(local)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_drafts.clear)
 
 
 @contextmanager
@@ -119,7 +35,8 @@ def whole_file(
             yield packed
 
 
-def remove_drafts() -> None:
+@atexit.register
+def _remove_drafts() -> None:
     for draft in list(_drafts):
         _remove(draft)
 
@@ -171,7 +88,7 @@ def _replacing(
 
 @contextmanager
 def _upload(url: str) -> Iterator[IO[bytes]]:
-    remote = _remote(url)
+    remote = remote_at(url)
     if remote.is_web:
         raise OSError(f"{url}: a web address cannot be written to")
     descriptor, draft = mkstemp(prefix="richscan-")
@@ -179,7 +96,7 @@ def _upload(url: str) -> Iterator[IO[bytes]]:
     try:
         with open(descriptor, "wb") as file:
             yield file
-        with _naming(url):
+        with naming(url):
             remote.put(draft)
     finally:
         _remove(draft)
@@ -189,24 +106,3 @@ def _remove(draft: str) -> None:
     with suppress(OSError):
         os.unlink(draft)
     _drafts.discard(draft)
-
-
-def local_path(path: str) -> str | None:
-    """`None` for a URL of another file system."""
-    if not is_fsspec_url(path):
-        return path
-    remote = _remote(path)
-    return remote.local_path(remote.path)
-
-
-def _remote(url: str) -> Remote:
-    with _naming(url):
-        return Remote(url)
-
-
-@contextmanager
-def _naming(url: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # Each file system has errors of its own.
-        raise OSError(f"{url}: {problem_from(error, url).message}") from None

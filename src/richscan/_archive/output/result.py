@@ -8,10 +8,8 @@ from typing import IO
 from richscan._archive.inputs.discover import InputFile, Inputs
 from richscan._archive.inputs.open import Content, contents
 from richscan._archive.inputs.selection import LeftOut
-from richscan._archive.output import files
-
-# A page has this in its head, and a Parquet file in its footer.
-MAKER = "richscan result"
+from richscan._archive.output import files, places
+from richscan._archive.output.writers import MAKER
 
 _OPENINGS = (
     rb'\{"file":"(?:[^"\\]|\\.)*","line":\d+,"(?:byte_start|session)":',  # JSON Lines
@@ -34,15 +32,15 @@ class ResultFile:
 
     def __init__(self, path: str, inputs: Inputs, force: bool) -> None:
         self._path, self._inputs = path, inputs
-        size = files.size_of(path)
+        size = places.size_of(path)
         is_replaceable = not size or _is_result(InputFile(path, size))
         # A second run finds the first one's result, if that lies in a folder of its input.
         if is_replaceable and size is not None:
-            identity = files.identity_of(path)
+            identity = places.identity_of(path)
             for file in [file for file in inputs.files if file.root and file.identity == identity]:
                 inputs.files.remove(file)
                 inputs.left_out.append(LeftOut(file.name, "the output"))
-        files.refuse_inputs([path], inputs)
+        places.refuse_inputs([path], inputs)
         if not (is_replaceable or force):
             raise FileExistsError(
                 f"{path} exists and is no result of richscan's; choose another name, or add --force"
@@ -52,9 +50,9 @@ class ResultFile:
     def open(self, failed: Callable[[], bool]) -> Iterator[IO[bytes]]:
         """An earlier result stays if the run had nothing to read, or has `failed` by its end."""
         path, sources = self._path, self._inputs.files
-        with files.whole_file(path, sources, files.ending_and_compression(path)[1]) as file:
+        with files.whole_file(path, sources, places.ending_and_compression(path)[1]) as file:
             yield file
-            if (failed() or not sources) and files.size_of(path):
+            if (failed() or not sources) and places.size_of(path):
                 raise ResultKept(f"{path} is left as it was, since nothing could be read")
 
 

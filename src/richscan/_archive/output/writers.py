@@ -12,9 +12,11 @@ from richscan._core.backend import core
 from richscan._core.program import JSON_FIELDS
 from richscan._model.records import FIELDS
 
+# A page has this in its head, and a Parquet file in its footer.
+MAKER = "richscan result"
 _CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 # Where a cell starts, also for a spreadsheet that splits on semicolons and so heeds no quotes.
-_FORMULA = re.compile(r'(?:\A|(?<=;))(?=[\s"]*+[=+\-@＝＋－＠])')
+_FORMULA = r'(?:\A|(?<=;))(?=[\s"]*+[=+\-@＝＋－＠])'
 # One message may have any number of records, so no more than this is formatted at once.
 _SLICE_BYTES = 1 << 20
 
@@ -85,5 +87,5 @@ def write_csv(parts: Iterable[Slice], file: IO[bytes], fields: tuple[str, ...] =
 def _cell(value: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
     if isinstance(value, str):
-        return _FORMULA.sub("'", printable(value))
+        return re.sub(_FORMULA, "'", printable(value))
     return value

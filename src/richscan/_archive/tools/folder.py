@@ -8,7 +8,7 @@ from typing import IO
 
 from richscan._archive.inputs.discover import STDIN, InputFile, Inputs
 from richscan._archive.inputs.selection import LeftOut
-from richscan._archive.output import files
+from richscan._archive.output import files, places
 from richscan._archive.output.permissions import Permissions, make_folder
 from richscan._archive.problems import problem_from
 from richscan._model.records import Problem
@@ -52,7 +52,7 @@ class CopyFolder:
                 yield nowhere
             return
         source, target = self._copies[file.name]
-        if (path := files.local_path(target)) is not None:
+        if (path := places.local_path(target)) is not None:
             model = os.path.dirname(os.path.abspath(source.location)) if source.identity else None
             make_folder(os.path.dirname(os.path.abspath(path)), model)
         with files.whole_file(target, [source], compression, self._permissions) as copy:
@@ -69,7 +69,7 @@ class CopyFolder:
         ending = "."
         if target and _stamp(target) is not None:
             try:
-                files.delete(target)
+                places.delete(target)
                 self._stamps.pop(self._name(target), None)
                 ending = ", and the earlier one was removed."
             except OSError:
@@ -94,8 +94,8 @@ class CopyFolder:
 
     def _read_manifest(self) -> dict[str, str | None]:
         with suppress(ValueError, TypeError):  # A damaged one vouches for nothing.
-            if files.size_of(self._manifest):
-                return dict(json.loads(files.read_whole(self._manifest)))
+            if places.size_of(self._manifest):
+                return dict(json.loads(places.read_whole(self._manifest)))
         return {}
 
     def _name(self, target: str) -> str:
@@ -103,8 +103,8 @@ class CopyFolder:
 
 
 def _stamp(target: str) -> str | None:
-    if (path := files.local_path(target)) is None:
-        return None if (size := files.size_of(target)) is None else str(size)
+    if (path := places.local_path(target)) is None:
+        return None if (size := places.size_of(target)) is None else str(size)
     try:
         status = os.lstat(path)
     except OSError:
@@ -123,7 +123,7 @@ def _targets_in(folder: str, inputs: Inputs) -> list[str]:
                 "name a folder that holds both"
             )
         sources[target] = file.name
-    files.refuse_inputs(sources, inputs)
+    places.refuse_inputs(sources, inputs)
     return list(sources)
 
 
