@@ -8,9 +8,9 @@ static V(BLOCK_TARGET) int64_t V(find_needle)(const rs_filter *filter, const uin
     for (; at + 64 + RS_WINDOW <= to; at += 64) {
         const uint64_t newlines = V(equal)(data + at, '\n');
         for (uint64_t mask = V(suspects)(filter, data + at); rs_rarely(mask); mask &= mask - 1)
-            if (rs_confirm(filter, data, from, to, at + rs_first_bit(mask), only_markers)) {
+            if (rs_confirm(filter, data, from, to, at + rs_lowest_bit(mask), only_markers)) {
                 *line_feeds += passed + rs_count_bits(newlines & (mask ^ (mask - 1)));
-                return at + rs_first_bit(mask);
+                return at + rs_lowest_bit(mask);
             }
         passed += rs_count_bits(newlines);
     }
@@ -33,7 +33,7 @@ RS_INLINE V(BLOCK_TARGET) int64_t V(skip_text)(const rs_walker *walker, int64_t 
         const uint64_t escapes = (((slashes << 1) | odd) - slashes) ^ odd, escaped = escapes ^ slashes;
         const uint64_t usual = quotes | slashes | V(equal)(p, 'n') | V(equal)(p, 't');
         const uint64_t stops = (quotes & ~escaped) | V(controls)(p) | (escaped & ~usual) >> 1;
-        if (stops) return at + rs_first_bit(stops);
+        if (stops) return at + rs_lowest_bit(stops);
         if (rs_rarely((escapes & slashes) >> 63)) return at + 63;
         at += 64;
     }
@@ -63,8 +63,8 @@ RS_INLINE V(BLOCK_TARGET) int64_t V(pass_string)(rs_walker *walker, int64_t quot
     if (quote + 65 <= walker->readable) {
         const uint8_t *p = walker->data + quote + 1;
         const uint64_t quotes = V(equal)(p, '"'), others = V(equal)(p, '\\') | V(controls)(p);
-        if (quotes && !(others & (quotes - 1)) && quote + 1 + rs_first_bit(quotes) < walker->end)
-            return *plain = 1, quote + 2 + rs_first_bit(quotes);
+        if (quotes && !(others & (quotes - 1)) && quote + 1 + rs_lowest_bit(quotes) < walker->end)
+            return *plain = 1, quote + 2 + rs_lowest_bit(quotes);
     }
     *plain = 0;
     return V(pass_any_string)(walker, quote);

@@ -12,20 +12,6 @@
 #define RS_WINDOW 4
 #define RS_ANY_CASE 0x20202020u
 
-#if defined(__GNUC__)
-#define rs_first_bit(mask) __builtin_ctzll(mask)
-#define rs_count_bits(mask) __builtin_popcountll(mask)
-#define rs_rarely(condition) __builtin_expect(!!(condition), 0)
-#else
-RS_INLINE int rs_count_bits(uint64_t mask) {
-    int count = 0;
-    for (; mask; mask &= mask - 1) count++;
-    return count;
-}
-#define rs_first_bit(mask) rs_count_bits(((mask) - 1) & ~(mask))
-#define rs_rarely(condition) (condition)
-#endif
-
 /* `word` and `key` are in lower case, and match in either. */
 typedef struct rs_needle {
     const uint8_t *word, *key, *then;
@@ -124,7 +110,7 @@ static int rs_confirm(const rs_filter *filter, const uint8_t *data, int64_t from
     if (to - at >= RS_WINDOW) memcpy(&window, data + at, RS_WINDOW);
     else memcpy(&window, data + at, (size_t)(to - at));
     for (uint64_t buckets = (uint64_t)rs_buckets(filter, data + at, to - at); buckets; buckets &= buckets - 1)
-        for (const rs_needle *needle = filter->first_in_bucket[rs_first_bit(buckets)]; needle; needle = needle->next)
+        for (const rs_needle *needle = filter->first_in_bucket[rs_lowest_bit(buckets)]; needle; needle = needle->next)
             if (((window | RS_ANY_CASE) & needle->window_mask) == needle->window && needle->is_marker >= only_markers &&
                 rs_needle_at(needle, data, from, to, at - needle->anchor))
                 return 1;

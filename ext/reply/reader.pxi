@@ -23,7 +23,8 @@ cdef object read_message(
             return text_reply(message)
         if (reply := tagged_reply(&scanner, text, from_str)) is not None:
             return reply
-        draft = Draft(policy, grammar)
+        draft = Draft.__new__(Draft)
+        draft.start(policy, grammar, None, None)
         segments = edit_whole(&scanner, text, from_str, True, draft)
         draft.conclude()
         draft.gated &= not opens_with_speech(&grammar.rules, segments)
@@ -59,16 +60,27 @@ cdef object tagged_reply(const Scanner *scanner, const Text *text, bint from_str
 
 
 cdef inline bint opens_with_speech(const Rules *rules, list segments) except -1:
+    """Then nothing that follows can make silence of it."""
     cdef Text first
     cdef Py_buffer view
     if not segments or type(segments[0]) is not str:
         return False
     view_text(segments[0], &first, &view)
-    return is_plainly_spoken(rules, &first)
+    first.final = False
+    return is_plainly_spoken(rules, &first) or whole_silence(rules, &first) == SPOKEN
 
 
 cdef inline bint is_spoken(const Rules *rules, const Text *text) noexcept nogil:
     return is_plainly_spoken(rules, text) or whole_silence(rules, text) < 0
+
+
+cdef object read_short(str message, const Text *text, Grammar grammar, policy):
+    """A heartbeat's answer is always the same, and a reply is immutable."""
+    if (reply := grammar.token_replies.get(message)) is None:
+        reply = read_message(message, text, 0, False, grammar, policy)
+        if reply.silent and message in grammar.tokens:
+            grammar.token_replies[message] = reply
+    return reply
 
 
 cdef inline object parse_with(object text, object policy):
@@ -83,6 +95,8 @@ cdef inline object parse_with(object text, object policy):
         clear = find_trigger(&viewed, rules.in_text, 0, viewed.end)
         if clear == viewed.end and is_spoken(rules, &viewed):
             return text_reply(text)
+        if not clear and 0 < viewed.end <= LONGEST_NAME and is_letter(unit(&viewed, 0)):
+            return read_short(text, &viewed, <Grammar>grammar, policy)
     try:
         return read_message(text, &viewed, clear, False, <Grammar>grammar, policy)
     finally:

@@ -200,6 +200,7 @@ cdef class Reader:
     cdef inline Draft drafted(self):
         if self.draft is None:
             self.draft = Draft(self.policy, self.grammar)
+            self.draft.gated &= self.held or not self.started
         return self.draft
 
     @cython.final
@@ -210,8 +211,7 @@ cdef class Reader:
             self.started = True
             open_scanner(&self.scanner, &self.grammar.rules)
             open_editor(&self.editor, NULL, is_str)
-            self.held = self.grammar.rules.markup_count or self.grammar.rules.token_count \
-                or self.draft is not None
+            self.held = self.grammar.rules.token_count or self.draft is not None
             grow(&self.data, USUAL_REPLY, 1)
         elif is_str != self.editor.from_str:
             raise TypeError("a stream takes either str or bytes, not both")
@@ -282,8 +282,11 @@ cdef class Reader:
     @cython.final
     cdef inline list hand_out(self, Text text, bint final):
         cdef list segments = []
-        cdef Draft draft = self.drafted() if self.scanner.hits.count or self.held else self.draft
+        cdef Draft draft = self.drafted() if self.scanner.hits.count else self.draft
         edit(&self.editor, &self.scanner, 0, &text, draft, segments)
+        if draft is None and self.held:
+            self.held = not opens_with_speech(&self.grammar.rules, segments)
+            draft = self.drafted() if self.held else None
         if final and 0 < self.added_break == self.data.count:
             drop_last_break(segments)
         if draft is not None:

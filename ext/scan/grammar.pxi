@@ -171,6 +171,8 @@ cdef class Grammar:
     cdef readonly tuple tokens
     cdef tuple markup_names
     cdef tuple kinds
+    # The reply to each text that is just a token, once `parse` has met it.
+    cdef dict token_replies
 
     def __cinit__(self, dialect, bint images, bint tool, bint local=False, bint guards=False):
         cdef Rules *rules = &self.rules
@@ -214,6 +216,7 @@ cdef class Grammar:
 
     cdef read_tokens(self, tuple tokens):
         cdef Name *rule = <Name *>allocate(len(tokens), sizeof(Name))
+        self.token_replies = {}
         self.tokens, self.rules.tokens, self.rules.token_count = tokens, rule, len(tokens)
         for token in tokens:
             spell(rule, token)
@@ -250,7 +253,8 @@ cdef fill_triggers(rs_triggers *pair, list starts):
     cdef int index, bucket, place, utf8
     cdef uint8_t byte
     cdef bytes choices
-    for index, (trigger, bucket) in enumerate(triggers.dealt(starts)):
+    for index, trigger in enumerate(starts):
+        bucket = triggers.bucket_of(trigger)
         for utf8 in range(2):
             place = 0
             for choices in triggers.places_of(trigger, utf8):

@@ -27,6 +27,8 @@ cdef struct Span:
 cdef struct Context:
     int64_t position
     int64_t line_start
+    # No fence marker lies between `position` and here.
+    int64_t fenceless
     bint classified
     bint skips_blanks
     # The last question was about a place in a block quote.
@@ -52,7 +54,7 @@ cdef inline Span *span_at(const Context *context, int64_t index) noexcept nogil:
 
 
 cdef inline void start_line(Context *context, int64_t position) noexcept nogil:
-    context.position = context.line_start = position
+    context.position = context.line_start = context.fenceless = position
     context.classified = context.skips_blanks = False
 
 
@@ -84,6 +86,7 @@ cdef void shift_context(Context *context, int64_t count) noexcept nogil:
     cdef int64_t index
     context.position -= count
     context.line_start -= count
+    context.fenceless -= count
     context.run_start -= count
     drop_front(&context.spans, context.first_span, sizeof(Span))
     context.first_span = 0
@@ -211,7 +214,7 @@ cdef inline int64_t usual_fence_end(const Text *text, int64_t start, int64_t tar
 cdef int64_t hop(Context *context, const Text *text, int64_t target) noexcept nogil:
     """Move toward the next fence marker, or else `target`, and return which it was."""
     cdef int64_t end, floor = context.position
-    cdef int64_t goal = find(text, RS_FENCE, floor, target)
+    cdef int64_t goal = find(text, RS_FENCE, min(max(floor, context.fenceless), target), target)
     # Only a marker ends a fence that is in no container.
     cdef bint fenced = context.blocks.fence_length and not context.blocks.depth
     while not fenced and goal > floor and (end := usual_fence_end(text, goal, target)):
@@ -258,6 +261,16 @@ cdef Place block_place(Context *context, const Text *text, int64_t target) noexc
         return IN_TEXT
     context.quoted = is_in_a_quote(&context.blocks)
     return IN_CODE if context.blocks.leaf == CODE_BLOCK else IN_TEXT
+
+
+cdef inline Place line_place(Context *context, const Text *text, int64_t target) noexcept nogil:
+    """`block_place` for a word. Unindented it is code only in a fence, so no line need be read."""
+    if target > context.position and unit(text, target - 1) == c'\n' \
+            and not context.blocks.fence_length:
+        context.fenceless = find(text, RS_FENCE, max(context.position, context.fenceless), target)
+        if context.fenceless == target:
+            return IN_TEXT
+    return block_place(context, text, target)
 
 
 cdef Place inline_place(Context *context, const Text *text, int64_t target) noexcept nogil:

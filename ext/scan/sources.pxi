@@ -81,7 +81,7 @@ cdef Outcome take_media(Scanner *scanner, const Text *text, int64_t start) noexc
             return MISSED
     elif not could_be_media_line(&line, start) or (text.final and not is_cut_keyword(&line, start)):
         return MISSED
-    return take_sources(scanner, text, first, start, block_place(&scanner.context, text, start))
+    return take_sources(scanner, text, first, start, line_place(&scanner.context, text, start))
 
 
 cdef Outcome take_loose_media(Scanner *scanner, const Text *text, int64_t start) noexcept nogil:

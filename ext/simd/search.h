@@ -21,6 +21,8 @@ RS_INLINE int rs_pattern_length(rs_pattern pattern) {
 /* Vectors look at the first places of a trigger, and what passes them is held against the rest. */
 #define RS_VECTOR_PLACES 6
 #define RS_PLACES 12
+/* So many wide units are narrowed at a time. */
+#define RS_NARROWED 512
 
 /* For each place and low byte: the buckets that accept it, and the triggers, one bit each. */
 typedef struct {

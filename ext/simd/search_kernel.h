@@ -21,6 +21,14 @@ RS_INLINE V(TARGET) V(m) V(match)(rs_pattern pattern, const char *data, int widt
     return pattern == RS_MARKER ? found : V(either)(found, V(both)(IS(first, '!'), IS(second, '[')));
 }
 
+/* Three equal units hold a pair that fills a lane twice as wide, which is quicker to rule out. */
+RS_INLINE V(TARGET) uint64_t V(has_fence_pair)(const char *p, int width) {
+    const V(t) low = V(load)(p, width), high = V(load)(p + sizeof low, width);
+#define HAS(v, c) V(eq)(v, V(splat)(c | c << 8 * width, 2 * width), 2 * width)
+    return V(mask)(V(either)(V(either)(HAS(low, '`'), HAS(low, '~')), V(either)(HAS(high, '`'), HAS(high, '~'))));
+#undef HAS
+}
+
 RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
     const int lanes = V(lanes)(width), bits = V(bits)(width);
     const int long_way = rs_pattern_length(pattern) == 2 && lanes > 1;
@@ -29,6 +37,7 @@ RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const char *data, int
     uint64_t mask;
     for (; index + 2 * lanes <= stop; index += 2 * lanes) {
         if (long_way) rs_prefetch_lines(data + index * width, 2 * lanes * width);
+        if (pattern == RS_FENCE && width < 4 && lanes > 1 && !V(has_fence_pair)(data + (index + 1) * width, width)) continue;
         V(m) low = V(match)(pattern, data, width, index);
         V(m) high = V(match)(pattern, data, width, index + lanes);
         if (V(mask)(V(either)(low, high))) {
@@ -66,35 +75,45 @@ static V(TARGET) int64_t V(find)(rs_pattern pattern, const char *data, int width
 }
 
 #if V(SHUFFLES)
-/* A bit for the low byte of each unit at which a trigger's first places may be. Two get a close
- * look, since dashes and lines start with the same byte as some delimiters do. */
-RS_INLINE V(TARGET) uint64_t V(candidates)(const V(table) *tables, const char *p, int width) {
-    V(t) refused = V(or)(V(refusals)(tables[0], V(load)(p, width)), V(splat)(~0xFF, width));
-    for (int place = 1; place < RS_VECTOR_PLACES; place++) {
-        V(t) units = V(load)(p + place * width, width);
-        refused = V(or)(refused, place == 1 ? V(refusals)(tables[1], units) : V(some_refusals)(tables[place], units));
-    }
+/* A bit for each byte at which a trigger's first places may be. Two get a close look, since dashes
+ * and lines start with the same byte as some delimiters do. */
+RS_INLINE V(TARGET) uint64_t V(candidates)(const V(table) *tables, const char *p) {
+    V(t) refused = V(or)(V(refusals)(tables[0], V(load)(p, 1)), V(refusals)(tables[1], V(load)(p + 1, 1)));
+    for (int place = 2; place < RS_VECTOR_PLACES; place++) refused = V(or)(refused, V(some_refusals)(tables[place], V(load)(p + place, 1)));
     return V(spared)(refused);
 }
 
+/* Triggers go by low bytes, so wide units are narrowed first, a block at a time. */
 RS_INLINE V(TARGET) int64_t V(find_trigger_in)(const rs_triggers *triggers, const char *data, int width, int64_t from, int64_t to) {
-    const int lanes = V(lanes)(width), bits = V(bits)(1) * width;
-    const int64_t stop = to - (RS_VECTOR_PLACES - 1);
+    const int lanes = V(lanes)(1), bits = V(bits)(1), ahead = RS_VECTOR_PLACES - 1;
+    char narrowed[RS_NARROWED];
     V(table) tables[RS_VECTOR_PLACES];
     for (int place = 0; place < RS_VECTOR_PLACES; place++) tables[place] = V(table_of)(triggers->buckets + place);
-    for (int64_t index = from; index < stop; index += lanes) {
-        uint64_t mask = 0;
-        for (; index + lanes <= stop && !(mask = V(candidates)(tables, data + index * width, width)); index += lanes)
-            rs_prefetch(data + index * width, RS_AHEAD);
-        if (!mask && index < stop) mask = V(candidates)(tables, data + (stop - lanes) * width, width) >> ((index + lanes - stop) * bits);
-        for (; mask; mask &= mask - 1) {
-            int64_t found = index + rs_lowest_bit(mask) / bits;
-            if (rs_is_trigger(triggers, data, width, found, to)) return found;
+    while (from < to - ahead) {
+        const int64_t end = width == 1 || to - from < RS_NARROWED ? to : from + RS_NARROWED - lanes + ahead, stop = end - ahead;
+        const int64_t base = width == 1 ? 0 : from < stop - lanes ? from : stop - lanes;
+        const char *bytes = width == 1 ? data : narrowed;
+        for (int64_t index = base; width > 1 && index < end; index += lanes) {
+            const int64_t start = index < end - lanes ? index : end - lanes;
+            rs_prefetch_lines(data + start * width, lanes * width);
+            const V(t) low = V(narrow)(data + start * width, width);
+            memcpy(narrowed + (start - base), &low, sizeof low);
         }
+        for (int64_t index = from; index < stop; index += lanes) {
+            uint64_t mask = 0;
+            for (; index + lanes <= stop && !(mask = V(candidates)(tables, bytes + (index - base))); index += lanes)
+                if (width == 1) rs_prefetch(data + index, RS_AHEAD);
+            if (!mask && index < stop) mask = V(candidates)(tables, bytes + (stop - lanes - base)) >> ((index + lanes - stop) * bits);
+            for (; mask; mask &= mask - 1) {
+                const int64_t found = index + rs_lowest_bit(mask) / bits;
+                if (rs_is_trigger(triggers, data, width, found, to)) return found;
+            }
+        }
+        from = stop;
     }
-    return rs_walk_to_trigger(triggers, data, width, from > stop ? from : stop, to);
+    return rs_walk_to_trigger(triggers, data, width, from, to);
 }
-#define FIND_TRIGGER(width) (to - RS_VECTOR_PLACES < V(lanes)(width) ? rs_walk_to_trigger(triggers, data, width, from, to) : V(find_trigger_in)(triggers, data, width, from, to))
+#define FIND_TRIGGER(width) (to - RS_VECTOR_PLACES < V(lanes)(1) ? V(shorter)(find_trigger)(triggers, data, width, from, to) : V(find_trigger_in)(triggers, data, width, from, to))
 #else
 #define FIND_TRIGGER(width) rs_walk_to_trigger(triggers, data, width, from, to)
 #endif

@@ -10,6 +10,7 @@
  *   refusals        for each byte, no bit that its entry has, and most of those that it lacks
  *   some_refusals   fewer of those, with less work
  *   spared(v)       an integer with a bit for each byte that lacks one of its own, `bits(1)` apart
+ *   narrow          the low bytes of as many wide units as a vector has bytes
  *   shorter(name)   the set that takes text shorter than a vector
  *
  * `width` is a constant wherever these are inlined, so the choices on it cost nothing.
@@ -26,12 +27,16 @@
 #define rs_prefetch(address, ahead) __builtin_prefetch((const void *)((uintptr_t)(address) + (ahead)))
 #define rs_lowest_bit(mask) __builtin_ctzll(mask)
 #define rs_highest_bit(mask) (63 - __builtin_clzll(mask))
+#define rs_count_bits(mask) __builtin_popcountll(mask)
+#define rs_rarely(condition) __builtin_expect(!!(condition), 0)
 #else
-/* Other compilers get the portable kernel alone, whose masks have one bit. */
+/* Other compilers get the portable kernel alone. */
 #define RS_INLINE static inline
 #define rs_prefetch(address, ahead) ((void)0)
-#define rs_lowest_bit(mask) 0
-#define rs_highest_bit(mask) 0
+static inline int rs_count_bits(uint64_t mask) { return mask ? 1 + rs_count_bits(mask & (mask - 1)) : 0; }
+static inline int rs_lowest_bit(uint64_t mask) { return rs_count_bits((mask - 1) & ~mask); }
+static inline int rs_highest_bit(uint64_t mask) { return mask > 1 ? 1 + rs_highest_bit(mask >> 1) : 0; }
+#define rs_rarely(condition) (condition)
 #endif
 
 /* How many bytes ahead to prefetch. The processor's own prefetcher stops at the end of each page,
@@ -128,6 +133,13 @@ RS_AVX2 avx2_t avx2_refusals(avx2_table table, avx2_t v) {
     avx2_t low = avx2_and(v, avx2_splat(15, 1)), high = avx2_and(_mm256_srli_epi16(v, 4), avx2_splat(15, 1));
     return avx2_or(_mm256_shuffle_epi8(table.low, low), _mm256_shuffle_epi8(table.high, high));
 }
+RS_AVX2 avx2_t avx2_narrow(const char *p, int width) {
+#define LOW(part) avx2_and(avx2_load(p + 32 * part, width), avx2_splat(0xFF, width))
+    if (width == 2) return _mm256_permute4x64_epi64(_mm256_packus_epi16(LOW(0), LOW(1)), 0xD8);
+    const avx2_t mixed = _mm256_packus_epi16(_mm256_packus_epi32(LOW(0), LOW(1)), _mm256_packus_epi32(LOW(2), LOW(3)));
+    return _mm256_permutevar8x32_epi32(mixed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+#undef LOW
+}
 RS_AVX2 uint64_t avx2_spared(avx2_t v) { return avx2_mask(avx2_eq(v, avx2_splat(-1, 1), 1)) ^ 0xFFFFFFFF; }
 
 #define avx512_TARGET __attribute__((target("avx512bw,avx512vbmi")))
@@ -157,6 +169,9 @@ RS_AVX512 avx512_table avx512_table_of(const rs_table *table) {
 RS_AVX512 avx512_t avx512_some_refusals(avx512_table table, avx512_t v) { return _mm512_permutexvar_epi8(v, table.low); }
 RS_AVX512 avx512_t avx512_refusals(avx512_table table, avx512_t v) {
     return avx512_or(avx512_some_refusals(table, v), _mm512_permutexvar_epi8(_mm512_srli_epi16(v, 2), table.high));
+}
+RS_AVX512 avx512_t avx512_narrow(const char *p, int width) {
+    return _mm512_inserti64x4(_mm512_castsi256_si512(avx2_narrow(p, width)), avx2_narrow(p + 32 * width, width), 1);
 }
 RS_AVX512 uint64_t avx512_spared(avx512_t v) { return ~avx512_eq(v, avx512_splat(-1, 1), 1); }
 
@@ -196,6 +211,9 @@ RS_INLINE neon_table neon_table_of(const rs_table *table) {
 RS_INLINE neon_t neon_some_refusals(neon_table table, neon_t v) { return vqtbl1q_u8(table.low, neon_and(v, neon_splat(15, 1))); }
 RS_INLINE neon_t neon_refusals(neon_table table, neon_t v) {
     return neon_or(neon_some_refusals(table, v), vqtbl1q_u8(table.high, vshrq_n_u8(v, 4)));
+}
+RS_INLINE neon_t neon_narrow(const char *p, int width) {
+    return width == 2 ? vld2q_u8((const uint8_t *)p).val[0] : vld4q_u8((const uint8_t *)p).val[0];
 }
 RS_INLINE uint64_t neon_spared(neon_t v) { return ~neon_mask(neon_eq(v, neon_splat(-1, 1), 1)) & 0x1111111111111111; }
 #endif

@@ -77,6 +77,10 @@ class Marks:
         self.note(_TARGET, other.target.get(_TARGET))
 
 
+# Most replies have no tag, and need no marks of their own.
+_UNMARKED = Marks()
+
+
 class Draft:
     """With a turn's `ledger` it delivers: a local file has to be checked."""
 
@@ -92,10 +96,16 @@ class Draft:
     def __init__(
         self, policy: Policy, grammar: Any, ledger: Ledger | None = None, marks: Marks | None = None
     ) -> None:
+        self.start(policy, grammar, ledger, marks)
+
+    def start(
+        self, policy: Policy, grammar: Any, ledger: Ledger | None, marks: Marks | None
+    ) -> None:
+        """The extension calls this itself, which spares it a tuple of arguments."""
         self.policy = policy
         self.grammar = grammar
         self.ledger = ledger
-        self.marks = Marks() if marks is None else marks
+        self.marks = _UNMARKED if marks is None else marks
         # If set, no source or image is judged. It says, by text and place, which of them stay.
         self.keeps: Callable[[str, int], bool] | None = None
         # What tags have said since the last lone closer, which a retraction leaves standing.
@@ -151,6 +161,7 @@ class Draft:
         if tag.kind is _LISTED:
             self.tags = _appended(self.tags, (tag.name, value))
             return
+        self.marks = Marks() if self.marks is _UNMARKED else self.marks
         self.marks.note(tag.kind, value)
         if self.since_closer is not None:
             self.since_closer.note(tag.kind, value)
@@ -247,7 +258,8 @@ class Draft:
 
     def retract(self) -> None:
         """All before the last lone closer was reasoning."""
-        self.marks.take_over(self.since_closer or Marks())
+        if self.marks is not _UNMARKED:
+            self.marks.take_over(self.since_closer or _UNMARKED)
         tags, markup = (self.tags or [])[self.tags_before_closer :], self.markup
         if self.ledger is not None:
             self.ledger.withdraw(self.revocable or [], self.rejected or [])
@@ -391,22 +403,27 @@ class Draft:
         return True
 
     def release(self, segments: list[Segment], final: bool, word_ended: bool) -> list[Segment]:
-        """The segments that may leave now."""
+        """The segments that may leave now. The list that it is given is used up."""
         if self.gated:
             segments = self._through_gate(segments, final, word_ended)
         if self.hold > 0 or self.held is not None:
             segments = self._through_hold(segments, final)
-        leaving, self.retracted = self.retracted or [], None
         voice = self.marks.voice
-        for segment in self._hold_audio(segments, not (final or voice)):
+        segments = self._hold_audio(segments, not (final or voice))
+        kept = 0
+        for segment in segments:
             if type(segment) is Attachment or type(segment) is Canvas:
                 if not self._enter(segment):
                     continue
                 if voice and _may_be_voice(segment):
                     segment = _as_voice(segment)
                 self.items = _appended(self.items, segment)
-            leaving.append(segment)
-        return leaving
+            segments[kept] = segment
+            kept += 1
+        if kept < len(segments):
+            del segments[kept:]
+        retracted, self.retracted = self.retracted, None
+        return segments if retracted is None else retracted + segments
 
     def reply(self, segments: list[Segment]) -> Reply:
         """The reply so far, with the text and the reasoning that `segments` hold."""
@@ -478,12 +495,12 @@ def _appended(items: list[Any] | None, item: object) -> list[Any]:
 
 
 def _only(items: list[Any] | None, kind: type) -> tuple[Any, ...]:
-    found = None
-    if items is not None:
-        for item in items:
-            if type(item) is kind:
-                found = _appended(found, item)
-    return _frozen(found)
+    count = 0
+    for item in items or ():
+        count += type(item) is kind
+    if not (items and count):
+        return ()
+    return tuple(items if count == len(items) else [item for item in items if type(item) is kind])
 
 
 def _frozen(items: list[Any] | None) -> tuple[Any, ...]:

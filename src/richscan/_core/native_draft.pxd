@@ -19,6 +19,9 @@ cdef class Marks:
     cpdef take_over(self, Marks other)
 
 
+cdef Marks _UNMARKED
+
+
 # Nothing that a draft holds can lead back to it.
 @cython.final
 @cython.no_gc
@@ -36,6 +39,7 @@ cdef class Draft:
     cdef bint answered, made_call, reasoned_apart
     cdef bint silent, overflowed, called, marked, reasons, gated
 
+    cdef start(self, policy, grammar, ledger, Marks marks)
     cdef _start_message(self)
     cdef _start_block(self)
     cdef _shut_gate(self)
@@ -67,7 +71,7 @@ cdef class Draft:
     cdef list _hold_audio(self, list segments, bint may_wait)
     cdef bint _enter(self, item) except -1
 
-    @cython.locals(leaving=list, voice=bint)
+    @cython.locals(kept=Py_ssize_t, retracted=list, voice=bint)
     cdef list release(self, list segments, bint final, bint word_ended)
     cdef reply(self, list segments)
     cpdef finish(self, list segments)
@@ -78,7 +82,7 @@ cdef list _joined(list segments)
 cdef list _appended(list items, item)
 
 
-@cython.locals(found=list)
+@cython.locals(count=Py_ssize_t)
 cdef tuple _only(list items, kind)
 cdef tuple _frozen(list items)
 cdef set _as_set(keys)

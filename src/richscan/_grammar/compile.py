@@ -14,7 +14,7 @@ from richscan._grammar.tags import Tag
 from richscan._grammar.triggers import Trigger, triggers_of
 
 # So much of a closer that is a word may have left a stream as text: a retraction takes it back.
-_LEAVES_EARLY = 9
+_LEAVES_EARLY = 8
 
 
 class Act(IntEnum):

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 Trigger = tuple[str, ...]
 
 _DEPTH = 12
-_ANGLES, _SHORT, _MARKS, _RARE, _FIRST_FOR_WORDS, _BUCKETS = 0, 1, 2, 3, 4, 8
+_ANGLES, _SHORT, _MARKS, _UNPRINTABLE, _SHOUTED, _CAPITALISED, _A_TO_L, _M_TO_Z = range(8)
 
 
 def triggers_of(heads: Iterable[Sequence[str]]) -> list[Trigger]:
@@ -21,19 +21,16 @@ def triggers_of(heads: Iterable[Sequence[str]]) -> list[Trigger]:
     return sorted(triggers - angles) + [("<", "".join(sorted(seconds)))] * bool(angles)
 
 
-def dealt(triggers: list[Trigger]) -> Iterator[tuple[Trigger, int]]:
-    """Each with its bucket. Those in one should look alike, since it accepts any mix of them."""
-    words = [t for t in triggers if t[0].isalpha() and not "".join(t[:2]).isupper()]
-    for trigger in triggers:
-        if trigger in words:
-            share = words.index(trigger) * (_BUCKETS - _FIRST_FOR_WORDS) // len(words)
-            yield trigger, _FIRST_FOR_WORDS + share
-        elif trigger[0].isalpha() or (len(trigger) > 2 and not trigger[0].isascii()):
-            yield trigger, _RARE
-        elif trigger[0] == "<":
-            yield trigger, _ANGLES
-        else:
-            yield trigger, _SHORT if len(trigger) <= 2 else _MARKS
+def bucket_of(trigger: Trigger) -> int:
+    """Those in one should look alike, since it accepts any mix of them."""
+    first = trigger[0]
+    if not first.isascii():
+        return _SHORT if first.isprintable() else _UNPRINTABLE
+    if not first.isalpha():
+        return _ANGLES if first == "<" else _SHORT if len(trigger) <= 2 else _MARKS
+    if first.isupper():
+        return _SHOUTED if "".join(trigger[:2]).isupper() else _CAPITALISED
+    return _A_TO_L if first.lower() < "m" else _M_TO_Z
 
 
 def places_of(trigger: Trigger, utf8: bool) -> Iterator[bytes]:

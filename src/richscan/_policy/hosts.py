@@ -11,6 +11,8 @@ from richscan._policy.addresses import is_public_address
 if TYPE_CHECKING:
     from ada_url import URL
 
+Hosts = frozenset[str]
+
 _PRIVATE_SUFFIXES = frozenset(
     (
         "localhost", "localdomain", "local", "internal", "intranet", "lan", "home", "corp",
@@ -71,11 +73,23 @@ def _is_public_name(host: str) -> bool:
     return "." in host and host.rpartition(".")[2] not in _PRIVATE_SUFFIXES
 
 
-# A WHATWG parse costs more than all the rest of `parse`, and a gateway sees few hosts.
-judge_common_authority = lru_cache(maxsize=512)(judge_authority)
+def refuse_host(authority: str, private: Hosts, denied: Hosts, only: Hosts | None) -> Reason | None:
+    """By the defaults, and then by a policy's three lists."""
+    host, reason = judge_authority(authority)
+    if reason and not (reason is Reason.PRIVATE_HOST and is_listed(host, private)):
+        return reason
+    return Reason.DENIED_HOST if lists_refuse(host, denied, only) else None
 
 
-def is_listed(host: str, patterns: frozenset[str]) -> bool:
+# That costs more than all the rest of `parse`, and a gateway sees few hosts.
+refuse_common_host = lru_cache(maxsize=512)(refuse_host)
+
+
+def lists_refuse(host: str, denied: Hosts, only: Hosts | None) -> bool:
+    return is_listed(host, denied) or not (only is None or is_listed(host, only))
+
+
+def is_listed(host: str, patterns: Hosts) -> bool:
     return host in patterns or any(
         pattern[0] == "*" and host.endswith(pattern[1:]) for pattern in patterns
     )

@@ -6,7 +6,7 @@ Nothing here opens a connection or looks up a name.
 import re
 
 from richscan._model.results import Reason
-from richscan._policy.hosts import is_listed, judge_authority, judge_common_authority
+from richscan._policy.hosts import judge_authority, lists_refuse, refuse_common_host, refuse_host
 from richscan._policy.paths import MAX_LENGTH
 from richscan._policy.policy import Policy
 
@@ -23,30 +23,14 @@ def refuse_url(url: str, policy: Policy) -> Reason | None:
         return Reason.INVALID_URL if url[:6].lower() == "https:" else Reason.NOT_HTTPS
     if re.search(_AMBIGUOUS, url):
         return Reason.INVALID_URL
-    return refuse_host(parts[1], policy, len(url) > MAX_LENGTH)
-
-
-def refuse_host(authority: str, policy: Policy, too_long: bool) -> Reason | None:
-    """`refuse_url`, for a URL that is known to be well spelled."""
-    host, reason = (judge_authority if too_long else judge_common_authority)(authority)
-    if (
-        policy.allow_private_hosts
-        and reason is Reason.PRIVATE_HOST
-        and is_listed(host, policy.allow_private_hosts)
-    ):
-        reason = None
-    has_lists = policy.deny_hosts or policy.allow_hosts is not None
-    if has_lists and reason is None and _lists_refuse(host, policy):
-        return Reason.DENIED_HOST
-    return Reason.TOO_LONG if too_long and reason is None else reason
+    lists = policy.allow_private_hosts, policy.deny_hosts, policy.allow_hosts
+    if len(url) > MAX_LENGTH:
+        return refuse_host(parts[1], *lists) or Reason.TOO_LONG
+    return refuse_common_host(parts[1], *lists)
 
 
 def is_barred(url: str, policy: Policy) -> bool:
     """Whether a browser would fetch `url`, by any scheme, from a host that the lists refuse."""
     named = re.match(_ANY_AUTHORITY, re.sub(_DROPPED_BY_BROWSERS, "", url))
-    return named is not None and _lists_refuse(judge_authority(named[1])[0], policy)
-
-
-def _lists_refuse(host: str, policy: Policy) -> bool:
-    allowed = policy.allow_hosts is None or is_listed(host, policy.allow_hosts)
-    return not allowed or is_listed(host, policy.deny_hosts)
+    lists = policy.deny_hosts, policy.allow_hosts
+    return named is not None and lists_refuse(judge_authority(named[1])[0], *lists)

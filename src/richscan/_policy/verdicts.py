@@ -16,9 +16,10 @@ from richscan._model.passwords import shows_a_password
 from richscan._model.results import Attachment, Reason
 from richscan._policy.embeds import is_hosted, judge_embed, names_a_server_path
 from richscan._policy.file_options import Checked
+from richscan._policy.hosts import refuse_common_host
 from richscan._policy.paths import MAX_LENGTH, has_scheme, local_path
 from richscan._policy.policy import Policy
-from richscan._policy.urls import is_barred, refuse_host, refuse_url
+from richscan._policy.urls import is_barred, refuse_url
 
 # `None`: it is no item under this policy, and stays as text.
 Verdict = Attachment | Canvas | Reason | None
@@ -69,9 +70,11 @@ def judge_source(
     source: str, policy: Policy, checked: Checked | None = None, _alt: str = ""
 ) -> Attachment | Reason:
     """The attachment for `source`, or the reason to refuse it."""
-    if plain := _PLAIN_URL.fullmatch(source):
+    if len(source) <= MAX_LENGTH and (plain := _PLAIN_URL.fullmatch(source)):
         authority, path = plain.groups()
-        reason = refuse_host(authority, policy, len(source) > MAX_LENGTH)
+        reason = refuse_common_host(
+            authority, policy.allow_private_hosts, policy.deny_hosts, policy.allow_hosts
+        )
     elif has_scheme(source):
         reason = refuse_url(source, policy)
         path = source.partition("#")[0].partition("?")[0][len("https://") :].partition("/")[2]
