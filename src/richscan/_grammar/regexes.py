@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from richscan._grammar.compile import Act, Markup
-from richscan._grammar.patterns import Part, Pattern, Point, Run, head_of, regex_of
+from richscan._grammar.patterns import Part, Pattern, Point, Run, regex_of
 
 NOTHING = "(?!)"
 
@@ -36,16 +36,17 @@ def delimiter_rest(markup: Markup) -> str:
 
 def whole_delimiter(markup: Markup, start: str) -> str:
     """Those that may begin with `start`, since all of them take long to compile."""
-    fitting = [p for p in _patterns(markup) if all(map(str.__contains__, head_of(p), start))]
+    fitting = _patterns(markup, start)
     return _any([*map(regex_of, fitting), f"<{element_start(markup)}"])
 
 
-def _patterns(markup: Markup) -> list[Pattern]:
+def _patterns(markup: Markup, start: str = "") -> list[Pattern]:
     """The others repeat an element's name or another delimiter, or are mere line breaks."""
     return [
         each.pattern
         for each in markup.delimiters
         if not (each.act is Act.IS_CUT_OFF or each.behind or each.head[0] == "\n")
+        and all(map(str.__contains__, each.head, start))
     ]
 
 

@@ -8,7 +8,8 @@ from richscan._grammar.families import LOOKALIKE_PARTS
 from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
 
 # What lint suspects holds a tag's name or one of these.
-_SUSPICIOUS = ("[[", "[view", EMBED, IMAGE, KEYWORD[:-1], *LOOKALIKE_PARTS)
+_KEYWORDS = [KEYWORD[:-1] + mark for mark in (":", "：", " :", " ：", "*", "_", "`")]
+_SUSPICIOUS = ("[[", "[view", EMBED, IMAGE, *_KEYWORDS, *LOOKALIKE_PARTS)
 
 
 def only_marked(job: Job, *more: str) -> Job:

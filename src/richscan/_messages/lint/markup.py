@@ -22,7 +22,7 @@ def markup_suspects(data: bytes, dialect: Dialect) -> Iterator[tuple[int, int, s
     for found in _LOOKALIKE.finditer(text):
         offset += _size(text[passed : found.start()])
         passed = found.start()
-        if not _spelled(dialect, found[0][:2]).match(text, passed):
+        if not _spelled(dialect, found[0][:4]).match(text, passed):
             yield offset, offset + _size(found[0]), "unknown_markup"
 
 

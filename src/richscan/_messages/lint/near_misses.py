@@ -98,8 +98,9 @@ def _outside_code(data: bytes, policy: Policy, suspects: list[_Suspect]) -> list
 
 
 def _media(data: bytes) -> Iterator[_Suspect]:
-    # The pattern is slow to find nothing.
-    keywords = list(_MEDIA.finditer(data)) if _WORD in data.upper() else []
+    # The pattern is slow to search for, and a plain word is not.
+    words = re.finditer(_WORD, data.upper())
+    keywords = [found for word in words if (found := _MEDIA.match(data, word.start()))]
     previous = 0
     for index, keyword in enumerate(keywords):
         start = keyword.start()
