@@ -1,7 +1,6 @@
 """`scan_archive` and `read_replies`: from a caller's arguments to a run."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor
 from contextlib import closing
 from datetime import date
 from functools import cache
@@ -10,7 +9,7 @@ from typing import Any
 
 from richscan._archive.arguments import inputs_for, job_for, raising_problems, require_workers
 from richscan._archive.engine.choice import Choice
-from richscan._archive.engine.job import Job
+from richscan._archive.engine.job import Executor, Job
 from richscan._archive.engine.run import run
 from richscan._archive.inputs.discover import InputFile, Paths, path_list
 from richscan._archive.output.writers import slices

@@ -4,10 +4,10 @@ import pickle
 import zlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from itertools import islice
 
-from richscan._archive.engine.job import Batch, Task
+from richscan._archive.engine.job import Batch, Executor, Task
 from richscan._archive.engine.tasks import reads_stream
 
 Start = Callable[[], Callable[[Task], Iterator[Batch]]]

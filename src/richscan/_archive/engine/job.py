@@ -1,8 +1,8 @@
 """What a run is asked for, and the parcels in which its work and its results travel."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from richscan._archive.inputs.discover import InputFile
 from richscan._archive.inputs.selection import LeftOut, Selection
@@ -69,6 +69,12 @@ def _dialect_of(store: str, given: Dialect) -> Dialect:
     extra = set(given.tags) - set(AUTO.tags if given.auto else ())
     tags = {tag.lower(): tag for tag in (*extra, *Dialect.named(store).tags)}
     return Dialect.named(store, tags=tags.values())
+
+
+class Executor(Protocol):
+    """What is used of a `concurrent.futures.Executor`."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Any: ...
 
 
 class Piece(NamedTuple):
@@ -154,6 +160,8 @@ class Batch:
     events: list[Event] = field(default_factory=list)
     strays: list[Strays] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    # The roles that were met in a caller's shapes, each with a file.
+    speakers: dict[str, str] = field(default_factory=dict)
     # How many bytes of input were read for it.
     size: int = 0
     # The file that a later batch goes on with.

@@ -171,6 +171,8 @@ class TaskReader:
                 self.batch.strays.append(Strays(event.file, event.line, event.number))
             elif event.kind == "session in the name":
                 self.extractor.remember("session", _session_in(event.file))
+            elif event.kind == "speaker":
+                self.batch.speakers.setdefault((event.value or "")[:64].lower(), event.file)
             elif event.kind.startswith("packed "):
                 blobs.append(event)
             else:

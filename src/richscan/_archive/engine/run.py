@@ -3,23 +3,20 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING
 
 from richscan._archive.engine import workers
 from richscan._archive.engine.calls import Calls
 from richscan._archive.engine.choice import Choice
 from richscan._archive.engine.copies import drop_copies
 from richscan._archive.engine.holding import holding
-from richscan._archive.engine.job import Batch, Job, Task
+from richscan._archive.engine.job import Batch, Executor, Job, Task
 from richscan._archive.engine.joining import join_pieces
 from richscan._archive.engine.mirrors import Mirrors
 from richscan._archive.engine.plan import plan_for
 from richscan._archive.engine.reader import TaskReader
+from richscan._archive.engine.speakers import checking_speakers
 from richscan._archive.engine.tasks import plan_tasks
 from richscan._archive.inputs.discover import Inputs
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 __all__ = ["Choice", "Results", "run"]
 
@@ -31,7 +28,7 @@ def run(
     job: Job,
     choice: Choice | None = None,
     jobs: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     reader: type[TaskReader] = TaskReader,
 ) -> Results:
     yield Batch(problems=inputs.problems)
@@ -50,7 +47,7 @@ def run(
 
         read = run_on_executor(partial(_start_elsewhere, reader, job), tasks, jobs, executor)
     with closing(read):
-        batches = join_pieces(read)
+        batches = checking_speakers(join_pieces(read), job.shapes)
         if job.replies:
             batches = holding(batches, Mirrors())
         elif job.wants_records and (job.tool_calls or job.policy.trusted_tools):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import KW_ONLY
 
-from richscan._archive.shapes.words import enter, has, reply, speaker, take
+from richscan._archive.shapes.words import enter, has, reply, speaker, take, tell
 from richscan._core.program import (
     EXPECTED,
     LIST,
@@ -15,6 +15,8 @@ from richscan._core.program import (
     VALUES,
     Groups,
     Rule,
+    Step,
+    Test,
 )
 from richscan._model.arguments import strings
 from richscan._model.frozen import assign, frozen, values_of
@@ -58,8 +60,12 @@ class Shape:
         }
         fields = [step for field, path in paths.items() if path for step in take(field, path)]
         roles = [speaker(self.role, *self.assistant)] if self.role else []
-        replies = Rule(*roles, has(self.text, STRING | LIST), *fields, *reply(self.text))
-        others = Rule(has(self.text), *([has(self.role, STRING)] if self.role else []))
+        named: list[Test | Step] = []
+        if self.role:
+            named = [has(self.role, STRING), enter("", "speaker")]
+            groups.setdefault("speaker", []).append(Rule(named[0], *tell("speaker", self.role)))
+        replies = Rule(*roles, has(self.text, STRING | LIST), *named, *fields, *reply(self.text))
+        others = Rule(has(self.text), *named)
         if self.messages:
             groups[name] = [replies, others]
             inside = enter(self.messages, name, REQUIRED | EXPECTED | VALUES)

@@ -38,7 +38,7 @@ from richscan._core.program import (
 from richscan._grammar.tags import TAGS
 from richscan._model.stored import CANVASES, DELIVERY, MARK, OWN_TAGS, REJECTED, TEXT_PARTS
 
-_OTHER_ROLES = ("user", "human", "system", "developer")
+OTHER_ROLES = ("user", "human", "system", "developer")
 _ROLES_WITHOUT_CONTENT = ("bashExecution", "custom", "compactionSummary", "branchSummary")
 # OpenClaw writes this in place of a reply.
 _PLACEHOLDER = "[assistant turn failed before producing content]"
@@ -66,7 +66,7 @@ def groups() -> Groups:
                 for role in ("toolResult", "tool", "function")
             ),
             *(
-                Rule(speaker("role", *_OTHER_ROLES, "function"), body, enter("", "prompt"), *tools)
+                Rule(speaker("role", *OTHER_ROLES, "function"), body, enter("", "prompt"), *tools)
                 for body in bodies[:2]
             ),
             Rule(

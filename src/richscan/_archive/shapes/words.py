@@ -21,7 +21,7 @@ UNSAID = "\0"
 # The kind of a row that holds stored JSON starts so.
 FACT = "fact "
 # What is in these groups is only reached through a rule that the filter has found already.
-CUED = ("arguments", "outcome", "nested result", "Hermes's message", "streamed event")
+CUED = ("arguments", "outcome", "nested result", "Hermes's message", "streamed event", "speaker")
 OPENCLAW, HERMES = "openclaw", "hermes"
 
 PRESENT = NULL | FALSE | TRUE | NUMBER | STRING | LIST | OBJECT

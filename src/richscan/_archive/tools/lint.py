@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby, pairwise
 
 from richscan._archive.arguments import inputs_for, job_for, raising_problems, require_workers
-from richscan._archive.engine.job import Batch, Event, Job
+from richscan._archive.engine.job import Batch, Event, Executor, Job
 from richscan._archive.engine.reader import TaskReader
 from richscan._archive.engine.run import Results, run
 from richscan._archive.inputs.discover import Inputs, Paths

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor
 from contextlib import closing, suppress
 from copy import copy
 from datetime import date
@@ -12,7 +11,7 @@ from textwrap import shorten
 from typing import IO
 
 from richscan._archive.arguments import inputs_for, job_for, raising_problems, require_workers
-from richscan._archive.engine.job import Batch
+from richscan._archive.engine.job import Batch, Executor
 from richscan._archive.engine.run import Choice, Results, run
 from richscan._archive.inputs.discover import Inputs, Paths, is_fsspec_url
 from richscan._archive.output.html import Bar, Section, caveats, counts_section, write_html
