@@ -11,8 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 FILES = {
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"): path
-    for path in (ROOT / "src").rglob("*.py*")
-    if path.suffix in (".py", ".pyi")
+    for path in (ROOT / "src").rglob("*.py")
 }
 # From the bottom up.
 LAYERS = re.findall(r"^\| `(_\w+)/` \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M)
@@ -44,6 +43,9 @@ def imports_in(source):
 @pytest.fixture(scope="module")
 def graph():
     graph = {name: set(imports_in(path.read_bytes())) & set(FILES) for name, path in FILES.items()}
+    # The backend loads the extension by its name.
+    graph["richscan._core.backend"].add("richscan._native")
+    graph["richscan._native"] = set()
     for path in (ROOT / "ext").rglob("*.p[xy]?"):
         statements = "\n".join(EXTENSION_IMPORT.findall(path.read_text("utf-8")))
         # The compiled draft has the source of the plain one.
@@ -54,7 +56,7 @@ def graph():
 
 def test_no_module_imports_another_in_a_circle(graph):
     assert {"richscan._core.draft", "richscan._core.program"} < graph["richscan._native"]
-    assert len(list(TopologicalSorter(graph).static_order())) == len(FILES)
+    assert len(list(TopologicalSorter(graph).static_order())) == len(FILES) + 1
 
 
 @pytest.mark.parametrize(

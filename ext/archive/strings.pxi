@@ -61,19 +61,18 @@ cdef inline int64_t arrow_string(
 
 
 cdef inline bint row_has_marker(
-    ArrowStrings *strings, rs_pattern markers, ArrowBytes rest, int64_t size
+    ArrowStrings *strings, const Program *program, ArrowBytes rest, int64_t size
 ) noexcept nogil:
     """Most messages are short and have none, so one search serves many rows."""
-    cdef Text text = Text(<const char *>rest.data, 1, True, size, True)
     cdef const uint8_t *end = rest.data + size
-    cdef int64_t marker
+    cdef int64_t unused = 0
     if size <= ARROW_INLINE and strings.width == ARROW_VIEW:
-        return find(&text, markers, 0, size) < size
+        return holds_needle(program, rest.data, 0, size, True)
     if not (strings.clean <= rest.data <= strings.marker and end <= strings.marker):
         if rest.data == strings.previous_end:
-            text.end = min(rest.size, size + CLEAN_LOOKAHEAD)
-        marker = find(&text, markers, 0, text.end)
-        strings.clean, strings.marker = rest.data, rest.data + marker
+            size = min(rest.size, size + CLEAN_LOOKAHEAD)
+        size = program.kernel.find_needle(&program.filter, rest.data, 0, size, True, &unused)
+        strings.clean, strings.marker = rest.data, rest.data + size
     strings.previous_end = end
     return strings.marker < end
 
@@ -82,7 +81,6 @@ cdef int64_t read_strings(
     Extraction *state, ArrowStrings *strings, int64_t index, int64_t stop, int64_t shift
 ) noexcept nogil:
     """The index that it came to, or -1 for a row that lies outside its buffer."""
-    cdef const Rules *rules = (<PlanGrammar *>state.program.grammars.items).rules
     cdef ArrowBytes rest
     cdef Entry entry
     cdef int64_t size, row, first
@@ -90,8 +88,7 @@ cdef int64_t read_strings(
         if strings.validity == NULL or strings.validity[index >> 3] >> (index & 7) & 1:
             if (size := arrow_string(strings, index, &rest)) < 0:
                 return -1
-            # A loose `MEDIA` may have another colon than the marker's.
-            if size and (rules.loose_media or row_has_marker(strings, rules.markers, rest, size)):
+            if size and row_has_marker(strings, state.program, rest, size):
                 first = state.records.rows.count
                 entry = Entry(rest.data, size, size, 0, 0, False, False)
                 read_text(state, &entry)

@@ -128,6 +128,10 @@ cdef inline int edit_hit(
             keep_text(editor, text, hit.end)
             placed.append(JOINER)
         return 0
+    if hit.kind == DOUBTFUL_CLOSER:
+        keep_text(editor, text, hit.cut_start)
+        draft.end_doubt(True, placed)
+        return 0
     fate = fate_of(editor, text, hit, draft, placed)
     # A tag between two sources has gone with them.
     if fate is GOES and hit.cut_end >= editor.done:

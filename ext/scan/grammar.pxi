@@ -81,7 +81,6 @@ cdef struct Rules:
     bint loose_media
     bint lone_closers
     bint starts_in_reasoning
-    rs_pattern markers
     # The letters that a silence token starts with, one bit each.
     uint32_t initials
     # For the units of a `str`, and for UTF-8.
@@ -180,13 +179,14 @@ cdef class Grammar:
         self.read_tags(syntax.tags)
         self.read_tokens(syntax.tokens)
         self.read_markup(syntax.markup.rules)
+        rules.wrappers = rule_set(syntax.markup.wrappers)
+        rules.reasoning = rule_set(syntax.markup.reasoning)
         self.read_elements(syntax.markup.elements)
         read_delimiters(&rules.delimiters, syntax.markup.delimiters)
         fill_triggers(rules.in_text, syntax.triggers(in_content=False))
         fill_triggers(rules.in_content, syntax.triggers(in_content=True))
         rules.embeds, rules.guards_images = syntax.embeds, syntax.guards_images
         rules.remote_images, rules.local_images = syntax.remote_images, syntax.local_images
-        rules.markers = RS_MARKER_OR_IMAGE if reads_images(rules) else RS_MARKER
         rules.loose_media, rules.lone_closers = syntax.loose_media, syntax.lone_closers
         rules.starts_in_reasoning = syntax.starts_in_reasoning
 
@@ -234,8 +234,6 @@ cdef class Grammar:
                 rule.role, rule.counts, rule.json, rule.tight, rule.has_closers,
                 rule_set(rule.closers), rule_set(rule.ended_by),
             )
-            put_rule(&self.rules.wrappers, index, rule.role == WRAPPER)
-            put_rule(&self.rules.reasoning, index, rule.role == REASONING)
 
     cdef read_elements(self, tuple elements):
         cdef ElementName *element = <ElementName *>allocate(len(elements), sizeof(ElementName))

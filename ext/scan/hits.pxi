@@ -25,6 +25,8 @@ cdef enum Found:
     EMPTY_ELEMENT
     CLOSER
     LONE_CLOSER
+    # It may be a lone closer or a word. It stays, and the items before it are refused.
+    DOUBTFUL_CLOSER
     # A piece of what the open element holds.
     CONTENT
     SILENCE

@@ -26,10 +26,10 @@ cdef int64_t skip_attribute(Cursor *cursor, int64_t position) noexcept nogil:
 
 
 cdef bint match_embed(Cursor *cursor, int64_t start, Hit *hit) noexcept nogil:
-    if not has_word(cursor, start, b"[embed"):
+    if not has_word(cursor, start, RS_EMBED):
         return False
-    cdef int64_t position = skip_gap(cursor, start + 6)
-    if position == start + 6:
+    cdef int64_t position = skip_gap(cursor, start + EMBED_LENGTH)
+    if position == start + EMBED_LENGTH:
         return False
     hit.value_start = hit.value_end = position
     cdef int64_t end = skip_attribute(cursor, position)
@@ -42,7 +42,8 @@ cdef bint match_embed(Cursor *cursor, int64_t start, Hit *hit) noexcept nogil:
     if peek(cursor, position) != c']':
         return False
     position = skip_whitespace(cursor, position + 1)
-    return has_word(cursor, position, b"[/embed]") and found(hit, EMBED, start, position + 8)
+    return has_word(cursor, position, RS_EMBED_END) \
+        and found(hit, EMBED, start, position + strlen(RS_EMBED_END))
 
 
 cdef inline bint is_punctuation(uint32_t character) noexcept nogil:

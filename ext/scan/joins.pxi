@@ -27,18 +27,18 @@ cdef bint match_split(
     found(hit, DISARMED, start, start + 1)
     if is_letter(unit(cursor.text, start)):
         if not ((rules.loose_media and has_capital_word(cursor, start)) or flags & AT_LINE_START) \
-                or not has_word(cursor, start, b"media"):
+                or not has_word(cursor, start, RS_MEDIA):
             return False
         if flags & AT_LINE_START and not leads(scanner, cursor.text, start) \
-                and has_word(cursor, start, b"media:"):
+                and has_word(cursor, start, RS_KEYWORD):
             hit.kind = DISARMED_IF_FIRST
             return True
         return keyword_is_split(cursor, rules, start, not flags & AT_LINE_START)
     if has_word(cursor, start, b"[["):
         return tag_is_split(cursor, rules, start, flags & AT_TEXT_START)
-    if has_word(cursor, start, b"[embed"):
+    if has_word(cursor, start, RS_EMBED):
         return rules.embeds and embed_is_split(cursor, rules, start)
-    if not (reads_images(rules) and has_word(cursor, start, b"![")):
+    if not (reads_images(rules) and has_word(cursor, start, RS_IMAGE)):
         return False
     if image_is_split(cursor, rules, start):
         return True
@@ -54,7 +54,7 @@ cdef bint may_go(Cursor *cursor, const Rules *rules, int64_t position) noexcept 
     cdef Hit hit
     return (match_delimiter(cursor, rules, position, AS_TEXT, &hit) and hit.kind != DISARMED) \
         or match_embed(cursor, position, &hit) \
-        or (reads_images(rules) and has_word(cursor, position, b"![")
+        or (reads_images(rules) and has_word(cursor, position, RS_IMAGE)
             and match_link(cursor, position + 1, False, &hit)) \
         or (rules.loose_media and has_capital_word(cursor, position))
 
@@ -77,7 +77,7 @@ cdef bint keyword_is_split(
         position = skip_name(cursor, position, b"_:.-")
         if peek(cursor, position) != c'/':
             return may_go(cursor, rules, position)
-    return goes_before(cursor, rules, position, b"\n", b"media:")
+    return goes_before(cursor, rules, position, b"\n", RS_KEYWORD)
 
 
 cdef bint tag_is_split(
@@ -96,19 +96,20 @@ cdef bint tag_is_split(
 
 
 cdef bint embed_is_split(Cursor *cursor, const Rules *rules, int64_t start) noexcept nogil:
-    cdef int64_t position = skip_whitespace(cursor, start + 6)
+    cdef int64_t position = skip_whitespace(cursor, start + EMBED_LENGTH)
     cdef int size, lines = 0
     cdef uint32_t character
-    if position == start + 6:
+    if position == start + EMBED_LENGTH:
         return may_go(cursor, rules, position)
     position = skip_name(cursor, position, b"_:.-")
     if peek(cursor, position) not in (c'=', c'/'):
         return may_go(cursor, rules, position)
     while lines < MOST_EMBED_LINES \
             and (character := peek_character(cursor, position, &size)) != END:
-        if may_go(cursor, rules, position) or has_word(cursor, position, b"\nmedia:"):
+        if may_go(cursor, rules, position) \
+                or (character == c'\n' and has_word(cursor, position + 1, RS_KEYWORD)):
             return True
-        if has_word(cursor, position, b"[embed") or has_word(cursor, position, b"/]"):
+        if has_word(cursor, position, RS_EMBED) or has_word(cursor, position, b"/]"):
             break
         lines, position = lines + (character == c'\n'), position + size
     return False
@@ -118,7 +119,7 @@ cdef bint image_is_split(Cursor *cursor, const Rules *rules, int64_t start) noex
     """Something that goes stands in it, or before its parentheses close."""
     cdef Hit link
     if not match_link(cursor, start + 1, False, &link):
-        return goes_before(cursor, rules, start + 1, b"\n)", b"![")
+        return goes_before(cursor, rules, start + 1, b"\n)", RS_IMAGE)
     cdef Cursor inside = Cursor(cursor.text, link.end, False)
     while (start := find_trigger(cursor.text, rules.in_text, start + 1, link.end)) < link.end:
         if may_go(&inside, rules, start):

@@ -9,10 +9,9 @@ cdef enum:
 
 cdef inline bint has_capital_word(Cursor *cursor, int64_t start) noexcept nogil:
     """The keyword in capitals, without its colon."""
-    cdef const char *keyword = b"MEDIA"
     cdef int index
     for index in range(KEYWORD_LENGTH - 1):
-        if peek(cursor, start + index) != <uint8_t>keyword[index]:
+        if peek(cursor, start + index) != <uint8_t>RS_MEDIA[index] - 0x20u:
             return False
     return True
 

@@ -4,7 +4,6 @@
 from richscan._model.extensions import KNOWN
 
 cdef enum:
-    KEYWORD_LENGTH = 6
     WIDE_BAR = 0xFF5C
     # A power of two, and well over the number of known extensions.
     EXTENSION_SLOTS = 512
@@ -97,7 +96,7 @@ cdef inline bint is_upper_case(const Text *text, int64_t keyword) noexcept nogil
 
 cdef bint has_repeated_keyword(Cursor *cursor, int64_t start) noexcept nogil:
     # As on the line's start, a keyword in another case counts only before a rooted source.
-    return has_word(cursor, start, b"media:") and (
+    return has_word(cursor, start, RS_KEYWORD) and (
         is_upper_case(cursor.text, start)
         or is_before_rooted(cursor, skip_blanks(cursor, start + KEYWORD_LENGTH))
     )
@@ -135,8 +134,9 @@ cdef bint has_closing_tag(Cursor *cursor, int64_t start) noexcept nogil:
 cdef bint has_directive(Cursor *cursor, const Rules *rules, int64_t start) noexcept nogil:
     """Whether markup or an embed starts here, which ends a source."""
     cdef Hit tag
+    cdef int64_t name_end = start + EMBED_LENGTH
     return match_markup(cursor, rules, start, &tag) \
-        or (has_word(cursor, start, b"[embed") and skip_blanks(cursor, start + 6) > start + 6)
+        or (has_word(cursor, start, RS_EMBED) and skip_blanks(cursor, name_end) > name_end)
 
 
 cdef int64_t skip_written_breaks(Cursor *cursor, int64_t position) noexcept nogil:

@@ -217,6 +217,12 @@ cdef bint is_in_a_sentence(Cursor *cursor, const Hit *closer, bint at_a_lines_en
     return after in (c'(', c'|') or goes_on(after)
 
 
+cdef inline bint is_set_off(Cursor *cursor, const Hit *closer) noexcept nogil:
+    """By a space before it or by punctuation after it, as a word is and a real closer seldom."""
+    return last_before(cursor, closer.start) == c' ' \
+        or ends_a_phrase(character_at(cursor, closer.end))
+
+
 cdef inline bint follows_a_word(Cursor *cursor, const Hit *hit) noexcept nogil:
     return last_before(cursor, hit.start) == c' ' \
         and is_any_alphanumeric(last_before(cursor, hit.start - 1))

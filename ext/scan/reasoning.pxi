@@ -27,10 +27,13 @@ cdef bint judge_markup(const Scanner *scanner, Cursor *cursor, Hit *hit) noexcep
     if has_rule(&scanner.wrapping, hit.tag):
         return True
     cdef const MarkupRule *rule = rules.markup + hit.tag
-    cdef bint is_prose = rule.counts == ONLY_AFTER_REASONING or is_an_item(cursor, hit, flags) \
-        or is_in_a_sentence(cursor, hit, rule.role == REASONING)
-    # Part of it may have left a stream, which only a retraction takes back.
-    return not is_prose and (hit.start == hit.cut_start or scanner.may_close_alone)
+    if rule.counts == ONLY_AFTER_REASONING or is_an_item(cursor, hit, flags):
+        return False
+    if not is_in_a_sentence(cursor, hit, rule.role == REASONING):
+        # Part of it may have left a stream, which only a retraction takes back.
+        return hit.start == hit.cut_start or scanner.may_close_alone
+    hit.kind = DOUBTFUL_CLOSER
+    return rule.role == REASONING and scanner.may_close_alone and not is_set_off(cursor, hit)
 
 
 cdef inline bint note_mention(Scanner *scanner, const Hit *hit) noexcept nogil:

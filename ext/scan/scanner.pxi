@@ -131,7 +131,7 @@ cdef void pass_mark(Scanner *scanner, const Text *text, Hit *mark) noexcept nogi
     cdef Cursor name = Cursor(text, mark.value_end, False)
     cdef int64_t end = mark.end
     put_rule(&scanner.mentioned, mark.tag, False)
-    if mark.value_start == mark.value_end or has_word(&name, mark.value_start, b"media:"):
+    if mark.value_start == mark.value_end or has_word(&name, mark.value_start, RS_KEYWORD):
         pass_markup(scanner, text, mark)
         return
     found(mark, MARKUP, mark.start, mark.value_start)
@@ -204,7 +204,8 @@ cdef int64_t settle_lone_closers(Scanner *scanner, bint last) noexcept nogil:
     if not scanner.rules.lone_closers:
         return 0
     last &= not scanner.closed_alone
-    while last and index >= 0 and hit_at(scanner, index).kind != LONE_CLOSER:
+    while last and index >= 0 \
+            and hit_at(scanner, index).kind not in (LONE_CLOSER, DOUBTFUL_CLOSER):
         hit_at(scanner, index).in_reasoning &= ~DOUBTED
         index -= 1
     index = scanner.hits.count - 1 if scanner.had_lone_closer else 0

@@ -56,7 +56,7 @@ cdef bint goes_whole(
 cdef int64_t skip_media_line(
     Cursor *cursor, const Rules *rules, int64_t start, Array *scratch
 ) noexcept nogil:
-    if not has_word(cursor, start, b"media:"):
+    if not has_word(cursor, start, RS_KEYWORD):
         return start
     cdef int64_t first = scratch.count, end = find(cursor.text, RS_NEWLINE, start, cursor.end)
     cdef Cursor line = Cursor(cursor.text, end, False)

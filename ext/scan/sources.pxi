@@ -71,7 +71,7 @@ cdef Outcome take_media(Scanner *scanner, const Text *text, int64_t start) noexc
     cdef Cursor line = Cursor(text, text.end, False)
     cdef bint whole
     cdef int64_t first = scanner.hits.count, value = start + KEYWORD_LENGTH
-    cdef bint has_keyword = has_word(&line, start, b"media:")
+    cdef bint has_keyword = has_word(&line, start, RS_KEYWORD)
     if not (has_keyword or line.starved) or not leads(scanner, text, start) \
             or not frame_media_line(scanner, text, start, value, &line, &whole):
         return MISSED

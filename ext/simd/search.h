@@ -6,17 +6,8 @@
 
 #include "vectors.h"
 
-typedef enum {
-    RS_MARKER,          /* "[[", "[e" or the "a:" of "media:", in either case */
-    RS_MARKER_OR_IMAGE, /* those, or "![" */
-    RS_FENCE,           /* three backticks or three tildes */
-    RS_NEWLINE,
-    RS_NEWLINE_OR_BACKTICK
-} rs_pattern;
-
-RS_INLINE int rs_pattern_length(rs_pattern pattern) {
-    return pattern == RS_FENCE ? 3 : pattern == RS_NEWLINE || pattern == RS_NEWLINE_OR_BACKTICK ? 1 : 2;
-}
+/* A fence is three backticks or three tildes. */
+typedef enum { RS_FENCE, RS_NEWLINE, RS_NEWLINE_OR_BACKTICK } rs_pattern;
 
 /* Vectors look at the first places of a trigger, and what passes them is held against the rest. */
 #define RS_VECTOR_PLACES 6

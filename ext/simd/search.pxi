@@ -3,8 +3,6 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 cdef extern from "simd/search.h" nogil:
     ctypedef enum rs_pattern:
-        RS_MARKER
-        RS_MARKER_OR_IMAGE
         RS_FENCE
         RS_NEWLINE
         RS_NEWLINE_OR_BACKTICK

@@ -2,7 +2,6 @@
  * set's functions. It reads only units 0 to `to` - 1: the last vector overlaps earlier text. */
 
 #define IS(v, c) V(eq)(v, V(splat)(c, width), width)
-#define IS_LETTER(v, c) IS(V(or)(v, V(splat)(0x20, width)), c)
 
 /* The lanes at which `pattern` starts. */
 RS_INLINE V(TARGET) V(m) V(match)(rs_pattern pattern, const char *data, int width, int64_t index) {
@@ -10,15 +9,8 @@ RS_INLINE V(TARGET) V(m) V(match)(rs_pattern pattern, const char *data, int widt
     V(t) first = V(load)(p, width);
     if (pattern == RS_NEWLINE) return IS(first, '\n');
     if (pattern == RS_NEWLINE_OR_BACKTICK) return V(either)(IS(first, '\n'), IS(first, '`'));
-    V(t) second = V(load)(p + width, width);
-    if (pattern == RS_FENCE) {
-        V(t) third = V(load)(p + 2 * width, width);
-        V(m) same = V(both)(V(eq)(first, second, width), V(eq)(first, third, width));
-        return V(both)(same, V(either)(IS(first, '`'), IS(first, '~')));
-    }
-    V(m) found = V(either)(V(both)(IS(first, '['), V(either)(IS(second, '['), IS_LETTER(second, 'e'))),
-                           V(both)(IS_LETTER(first, 'a'), IS(second, ':')));
-    return pattern == RS_MARKER ? found : V(either)(found, V(both)(IS(first, '!'), IS(second, '[')));
+    V(m) same = V(both)(V(eq)(first, V(load)(p + width, width), width), V(eq)(first, V(load)(p + 2 * width, width), width));
+    return V(both)(same, V(either)(IS(first, '`'), IS(first, '~')));
 }
 
 /* Three equal units hold a pair that fills a lane twice as wide, which is quicker to rule out. */
@@ -31,12 +23,10 @@ RS_INLINE V(TARGET) uint64_t V(has_fence_pair)(const char *p, int width) {
 
 RS_INLINE V(TARGET) int64_t V(find_in)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
     const int lanes = V(lanes)(width), bits = V(bits)(width);
-    const int long_way = rs_pattern_length(pattern) == 2 && lanes > 1;
-    const int64_t stop = to - (rs_pattern_length(pattern) - 1);
+    const int64_t stop = to - (pattern == RS_FENCE ? 2 : 0);
     int64_t index = from;
     uint64_t mask;
     for (; index + 2 * lanes <= stop; index += 2 * lanes) {
-        if (long_way) rs_prefetch_lines(data + index * width, 2 * lanes * width);
         if (pattern == RS_FENCE && width < 4 && lanes > 1 && !V(has_fence_pair)(data + (index + 1) * width, width)) continue;
         V(m) low = V(match)(pattern, data, width, index);
         V(m) high = V(match)(pattern, data, width, index + lanes);
@@ -66,8 +56,6 @@ RS_INLINE V(TARGET) int64_t V(find_width)(rs_pattern pattern, const char *data, 
 static V(TARGET) int64_t V(find)(rs_pattern pattern, const char *data, int width, int64_t from, int64_t to) {
     if (SUITS_SHORTER) return V(shorter)(find)(pattern, data, width, from, to);
     switch (pattern) {
-    case RS_MARKER: return V(find_width)(RS_MARKER, data, width, from, to);
-    case RS_MARKER_OR_IMAGE: return V(find_width)(RS_MARKER_OR_IMAGE, data, width, from, to);
     case RS_FENCE: return V(find_width)(RS_FENCE, data, width, from, to);
     case RS_NEWLINE: return V(find_width)(RS_NEWLINE, data, width, from, to);
     default: return V(find_width)(RS_NEWLINE_OR_BACKTICK, data, width, from, to);
@@ -141,4 +129,3 @@ static V(TARGET) int64_t V(line_start)(const char *data, int width, int64_t from
 #undef FIND_TRIGGER
 #undef IS
 #undef SUITS_SHORTER
-#undef IS_LETTER

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from richscan._archive.tools.rewrite.change import Change
     from richscan._archive.tools.rewrite.rules import RewriteRules
     from richscan._archive.tools.rewrite.run import rewrite_archive
+    from richscan._core.twin.reply.directives import scan
+    from richscan._core.twin.reply.reader import parse
     from richscan._messages.feedback import feedback
     from richscan._messages.gateway.chunks import ChunkFilter
     from richscan._messages.gateway.lines import serve_streams
@@ -45,9 +47,8 @@ if TYPE_CHECKING:
     from richscan._model.reply_rows import ReplyRow
     from richscan._model.statuses import Origin, Outcome, ProblemReason, Status
     from richscan._policy.addresses import is_public_address
-
-scan = _backend.scan
-parse = _backend.parse
+else:
+    parse, scan = _backend.parse, _backend.scan
 
 # These load on first use, so that a program pays at start-up only for what it needs.
 _LAZY = {

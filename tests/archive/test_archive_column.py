@@ -133,3 +133,15 @@ def test_without_pyarrow_the_install_command_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(ImportError, match=r"pip install '\.\[parquet\]'"):
         scan_column(["a"])
+
+
+@pytest.mark.parametrize("dialect", ["auto", "hermes"])
+def test_the_filter_passes_every_spelling_that_scan_finds(dialect):
+    blanks = ["", " ", "\t", " \t", "\xa0", "\u3000"]
+    texts = [f"a [[{blank}Reply_To:1]]" for blank in blanks]
+    texts += [f'[EMBED{blank}ref="a" /]' for blank in [*blanks, "\n"]]
+    texts += ["Media:/a.png", "a MEDIA：/a.png", "[a](MEDIA:/a.png)", "[[TTS]]", "[[as_document]]"]
+    policy = Policy(dialect=dialect)
+    found = richscan.scan_column(pyarrow.array(texts), policy)["row"].to_pylist()
+    assert found == [row for row, text in enumerate(texts) if richscan.scan(text, policy)]
+    assert len(found) > 12

@@ -10,8 +10,9 @@
 
 static const char marks[] = "[[[eEaA::!```~~~\n";
 
+/* A long text is sparse, so that a search goes on from one narrowed block into the next. */
 static void fill(char *data, int width, int length) {
-    int rarity = 1 + rand() % 40;
+    int rarity = 1 + rand() % (length > 300 ? 400 : 40);
     for (int index = 0; index < length; index++) {
         uint32_t unit = rand() % rarity ? 'x' : (uint32_t)marks[rand() % (sizeof marks - 1)];
         if (index && rand() % 3 == 0) unit = portable_load(data + (index - 1) * width, width) & 0x7F;
@@ -36,7 +37,7 @@ static void deal_triggers(void) {
 
 static int agrees(const rs_kernel *kernel, const char *data, int width, int from, int to) {
     const rs_kernel *portable = rs_kernels;
-    for (rs_pattern pattern = RS_MARKER; pattern <= RS_NEWLINE_OR_BACKTICK; pattern++) {
+    for (rs_pattern pattern = RS_FENCE; pattern <= RS_NEWLINE_OR_BACKTICK; pattern++) {
         if (kernel->find(pattern, data, width, from, to) != portable->find(pattern, data, width, from, to)) return 0;
     }
     if (kernel->find_trigger(&triggers, data, width, from, to) != portable->find_trigger(&triggers, data, width, from, to)) return 0;
@@ -50,7 +51,7 @@ int main(void) {
     for (const rs_kernel *kernel = rs_kernels + 1; kernel < rs_kernels + rs_kernel_count(); kernel++) {
         srand(1);
         for (int round = 0; round < 3000; round++) {
-            int width = 1 << round % 3, length = rand() % 300;
+            int width = 1 << round % 3, length = rand() % (round % 50 ? 300 : 1024);
             char *data = round % 2 ? pages + page : pages + 2 * page - length * width;
             fill(data, width, length);
             deal_triggers();

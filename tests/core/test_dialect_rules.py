@@ -285,3 +285,39 @@ def test_a_bad_dialect_is_refused(options, error, cause):
 def test_an_unknown_dialect_lists_the_known_ones():
     with pytest.raises(ValueError, match=r"'claw'.*openclaw, hermes"):
         Policy(dialect="claw")
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "用户想要这个文件</think>答案是四十二。",
+        "So I will answer\n</think> the sum is 42.",
+        "So I will answer\nassistantfinal the sum is 42.",
+    ],
+)
+def test_a_closer_in_doubt_keeps_the_words_and_not_the_file(core, rest):
+    later = URL.replace("a.png", "b.png")
+    reply = read(core, f"MEDIA:{URL}\n{rest}\nMEDIA:{later}", Policy())
+    assert (reply.text, reply.reasoning) == (rest, "")
+    assert [(item.source, item.reason) for item in reply.rejected] == [(URL, "in_reasoning")]
+    assert [item.source for item in reply.media] == [later]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "结束标记是</think>。之后是答案。",
+        "The tag </think> ends it.",
+        "用<think>开始，以</think>结束",
+    ],
+)
+def test_a_closer_that_is_plainly_a_word_refuses_nothing(core, rest):
+    reply = read(core, f"MEDIA:{URL}\n{rest}", Policy())
+    assert (reply.text, [item.source for item in reply.media]) == (rest, [URL])
+
+
+def test_a_token_gives_the_same_reply_each_time_and_under_each_policy(core):
+    for policy in (Policy(), Policy(), Policy(embeds=False)):
+        reply = core.parse("HEARTBEAT_OK", policy)
+        assert (reply.text, reply.silent, reply.silence_token) == ("", True, "HEARTBEAT_OK")
+    assert core.parse("HEARTBEAT_OK", HERMES).text == "HEARTBEAT_OK"

@@ -97,3 +97,29 @@ def test_kernels_equal_the_portable_one(tmp_path, compiler, runner, best):
     done = subprocess.run([*runner, program], capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stdout
     assert f"{best or ''} agrees" in done.stdout
+
+
+WITHOUT_BUILTINS = """
+#include <stdint.h>
+#include <string.h>
+#undef __GNUC__
+#include "simd/vectors.h"
+int main(void) {
+    for (int low = 0; low < 64; low++)
+        for (int high = low; high < 64; high++) {
+            uint64_t mask = (uint64_t)1 << low | (uint64_t)1 << high;
+            if (rs_lowest_bit(mask) != low || rs_highest_bit(mask) != high) return 1;
+            if (rs_count_bits(mask) != 1 + (low < high)) return 1;
+        }
+    return 0;
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs cc")
+def test_bits_are_found_by_a_compiler_without_builtins(tmp_path):
+    source, program = tmp_path / "bits.c", tmp_path / "bits"
+    source.write_text(WITHOUT_BUILTINS)
+    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    subprocess.run(["cc", f"-I{ROOT / 'ext'}", source, "-o", program], check=True, env=environment)
+    assert subprocess.run([program], env=environment).returncode == 0

@@ -1,10 +1,12 @@
 """The URL, path and embed rules. Every URL here is a string to classify."""
 
+import random
 from ipaddress import ip_address
 
 import pytest
 
 from richscan import Policy, is_public_address, parse
+from richscan._policy.hosts import judge_authority
 
 UNCHECKED = Policy(unchecked_files=True)
 
@@ -219,3 +221,13 @@ def test_embed_height(written, height):
 def test_a_wrong_option_is_named(options, error):
     with pytest.raises(error, match=next(iter(options))):
         Policy(**options)
+
+
+def test_a_plain_host_gets_the_verdict_that_the_url_parser_gives():
+    """With a port, the same host goes through the parser."""
+    pieces = ["a", "x", "n", "-", "xn--", ".", ".", "0", "0x", "1", "f", "com", "lan", "_", "A"]
+    choose = random.Random(1).choices
+    hosts = {"".join(choose(pieces, k=1 + number % 7)) for number in range(5000)}
+    verdicts = {host: judge_authority(host) for host in hosts}
+    assert verdicts == {host: judge_authority(f"{host}:443") for host in hosts}
+    assert {reason for _, reason in verdicts.values()} == {None, "private_host", "invalid_url"}

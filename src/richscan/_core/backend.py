@@ -1,27 +1,26 @@
 """Picks the native scanner or its pure-Python twin, once, at import."""
 
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 _wanted = os.environ.get("RICHSCAN_BACKEND", "")
 if _wanted not in ("", "native", "python"):
     raise ImportError(f"RICHSCAN_BACKEND must be 'native' or 'python', not {_wanted!r}")
 
-BACKEND = "python"
-if _wanted != "python":
+BACKEND = "python" if _wanted == "python" else "native"
+if TYPE_CHECKING:
+    # The twin's signatures are the interface of both.
+    from richscan._core import twin as core
+elif BACKEND == "native":
     try:
-        import richscan._native  # noqa: F401
-
-        BACKEND = "native"
+        core = import_module("richscan._native")
     except ImportError as error:
-        if _wanted == "native":
-            raise ImportError(
-                f"RICHSCAN_BACKEND=native, but the extension did not load: {error}"
-            ) from error
-
-if TYPE_CHECKING or BACKEND == "native":
-    import richscan._native as core
-else:
-    import richscan._core.twin as core
+        if _wanted:
+            message = f"RICHSCAN_BACKEND=native, but the extension did not load: {error}"
+            raise ImportError(message) from error
+        BACKEND = "python"
+if BACKEND == "python":
+    core = import_module("richscan._core.twin")
 
 __all__ = ["BACKEND", "core"]

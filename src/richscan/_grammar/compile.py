@@ -77,6 +77,9 @@ class Markup(NamedTuple):
     rules: tuple[Rule, ...]
     elements: tuple[Element, ...]
     delimiters: tuple[Delimiter, ...]
+    # Sets of rules.
+    reasoning: int
+    wrappers: int
 
 
 class Syntax(NamedTuple):
@@ -114,7 +117,7 @@ def syntax_of(dialect: Dialect, images: bool, tool: bool, local: bool, guards: b
     markup = markup_of(dialect)
     if guards:
         markup = markup._replace(delimiters=_in_order([*markup.delimiters, *_IMG]))
-    reasons = any(rule.role is Role.REASONING for rule in markup.rules)
+    may_close_alone = bool(markup.reasoning) and not dialect.starts_in_reasoning
     return Syntax(
         tags=tuple(tag for tag in tags_of(dialect) if tag.in_tools or not tool),
         tokens=tuple(sorted(dialect.silent, key=lambda token: (len(token), token), reverse=True)),
@@ -124,7 +127,7 @@ def syntax_of(dialect: Dialect, images: bool, tool: bool, local: bool, guards: b
         local_images=local,
         guards_images=guards,
         loose_media=dialect.loose_media,
-        lone_closers=dialect.lone_closers and reasons and not dialect.starts_in_reasoning,
+        lone_closers=dialect.lone_closers and may_close_alone,
         starts_in_reasoning=dialect.starts_in_reasoning,
     )
 
@@ -143,7 +146,10 @@ def markup_of(dialect: Dialect) -> Markup:
         for end in row.ends:
             if owners.setdefault(end, len(named)) == len(named):
                 named.append((name, Row(Role.MARK, (end,), counts=Counts.ANYWHERE), False))
-    reasoning = sum(1 << n for n, (_, row, _) in enumerate(named) if row.role is Role.REASONING)
+    reasoning, wrappers = (
+        sum(1 << n for n, (_, row, _) in enumerate(named) if row.role is role)
+        for role in (Role.REASONING, Role.WRAPPER)
+    )
     rules, elements, delimiters = [], [], list[Delimiter]()
     for index, (name, row, literal) in enumerate(named):
         written = {1 << owners[closer] for closer in (*row.closers, *row.ends)}
@@ -155,7 +161,7 @@ def markup_of(dialect: Dialect) -> Markup:
         if row.element:
             elements.append(Element(*row.element.lower().partition(":")[::2], index))
         delimiters += _delimiters_of(row, index, literal)
-    return Markup(tuple(rules), tuple(elements), _in_order(delimiters))
+    return Markup(tuple(rules), tuple(elements), _in_order(delimiters), reasoning, wrappers)
 
 
 def _in_order(delimiters: list[Delimiter]) -> tuple[Delimiter, ...]:

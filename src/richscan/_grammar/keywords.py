@@ -1,7 +1,7 @@
 """The protocol's markers other than its tags. No other module spells them."""
 
 KEYWORD = "MEDIA:"
-EMBED = "[embed"
+EMBED, EMBED_END = "[embed", "[/embed]"
 IMAGE = "!["
 BOM = "\ufeff"
 UTF8_BOM = BOM.encode()

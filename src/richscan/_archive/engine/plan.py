@@ -85,7 +85,7 @@ def _fitted(step: Step, groups: Groups, job: Job) -> list[Step]:
 
 def _markers(initials: bytes, images: bool, loose: bool) -> Iterator[Needle]:
     """A blank in a tag may be written as an escape, or lie beyond ASCII."""
-    yield Needle(b"[[", initials + b"\xc2\xe3", is_marker=True)
+    yield Needle(b"[[", initials + b"\t\xc2\xe3", is_marker=True)
     yield Needle(b"[[", b"\\")
     yield Needle(_WORD, b":\xef" if loose else b":", anchor=2, is_marker=True)
     yield Needle(EMBED.encode(), is_marker=True)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from richscan._core.backend import core
 from richscan._grammar.dialect import Dialect
 from richscan._grammar.families import THINKING
+from richscan._grammar.keywords import IMAGE
 from richscan._model.results import Directive, Reason, Reply
 from richscan._policy.paths import has_scheme
 from richscan._policy.policy import Policy
@@ -45,7 +46,7 @@ def unread(
     reported = any(item.reason is Reason.NO_ANSWER for item in reply.rejected)
     if reply.reasoning.strip() and not (answered or reported):
         yield 0, len(data), "all_reasoning"
-    if policy.files is not None and not policy.local_images and b"![" in data:
+    if policy.files is not None and not policy.local_images and IMAGE.encode() in data:
         read = {directive.start for directive in directives}
         reading_images = _with_local_images(policy.dialect)
         for found in core.candidates(data, reading_images, images=True, tool=False):

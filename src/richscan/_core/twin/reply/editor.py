@@ -102,6 +102,10 @@ class Editor:
     def _fate(self, text: Text, hits: list[Hit], index: int, placed: list[Segment]) -> Fate:
         """Tell the draft of a hit. Into `placed` goes what takes its place."""
         hit, draft = hits[index], self.draft
+        if hit.kind is Found.DOUBTFUL_CLOSER:
+            self.keep(text, hit.cut_start)
+            draft.end_doubt(True, placed)
+            return Fate.STAYS
         if hit.kind is Found.TAG:
             value = self._decode(text, hit.value_start, hit.value_end)
             draft.note_tag(draft.grammar.tags[hit.tag], value or None)

@@ -3,10 +3,10 @@
 import re
 
 from richscan._core.draft import Draft, Marks
-from richscan._core.grammars import Use
+from richscan._core.grammars import Use, kept_grammar
 from richscan._core.ledger import Ledger
+from richscan._core.twin.reply.directives import Grammar
 from richscan._core.twin.reply.editor import Editor
-from richscan._core.twin.reply.grammars import grammar_of
 from richscan._core.twin.scan.scanner import Scanner
 from richscan._core.twin.scan.silence import whole_silence
 from richscan._core.twin.scan.text import Text, decode, utf8_of
@@ -25,14 +25,14 @@ def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY, *, partial: bool 
 
     A `partial` one was cut off or is still growing, so half a directive at its end is dropped.
     """
-    grammar = grammar_of(policy, _FOR_PARSE)
+    grammar = kept_grammar(Grammar, policy, _FOR_PARSE)
     data, scanner = utf8_of(text), Scanner(grammar)
     whole = Text(data, finished_end(data) if partial else len(data), True)
     scanner.cut_off = partial
     if not (scanner.run(whole) or partial):
         visible = text if isinstance(text, str) else decode(data, False)
         if not grammar.tokens or whole_silence(grammar, visible, True) < 0:
-            return _text_reply(visible)
+            return Reply(visible, (visible,) if visible else ())
     draft = Draft(policy, grammar)
     editor = Editor(draft, isinstance(text, str))
     segments = editor.edit_whole(scanner, whole, True)
@@ -46,14 +46,12 @@ def finished_end(data: bytes | memoryview) -> int:
     return unfinished.start() if unfinished else len(data)
 
 
-def _text_reply(text: str) -> Reply:
-    return Reply(text, (text,) if text else ())
-
-
 def new_draft(
     policy: Policy, ledger: Ledger | None = None, marks: Marks | None = None, tool: bool = False
 ) -> Draft:
-    return Draft(policy, grammar_of(policy, Use.TOOL if tool else Use.PARSE), ledger, marks)
+    return Draft(
+        policy, kept_grammar(Grammar, policy, Use.TOOL if tool else Use.PARSE), ledger, marks
+    )
 
 
 class BlockReader:

@@ -7,7 +7,6 @@ from richscan._core.twin.scan.patterns import Patterns
 from richscan._core.twin.scan.text import any_of
 from richscan._grammar.compile import Act, Delimiter, syntax_of
 from richscan._grammar.dialect import Dialect
-from richscan._grammar.rows import Role
 from richscan._grammar.triggers import Trigger
 
 
@@ -25,8 +24,7 @@ class Grammar:
         elements = syntax.markup.elements
         self.elements = {name.encode(): rule for name, value, rule in elements if not value}
         self.blocks = [(name.encode(), value.encode(), n) for name, value, n in elements if value]
-        self.wrappers = sum(1 << n for n, r in enumerate(self.rules) if r.role is Role.WRAPPER)
-        self.reasoning = sum(1 << n for n, r in enumerate(self.rules) if r.role is Role.REASONING)
+        self.wrappers, self.reasoning = syntax.markup.wrappers, syntax.markup.reasoning
         self.in_text = _any_start(syntax.triggers(in_content=False))
         self.in_content = _any_start(syntax.triggers(in_content=True))
         self._by_first_byte: dict[int, list[Delimiter]] = {}

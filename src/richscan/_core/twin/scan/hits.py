@@ -21,6 +21,8 @@ class Found(Enum):
     EMPTY_ELEMENT = auto()
     CLOSER = auto()
     LONE_CLOSER = auto()
+    # It may be a lone closer or a word. It stays, and the items before it are refused.
+    DOUBTFUL_CLOSER = auto()
     # A piece of what the open element holds.
     CONTENT = auto()
     SILENCE = auto()

@@ -20,9 +20,11 @@ from richscan._core.twin.scan.text import (
     or_end,
     skip,
 )
+from richscan._grammar import keywords
 
 # Brackets and parentheses nest this deep, so that a run of openers fails soon.
 MAX_NESTING = 32
+EMBED, _EMBED_END = keywords.EMBED.encode(), keywords.EMBED_END.encode()
 
 
 def _compile(pattern: bytes) -> re.Pattern[bytes]:
@@ -47,15 +49,15 @@ _NAME = rb"[a-z_][a-z0-9_:.\-]*+"
 _ATTRIBUTE = rb"""%b=(?:"[^"\n]*+"|'[^'\n]*+')""" % _NAME
 _ATTRIBUTES = rb"(?>(?:%b(?>(?:%b%b)*))?)" % (_ATTRIBUTE, _SOME_GAP, _ATTRIBUTE)
 _EMBED = _compile(
-    rb"""\[embed%b(%b)(?:(?<=["'])%b)?(?:/\]|\]%b\[/embed\])"""
-    % (_SOME_GAP, _ATTRIBUTES, _GAP, WHITESPACE)
+    rb"""%b%b(%b)(?:(?<=["'])%b)?(?:/\]|\]%b%b)"""
+    % (re.escape(EMBED), _SOME_GAP, _ATTRIBUTES, _GAP, WHITESPACE, re.escape(_EMBED_END))
 )
 _EMBED_SO_FAR = _compile(
     rb"""%b(?=%b|\r?\n|\Z)(?>(?:%b%b)*)"""
     rb"""(?:%b%b(?:=(?:"[^"\n]*+|'[^'\n]*+)?)?|%b(?:/|\]%b%b)?)\Z"""
     % (
-        or_end(b"[embed"), BLANK, _SOME_GAP, _ATTRIBUTE,
-        _SOME_GAP, _NAME, _GAP, WHITESPACE, or_end(b"[/embed"),
+        or_end(EMBED), BLANK, _SOME_GAP, _ATTRIBUTE,
+        _SOME_GAP, _NAME, _GAP, WHITESPACE, or_end(_EMBED_END[:-1]),
     )
 )  # fmt: skip
 

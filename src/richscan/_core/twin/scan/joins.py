@@ -3,7 +3,7 @@
 from richscan._core.twin.scan.elements import ATTRIBUTE_NAME, IN_TEXT, match_delimiter
 from richscan._core.twin.scan.grammar import Grammar
 from richscan._core.twin.scan.hits import Found, Hit
-from richscan._core.twin.scan.inline import match_embed, match_whole_link
+from richscan._core.twin.scan.inline import EMBED, match_embed, match_whole_link
 from richscan._core.twin.scan.media import KEYWORD
 from richscan._core.twin.scan.scanner_state import Outcome, ScannerState
 from richscan._core.twin.scan.standing import AT_LINE_START, AT_TEXT_START
@@ -11,7 +11,7 @@ from richscan._core.twin.scan.tags import match_tag
 from richscan._core.twin.scan.text import Cursor, Text
 from richscan._grammar import keywords
 
-EMBED, IMAGE = keywords.EMBED.encode(), keywords.IMAGE.encode()
+IMAGE = keywords.IMAGE.encode()
 # An embed may go on over lines, and lines between its attributes may go.
 _MOST_EMBED_LINES = 3
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from richscan._core.twin.scan.elements import match_markup
 from richscan._core.twin.scan.grammar import Grammar
 from richscan._core.twin.scan.hits import TAGS, Found, Hit
-from richscan._core.twin.scan.inline import SCHEME, match_link
+from richscan._core.twin.scan.inline import EMBED, SCHEME, match_link
 from richscan._core.twin.scan.text import (
     BLANK,
     BLANKS,
@@ -36,11 +36,11 @@ _ROOT = rb"(?:/|\.\.?/|~(?:[a-z_][a-z0-9_.\-]*+)?/|\\\\|[a-z]:[/\\]|file:|%b)" %
 _OPENING_MARK = rb"""(?:["'<]|%b|`++|\*\*)""" % "“".encode()
 _BEFORE_ROOTED = rb"(?=%b?%b)" % (_OPENING_MARK, _ROOT)
 # As on the line's start, a keyword in another case counts only before a rooted source.
-_REPEATED_KEYWORD = rb"(?:(?-i:MEDIA:)|media:(?=%b%b))" % (BLANKS, _BEFORE_ROOTED)
+_REPEATED_KEYWORD = rb"(?:(?-i:%b)|%b(?=%b%b))" % (KEYWORD, KEYWORD, BLANKS, _BEFORE_ROOTED)
 _COMMA = any_of(",，、")
 _SEPARATOR = rb"(?:%b|%b|;)" % (BLANK, _COMMA)
 _CLOSING_TAG = rb"</[a-z][a-z0-9_:\-]*+>"
-_EMBED_START = rb"\[embed%b" % BLANK
+_EMBED_START = re.escape(EMBED) + BLANK
 
 _IS_ROOTED = _compile(_ROOT)
 _IS_BEFORE_ROOTED = _compile(rb"%b|%b" % (_BEFORE_ROOTED, _REPEATED_KEYWORD))

@@ -190,6 +190,12 @@ def is_in_a_sentence(cursor: Cursor, closer: Hit, at_a_lines_end: bool = False) 
     return after in ("(", "|") or _goes_on(after)
 
 
+def is_set_off(cursor: Cursor, closer: Hit) -> bool:
+    """By a space before it or by punctuation after it, as a word is and a real closer seldom."""
+    before = character_before(cursor.data, closer.start)
+    return before == " " or cursor.character(closer.end)[0] in _ENDS_A_PHRASE
+
+
 def _follows_a_word(cursor: Cursor, hit: Hit) -> bool:
     before = character_before(cursor.data, hit.start)
     return before == " " and character_before(cursor.data, hit.start - 1).isalnum()

@@ -30,14 +30,14 @@ def judge_markup(scanner: ScannerState, cursor: Cursor, hit: Hit) -> Hit | None:
         return None
     if scanner.wrapping >> hit.tag & 1:
         return hit
-    # Part of it may have left a stream, which only a retraction takes back.
-    unwanted = hit.start < hit.cut_start and not scanner.may_close_alone
-    is_prose = (
-        rule.counts is Counts.AFTER_REASONING
-        or prose.is_an_item(cursor, hit, flags)
-        or prose.is_in_a_sentence(cursor, hit, rule.role is Role.REASONING)
-    )
-    return None if unwanted or is_prose else hit
+    if rule.counts is Counts.AFTER_REASONING or prose.is_an_item(cursor, hit, flags):
+        return None
+    if not prose.is_in_a_sentence(cursor, hit, rule.role is Role.REASONING):
+        # Part of it may have left a stream, which only a retraction takes back.
+        return hit if hit.start == hit.cut_start or scanner.may_close_alone else None
+    hit.kind, may_close = Found.DOUBTFUL_CLOSER, rule.role is Role.REASONING
+    may_close &= scanner.may_close_alone
+    return hit if may_close and not prose.is_set_off(cursor, hit) else None
 
 
 def note_mention(scanner: ScannerState, hit: Hit) -> bool:

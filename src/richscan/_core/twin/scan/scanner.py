@@ -61,7 +61,9 @@ class Scanner(ScannerState):
         for index, hit in enumerate(self.hits if self.had_lone_closer else ()):
             closer = index if hit.kind is Found.LONE_CLOSER else closer
             deciding = closer if hit.kind is Found.RETRACTION else deciding
-        for hit in self.hits[closer:] if last and not self.closed_alone else ():
+        for hit in reversed(self.hits) if last and not self.closed_alone else ():
+            if hit.kind in (Found.LONE_CLOSER, Found.DOUBTFUL_CLOSER):
+                break
             hit.in_reasoning &= ~DOUBTED
         return deciding
 
