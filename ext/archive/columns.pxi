@@ -198,7 +198,7 @@ cdef class Columns:
 
     def json_lines(self, tuple fields, int64_t first, int64_t stop):
         cdef JsonField written[COLUMN_COUNT]
-        cdef Array text = Array(NULL, 0, 0, False)
+        cdef Array text = no_items()
         cdef int64_t index
         cdef int count = len(fields)
         cdef bytes opening
@@ -218,7 +218,7 @@ cdef class Columns:
             release(&text)
 
     def arrow_buffers(self, str field, int64_t first, int64_t stop):
-        cdef Array values = Array(NULL, 0, 0, False), text = Array(NULL, 0, 0, False)
+        cdef Array values = no_items(), text = no_items()
         cdef int column = COLUMN_NUMBERS[field]
         self.check(first, stop, ())
         cdef bytearray validity = bytearray((stop - first + 7) // 8)

@@ -100,7 +100,7 @@ cdef class Extractor:
         return lines.position
 
     def files(self, list pieces):
-        cdef Array listed = Array(NULL, 0, 0, False)
+        cdef Array listed = no_items()
         cdef FilePiece item
         cdef int64_t count
         cdef bytes path, name

@@ -37,7 +37,7 @@ cdef class Sieve:
 
     def places(self, data, int64_t start, int64_t stop):
         cdef HeldJson held = hold_json(data, start, stop)
-        cdef Array found = Array(NULL, 0, 0, False)
+        cdef Array found = no_items()
         cdef int64_t size = held.view.len, word, escape, at, index
         with nogil:
             word = rs_find_word(&self.sieve, held.data, start, stop, size)

@@ -105,7 +105,7 @@ cdef int64_t read_held_strings(
 ) except -1:
     cdef list held = [hold_json(b"" if buffer is None else buffer, 0, 0) for buffer in buffers]
     cdef HeldJson validity = held[0], places = held[1], data
-    cdef Array table = Array(NULL, 0, 0, False)
+    cdef Array table = no_items()
     cdef ArrowBytes one
     cdef ArrowStrings strings
     if not (

@@ -127,7 +127,7 @@ cdef str cell_str(const Array *heap, Cell cell):
         return PyUnicode_DecodeUTF8(<const char *>data, end - data, b"surrogatepass")
     except UnicodeDecodeError:
         pass
-    cdef Array codes = Array(NULL, 0, 0, False)
+    cdef Array codes = no_items()
     cdef uint32_t code
     try:
         while data < end:

@@ -60,7 +60,7 @@ cdef inline void write(
 
 cdef void end_view(Cutter *cutter, int64_t room) noexcept nogil:
     cdef Array view = cutter.output
-    cutter.output = Array(NULL, 0, 0, False)
+    cutter.output = no_items()
     cutter.is_view = False
     if grow(&cutter.output, view.count + min(room, LIMIT), cutter.width):
         append(&cutter.output, view.items, view.count, cutter.width)
@@ -249,6 +249,21 @@ cdef inline str take_string(Cutter *cutter, bint from_str):
         return None
     cdef Text output = output_of(cutter)
     cdef str string = substring(&output, cutter.taken, cutter.kept, from_str)
+    mark_taken(cutter)
+    return string
+
+
+cdef inline str take_stretch(Cutter *cutter, const Text *whole, bint from_str):
+    """`take_string`. Most of a `str` is as wide as all of it, unless a wide character is left out."""
+    cdef int64_t start, count = cutter.kept - cutter.taken
+    if whole.utf8 or not cutter.is_view or cutter.only_bom or 2 * count <= whole.end:
+        return take_string(cutter, from_str)
+    start = (cutter.output.items - whole.data) // whole.width + cutter.taken
+    if utf8_size(whole, 0, start) + utf8_size(whole, start + count, whole.end) + count > whole.end:
+        return take_string(cutter, from_str)
+    cdef uint32_t widest = 0xFF if whole.width == 1 else 0xFFFF if whole.width == 2 else 0x10FFFF
+    cdef str string = PyUnicode_New(count, widest)
+    memcpy(PyUnicode_DATA(string), whole.data + start * whole.width, count * whole.width)
     mark_taken(cutter)
     return string
 

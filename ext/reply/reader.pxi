@@ -4,6 +4,10 @@ from richscan._core.native_draft import Marks
 from richscan._model.results import Reply, Retraction
 
 
+cdef enum:
+    FEW_HITS = 8
+
+
 cdef inline object text_reply(str text):
     segments = one_string(text) if text else ()
     return new_reply(text, segments, (), (), False, False, None, (), (), False, "", (), None, ())
@@ -13,9 +17,11 @@ cdef object read_message(
     message, const Text *text, int64_t clear, bint cut_off, Grammar grammar, policy
 ):
     cdef Scanner scanner
+    cdef Hit few[FEW_HITS]
     cdef Draft draft
     cdef bint from_str = isinstance(message, str)
     open_scanner(&scanner, &grammar.rules)
+    scanner.hits = Array(<char *>few, 0, FEW_HITS, False, True)
     scanner.clear, scanner.cut_off = clear, cut_off
     try:
         run_scanner(&scanner, text)
@@ -47,7 +53,7 @@ cdef object tagged_reply(const Scanner *scanner, const Text *text, bint from_str
         cut(&editor, text, hit, scanner.rules)
         keep_text(&editor, text, text.end)
         add_end(&editor.cutter)
-        string = take_string(&editor.cutter, from_str) or ""
+        string = take_stretch(&editor.cutter, text, from_str) or ""
     finally:
         close_cutter(&editor.cutter)
     view_text(string, &visible, &view)

@@ -6,15 +6,25 @@ cdef struct Array:
     int64_t capacity
     # Code without the GIL cannot raise, so it goes on without the item and its caller checks this.
     bint failed
+    # The items lie in its user's own room, such as the stack, until they outgrow that.
+    bint borrowed
+
+
+cdef inline Array no_items() noexcept nogil:
+    return Array(NULL, 0, 0, False, False)
 
 
 cdef bint grow(Array *array, int64_t needed, size_t item_size) noexcept nogil:
     cdef int64_t capacity = max(needed + needed // 2, <int64_t>(64 // item_size))
-    cdef char *items = <char *>PyMem_RawRealloc(array.items, capacity * item_size)
+    cdef char *items = <char *>PyMem_RawRealloc(
+        NULL if array.borrowed else array.items, capacity * item_size
+    )
     if items == NULL:
         array.failed = True
         return False
-    array.items, array.capacity = items, capacity
+    if array.borrowed:
+        memcpy(items, array.items, array.count * item_size)
+    array.items, array.capacity, array.borrowed = items, capacity, False
     return True
 
 
@@ -40,10 +50,9 @@ cdef inline void shrink_bytes(Array *array) noexcept nogil:
 
 
 cdef inline void release(Array *array) noexcept nogil:
-    if array.items != NULL:
+    if array.items != NULL and not array.borrowed:
         PyMem_RawFree(array.items)
-        array.items = NULL
-    array.count = array.capacity = 0
+    array.items, array.count, array.capacity, array.borrowed = NULL, 0, 0, False
 
 
 cdef void *allocate(Py_ssize_t count, size_t size) except NULL:

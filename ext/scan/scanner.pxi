@@ -155,7 +155,7 @@ cdef inline Outcome take(Scanner *scanner, const Text *text, int64_t start) noex
 
 
 cdef int64_t past_code(Scanner *scanner, const Text *text, int64_t start) noexcept nogil:
-    """Where to go on after a miss. Nothing counts in a fence, and only a marker ends one."""
+    """Where to go on, if not at `start`. Nothing counts in a fence, and only a marker ends one."""
     cdef const Blocks *blocks = &scanner.context.blocks
     if block_place(&scanner.context, text, start) == IN_CODE and blocks.fence_length \
             and not blocks.depth:
@@ -165,7 +165,7 @@ cdef int64_t past_code(Scanner *scanner, const Text *text, int64_t start) noexce
 
 cdef void run(Scanner *scanner, const Text *text) noexcept nogil:
     """Put the hits that have become certain into `hits`."""
-    cdef int64_t start, count, crowded = 0
+    cdef int64_t start, count, after_code, crowded = 0
     cdef Outcome outcome
     scanner.hits.count = 0
     if scanner.fresh and text.end:
@@ -181,6 +181,11 @@ cdef void run(Scanner *scanner, const Text *text) noexcept nogil:
             note_retraction(scanner, scanner.hits.count)
         if start == text.end:
             return
+        # Many delimiters start so, and so does much in code. One may be glued to a closing fence.
+        if start and unit(text, start) == c'<' and unit(text, start - 1) != c'`' \
+                and (after_code := past_code(scanner, text, start)) > start + 1:
+            scanner.position = after_code
+            continue
         count = scanner.hits.count
         outcome = take(scanner, text, start)
         if outcome == NEEDS_MORE:
