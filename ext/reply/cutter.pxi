@@ -254,7 +254,7 @@ cdef inline str take_string(Cutter *cutter, bint from_str):
 
 
 cdef inline str take_stretch(Cutter *cutter, const Text *whole, bint from_str):
-    """`take_string`. Most of a `str` is as wide as all of it, unless a wide character is left out."""
+    """`take_string`. Most of a `str` is as wide as all of it, unless a wide character is cut."""
     cdef int64_t start, count = cutter.kept - cutter.taken
     if whole.utf8 or not cutter.is_view or cutter.only_bom or 2 * count <= whole.end:
         return take_string(cutter, from_str)
