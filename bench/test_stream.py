@@ -26,7 +26,9 @@ def test_stream(name, backend, native, workload, meter, peers):
     messages = workload(name)[: None if is_native else 300]
     replies = [cut(message.text) for message in messages]
     for message, chunks in zip(messages, replies, strict=True):
-        assert backend.streamed(chunks) == (message.visible, message.sources)
+        # The default policy refuses a local file.
+        urls = tuple(source for source in message.sources if "://" in source)
+        assert backend.streamed(chunks) == (message.visible, urls)
     read = backend.stream
 
     def run():
