@@ -7,19 +7,22 @@ cdef extern from "archive/sieve.h" nogil:
     ctypedef struct rs_sieve:
         uint64_t *hashes
 
-    void rs_start_sieve(rs_sieve *, int, uint64_t *, uint64_t)
+    void rs_start_sieve(rs_sieve *, uint64_t *, uint64_t)
     void rs_add_word(rs_sieve *, const uint8_t *, int)
-    int64_t rs_find_word(const rs_sieve *, const uint8_t *, int64_t, int64_t, int64_t)
-    int64_t rs_find_ascii_escape(const uint8_t *, int64_t, int64_t, int64_t)
+    void rs_finish_sieve(rs_sieve *)
+    int64_t rs_find_long_word(const rs_sieve *, const uint8_t *, int64_t, int64_t, int64_t)
+    int64_t rs_find_short_word(const rs_sieve *, const rs_json_kernel *, const uint8_t *, int64_t,
+                               int64_t, int64_t)
 
 
 @cython.final
 cdef class Sieve:
     cdef rs_sieve sieve
+    cdef const rs_json_kernel *kernel
 
     def __cinit__(self, words):
         cdef bytes word
-        cdef list listed = list(words)
+        cdef list listed = sorted(words, key=len)
         if not listed or not all([0 < len(word) <= RS_LONGEST_WORD for word in listed]):
             raise ValueError(f"a sieve needs words of 1 to {RS_LONGEST_WORD} bytes")
         cdef uint64_t slots = 2
@@ -28,9 +31,11 @@ cdef class Sieve:
         cdef uint64_t *hashes = <uint64_t *>PyMem_RawCalloc(slots, sizeof(uint64_t))
         if hashes == NULL:
             raise MemoryError
-        rs_start_sieve(&self.sieve, min(map(len, listed)), hashes, slots)
+        rs_start_sieve(&self.sieve, hashes, slots)
         for word in listed:
             rs_add_word(&self.sieve, word, len(word))
+        rs_finish_sieve(&self.sieve)
+        self.kernel = &rs_json_kernels[len(kernels()) - 1]
 
     def __dealloc__(self):
         PyMem_RawFree(self.sieve.hashes)
@@ -38,17 +43,18 @@ cdef class Sieve:
     def places(self, data, int64_t start, int64_t stop):
         cdef HeldJson held = hold_json(data, start, stop)
         cdef Array found = no_items()
-        cdef int64_t size = held.view.len, word, escape, at, index
+        cdef const rs_sieve *sieve = &self.sieve
+        cdef int64_t size = held.view.len, at = start - 1, longer = at, shorter = at, index
         with nogil:
-            word = rs_find_word(&self.sieve, held.data, start, stop, size)
-            escape = rs_find_ascii_escape(held.data, start, stop, size)
-            while min(word, escape) < stop:
-                at = min(word, escape)
+            while True:
+                if longer == at:
+                    longer = rs_find_long_word(sieve, held.data, at + 1, stop, size)
+                if shorter == at:
+                    shorter = rs_find_short_word(sieve, self.kernel, held.data, at + 1, stop, size)
+                at = min(longer, shorter)
+                if at >= stop:
+                    break
                 append(&found, &at, 1, sizeof(int64_t))
-                if word == at:
-                    word = rs_find_word(&self.sieve, held.data, at + 1, stop, size)
-                if escape == at:
-                    escape = rs_find_ascii_escape(held.data, at + 1, stop, size)
         try:
             if found.failed:
                 raise MemoryError

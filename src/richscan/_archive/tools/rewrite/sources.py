@@ -73,10 +73,11 @@ class Sources:
             lengths.setdefault(old[: self._head], set()).add(len(old))
         self._lengths = {head: sorted(some, reverse=True) for head, some in lengths.items()}
         # Raw JSON that repeats a changed source holds one of these, or escapes some ASCII.
-        self.words: dict[bytes, list[str]] = {}
+        # With each: the runs that end in it, and their sources.
+        self.words: dict[bytes, list[tuple[bytes, str]]] = {}
         for old, spelling in self._spellings.items():
-            for word in _words_for(old) if spelling.new is not None else ():
-                self.words.setdefault(word, []).append(old)
+            for run in _runs_for(old) if spelling.new is not None else ():
+                self.words.setdefault(run[-_LONGEST_WORD:], []).append((run, old))
         self._shortest = min(map(len, self.words))
         self._word_lengths: dict[bytes, set[int]] = {}
         for word in self.words:
@@ -86,9 +87,12 @@ class Sources:
         """Whether raw JSON has more of a source than the word at this place."""
         here = bytes(data[place : place + _LONGEST_WORD])
         for length in self._word_lengths.get(here[: self._shortest], ()):
-            olds = self.words.get(here[:length], ())
-            if len(olds) > _MOST_TRIES or any(_is_around(data, place, old) for old in olds):
+            runs = self.words.get(here[:length], ())
+            if len(runs) > _MOST_TRIES:
                 return True
+            for run, old in runs:
+                if data.endswith(run, 0, place + length) and _is_around(data, place, old):
+                    return True
         return _ESCAPED_WORD.match(here) is not None
 
     def find(self, text: str) -> Iterator[Match]:
@@ -136,11 +140,11 @@ def _other_spellings(old: str, new: str) -> Iterator[tuple[str, Spelling]]:
         yield old.replace("&", "&amp;"), Spelling(old, new.replace("&", "&amp;"), new)
 
 
-def _words_for(source: str) -> list[bytes]:
+def _runs_for(source: str) -> list[bytes]:
     """The longest is the rarest. Of equals, the last is more its own than a host or a folder."""
     if runs := _NEVER_ESCAPED.findall(source[-4096:]):
         best = max(reversed(runs), key=lambda run: min(len(run), _TELLING_WORD))
-        return [best[-_LONGEST_WORD:].encode()]
+        return [best.encode()]
     return [max(source).encode(errors="surrogatepass"), b"\\u"]
 
 

@@ -17,6 +17,8 @@ EDITABLE = ("lines", "document", "text")
 # A long string is taken line by line. JSON inside it needs what opens a value on the line before.
 _CUT = re.compile(rb"(?<![\\,:\[{ ])(?<![,:\[{]\\r)\\n")
 _REST_OF_STRING = re.compile(rb'(?:[^"\\\n]++|(?!%b)\\.?)*+' % _CUT.pattern)
+# JSON inside a string has many quotes, after one or three backslashes.
+_TO_LAST_QUOTE = re.compile(rb'(?s).*"(?<![^\\]\\")(?<![^\\]\\{3}")')
 _BACKSLASH = ord("\\")
 
 
@@ -88,7 +90,8 @@ class Strings:
 
     def _start(self, first: int, place: int) -> int:
         data = self._window.data
-        while self.is_json and (quote := data.rfind(b'"', first, place)) >= 0:
+        while self.is_json and (found := _TO_LAST_QUOTE.match(data, first, place)):
+            quote = found.end() - 1
             if newline := data.rfind(b"\n", quote, place) + 1:
                 return newline
             place = quote
