@@ -98,12 +98,12 @@ def take_loose_media(scanner: ScannerState, text: Text, start: int) -> Outcome:
     # `**MEDIA:** /a.png` closes its emphasis early.
     closed = bool(marks) and not in_span and cursor.has_exactly(value, marks)
     value += len(marks) * closed
+    if not (cursor.starved or could_be_rooted(data, value, text.end)):
+        return Outcome.MISSED
     if (frame := _frame_media_line(scanner, text, start, value)) is None:
         return Outcome.MISSED
     line_end, whole = frame
     if not whole:
-        if not (cursor.starved or could_be_rooted(data, value, line_end)):
-            return Outcome.MISSED
         ask = context.inline_place if text.final else context.block_place
         return take_sources(scanner, text, [], first, ask(text, start))
     inside = line_end if closed else loose.find_closing_marks(data, marks, value, line_end)
