@@ -35,7 +35,7 @@ cdef class Sieve:
         for word in listed:
             rs_add_word(&self.sieve, word, len(word))
         rs_finish_sieve(&self.sieve)
-        self.kernel = &rs_json_kernels[len(kernels()) - 1]
+        self.kernel = &rs_json_kernels[rs_kernel_count() - 1]
 
     def __dealloc__(self):
         PyMem_RawFree(self.sieve.hashes)
