@@ -3,6 +3,7 @@
 import pytest
 
 from richscan import Attachment, Canvas, FilePolicy, Policy, Turn, parse, scan
+from richscan._policy.verdicts import SOURCE, Fate
 
 IMAGES = Policy(markdown_images=True)
 
@@ -150,3 +151,9 @@ def test_a_wrong_host_entry_is_named_without_its_password():
 def test_a_refused_embed_with_a_server_path_goes_on_a_chat_channel(url, more):
     reply = parse(f'See [embed url="{url}"{more} /]', Policy.for_channel("slack"))
     assert (reply.text, len(reply.rejected)) == ("See", 1)
+
+
+def test_a_data_url_is_refused_and_leaves_the_text():
+    source, policy = "data:image/png;base64,AAAA", Policy()
+    reason = SOURCE.judge(source, policy, None, "")
+    assert (reason, SOURCE.refuse(reason, source, policy)[1]) == ("not_https", Fate.GOES)

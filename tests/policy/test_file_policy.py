@@ -1,14 +1,18 @@
 import errno
+import gzip
 import json
 import os
 import pickle
+import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from old_file_defaults import OLD_FILE_DEFAULTS
 
-from richscan import Attachment, FilePolicy, Policy, parse
+from richscan import Attachment, Dialect, FilePolicy, Policy, parse
+from richscan._model.extensions import KNOWN
 
 OFFICE = "application/vnd.openxmlformats-officedocument"
 REAL_FILES = {
@@ -85,6 +89,10 @@ def test_text_as_people_save_it(workspace, encoding):
         ("drawing", DRAWING, "type_not_allowed"),
         ("page.html", PAGE, "type_not_allowed"),
         ("data.json", b"{}", "type_not_allowed"),
+        ("meeting.ics", b"BEGIN:VCALENDAR\r\nEND:VCALENDAR\r\n", "text/calendar"),
+        ("card.vcf", b"BEGIN:VCARD\r\nEND:VCARD\r\n", "text/vcard"),
+        ("page.ics", PAGE, "type_mismatch"),
+        ("drawing.vcf", DRAWING, "type_mismatch"),
         ("run.sh", b"ls", "type_not_allowed"),
         ("notes", b"words", "type_not_allowed"),
         ("program", PROGRAM, "type_not_allowed"),
@@ -103,6 +111,10 @@ def test_an_archive_is_no_office_file(workspace):
     assert verdict(workspace, "a.zip") == "type_not_allowed"
     assert verdict(workspace, "a.zip", allowed_types=["application/zip"]) == "application/zip"
     assert verdict(workspace, "a.docx", "a.zip") == "type_mismatch"
+    assert verdict(workspace, "a.epub", "a.zip") == "type_mismatch"
+    with zipfile.ZipFile(workspace / "a.epub", "a") as archive:
+        archive.writestr("mimetype", "application/epub+zip")
+    assert verdict(workspace, "a.epub") == "application/epub+zip"
     with zipfile.ZipFile(workspace / "a.docx", "a") as archive:
         archive.writestr("[Content_Types].xml", "")
     assert verdict(workspace, "a.docx") == f"{OFFICE}.wordprocessingml.document"
@@ -120,13 +132,66 @@ def test_allowed_types(workspace):
 
 
 @pytest.mark.parametrize(
-    ("name", "mebibytes"), [("i.png", 6), ("a.mp3", 16), ("v.mp4", 16), ("i.pdf", 100)]
+    ("allowed", "name", "content", "expected"),
+    [
+        (".JSON", "a.json", b"[1]", "application/json"),
+        (".json", "a.json", PROGRAM, "type_mismatch"),
+        (".jpg", "a.jpeg", "i.jpg", "image/jpeg"),
+        (".png", "a.png", "i.jpg", "type_not_allowed"),
+        (".svg", "a.svg", DRAWING, "image/svg+xml"),
+        (".tar.gz", "a.tar.gz", gzip.compress(b"a"), "application/gzip"),
+        (".go", "a.go", b"package a", "text/x-source"),
+        (".go", "a.go", PROGRAM, "type_mismatch"),
+        (".go", "a.ps1", b"ls", "type_not_allowed"),
+        (".stl", "a.STL", PROGRAM, "application/octet-stream"),
+        (".stl", "a.exe", PROGRAM, "type_not_allowed"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_default_caps(workspace, name, mebibytes):
-    os.truncate(workspace / name, mebibytes << 20)
-    assert check(workspace, name).size == mebibytes << 20
-    os.truncate(workspace / name, (mebibytes << 20) + 1)
-    assert verdict(workspace, name) == "too_large"
+def test_an_extension_allows_its_own_kind_only(workspace, allowed, name, content, expected):
+    assert verdict(workspace, name, content, allowed_types=[allowed]) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "mebibytes"),
+    [("i.png", "image", 6), ("a.mp3", "audio", 16), ("v.mp4", "video", 16)],
+)
+def test_large_media_is_sent_as_a_document(workspace, name, kind, mebibytes):
+    size, option = mebibytes << 20, f"max_{kind}_bytes"
+    os.truncate(workspace / name, size)
+    assert check(workspace, name, max_document_bytes=1).media_type == kind
+    os.truncate(workspace / name, size + 1)
+    (item,) = parse(f"[[audio_as_voice]]\nMEDIA:{name}", Policy(files=FilePolicy(workspace))).media
+    assert (item.media_type, item.mime, item.voice) == ("document", REAL_FILES[name], False)
+    assert check(workspace, name, **{option: size + 1}).media_type == kind
+    assert verdict(workspace, name, **{option: size}) == "too_large"
+    assert verdict(workspace, name, max_document_bytes=size) == "too_large"
+
+
+def test_no_file_is_over_a_hundred_mebibytes(workspace):
+    os.truncate(workspace / "i.pdf", 100 << 20)
+    assert check(workspace, "i.pdf").size == 100 << 20
+    for name in ("i.pdf", "v.mp4"):
+        os.truncate(workspace / name, (100 << 20) + 1)
+        assert verdict(workspace, name) == "too_large"
+
+
+def test_a_sandbox_url_is_its_path(workspace):
+    assert verdict(workspace, "a b.png", "i.png") == "image/png"
+    assert check(workspace, f"sandbox:{workspace}/a%20b.png").path == workspace / "a b.png"
+    mounted = check(workspace, "Sandbox:///mnt/data/i.png", mounts={"/mnt/data": workspace})
+    assert mounted.path == workspace / "i.png"
+    assert verdict(workspace, "sandbox:/srv/a.png") == "outside_roots"
+    assert verdict(workspace, f"sandbox:{workspace}/%2e%2e/i.png") == "traversal"
+
+
+def test_a_repr_shows_only_what_differs_from_the_default():
+    assert repr(Policy()) == "Policy()"
+    policy = Policy(dialect="hermes", max_items=None, files=FilePolicy("/", max_files=3))
+    assert repr(policy) == (
+        "Policy(files=FilePolicy('/', max_files=3), dialect='hermes', max_items=None)"
+    )
+    assert "tags=frozenset({'mine'})" in repr(Policy(dialect=Dialect(tags=["mine"])))
 
 
 def test_a_cap_holds_for_a_file_without_an_extension(workspace):
@@ -390,7 +455,7 @@ def test_the_policy_is_a_value(workspace):
 def test_a_released_pickle_of_a_policy_still_checks_files(workspace):
     stored = Path(__file__).parents[1] / "released" / "file_policy.pickle"
     policy = pickle.loads(stored.read_bytes())  # Its workspace is the root folder.
-    assert policy.files == FilePolicy("/", home="/")
+    assert policy.files == FilePolicy("/", home="/", **OLD_FILE_DEFAULTS)
     assert parse(f"MEDIA:{workspace}/no.png", policy).rejected[0].reason == "not_found"
 
 
@@ -410,10 +475,22 @@ def test_a_released_pickle_of_a_policy_still_checks_files(workspace):
         ({"mounts": {"box": "."}}, ValueError, "must start with '/'"),
         ({"mounts": {"/box": ".", "/box/": "."}}, ValueError, "twice"),
         ({"mounts": {"/box": "missing"}}, FileNotFoundError, "mounted folder 'missing'"),
-        ({"allowed_types": [".json"]}, ValueError, "application/json"),
+        ({"allowed_types": ["*.json"]}, ValueError, "extension such as '.json'"),
+        ({"allowed_types": ["image/jpg"]}, ValueError, "neither a MIME type"),
     ],
 )
 def test_bad_options(workspace, monkeypatch, options, error, cause):
     monkeypatch.chdir(workspace)
     with pytest.raises(error, match=cause):
         FilePolicy(**{"workspace": workspace} | options)
+
+
+def test_the_manual_lists_the_default_types(workspace):
+    page = (Path(__file__).parents[2] / "docs" / "security.md").read_text(encoding="utf-8")
+    table = page.partition("| Allowed by default")[2].partition("\n\n")[0]
+    allowed = {
+        extension
+        for extension in KNOWN
+        if verdict(workspace, f"empty.{extension}", b"") != "type_not_allowed"
+    }
+    assert set(re.findall(r"`\.(\w+)`", table)) == allowed

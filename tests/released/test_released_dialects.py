@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from old_file_defaults import OLD_FILE_DEFAULTS
 
 import richscan
 from richscan import Change, FilePolicy, Outcome, Policy, ProblemReason, Retraction, Shape, Status
@@ -32,7 +33,9 @@ def test_the_other_values_equal_todays(stored):
     (rejection,) = richscan.parse("MEDIA:../b.png").rejected
     assert stored["repeated"] == replace(rejection, repeated=True)
     assert stored["retraction"] == Retraction()
-    assert stored["files"] == FilePolicy("/", home="/srv", mounts={"/box": "/"}, max_files=3)
+    assert stored["files"] == FilePolicy(
+        "/", home="/srv", mounts={"/box": "/"}, max_files=3, **OLD_FILE_DEFAULTS
+    )
     assert stored["change"] == Change("a.jsonl", 2, "a.png", "b.png", 1, None)
     assert stored["shape"] == Shape(
         messages="turns", role="from.kind", assistant=["bot"], text="body"

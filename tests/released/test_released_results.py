@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 import pytest
 from invariants import PROTOCOL
+from old_file_defaults import OLD_FILE_DEFAULTS
 
 import richscan
 from richscan import Attachment, FilePolicy, Policy
@@ -34,6 +35,7 @@ def test_policies_equal_todays_and_work(stored):
         "telegram", deny_hosts=["*.example.org"], trusted_tools=["tts"], external_embeds=True
     )
     assert stored["policy"] == policy
-    assert stored["with_files"].files == FilePolicy("/", home="/srv", max_image_bytes=1000)
+    options = OLD_FILE_DEFAULTS | {"max_image_bytes": 1000}
+    assert stored["with_files"].files == FilePolicy("/", home="/srv", **options)
     reply = richscan.parse("![a](https://a.example.org/b.png)", stored["policy"])
     assert [item.reason for item in reply.rejected] == ["denied_host"]

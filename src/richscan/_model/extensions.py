@@ -109,7 +109,7 @@ def mimes(extensions: str) -> tuple[str, ...]:
     return tuple(KNOWN[extension][1] for extension in extensions.split())
 
 
-PLAIN_TEXT = mimes("txt md csv tsv")
+PLAIN_TEXT = mimes("txt md csv tsv ics vcf")
 
 
 def type_by_name(path: str) -> tuple[MediaType | None, str | None]:

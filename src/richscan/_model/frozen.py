@@ -20,7 +20,7 @@ def frozen(cls: type[_T]) -> type[_T]:
     public = tuple(name for name in made.__match_args__ if name[0] != "_")
     type.__setattr__(made, "__match_args__", public)
     # A dataclass compiles these anew for each class, which is most of the time of an import.
-    made.__repr__, made.__eq__ = _repr, _equals
+    made.__repr__, made.__eq__ = vars(made).get("__repr__", _repr), _equals
     made.__hash__ = vars(made).get("__hash__", _hash)
     compared = [entry for entry in fields(made) if entry.compare]
     made._compared = attrgetter("__class__", *(entry.name for entry in compared))

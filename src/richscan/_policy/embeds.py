@@ -20,7 +20,7 @@ _DISGUISE = r"[\\\x00-\x1f\x7f-\x9f\ud800-\udfff]"
 # Almost every embed: a ref that needs no escaping, and perhaps a title.
 _PLAIN_REF = re.compile(r'ref="([\w-]++)"(?: title="([^"]*+)")?', re.ASCII)
 _ESCAPED_REF = r"[A-Za-z0-9_.~%!'()*-]+"
-_SERVER_PATH = r"(?i)file:|[a-z]:[/\\]|[~.\\]|/(?!/|__openclaw__/)|[^:/?#]+(?:/|\Z)"
+_SERVER_PATH = r"(?i)file:|sandbox:|[a-z]:[/\\]|[~.\\]|/(?!/|__openclaw__/)|[^:/?#]+(?:/|\Z)"
 
 
 def judge_embed(attribute_text: str, policy: Policy, *_: object) -> Canvas | Reason:

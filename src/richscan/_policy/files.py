@@ -1,6 +1,7 @@
 """`FilePolicy`: which local files may leave the host."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,25 +10,39 @@ from typing import ClassVar
 from richscan._model.arguments import count, strings
 from richscan._model.extensions import KNOWN, PLAIN_TEXT, UNKNOWN_TYPE, mimes
 from richscan._model.results import Attachment, Reason, Rejection
-from richscan._policy.file_options import MAX_FILES, Checked, FileOptions, expand_home
+from richscan._policy.file_options import MAX_FILES, MIB, Checked, FileOptions, expand_home
 from richscan._policy.paths import has_scheme, local_path
 from richscan._policy.rejections import reject
 
 _Folder = str | os.PathLike[str]
 
-_MIB = 1024 * 1024
-_DOCUMENTS = mimes("pdf doc xls ppt docx xlsx pptx odt ods odp rtf")
+_DOCUMENTS = mimes("pdf doc xls ppt docx xlsx pptx odt ods odp rtf epub")
 _MIMES = {mime for _, mime in KNOWN.values()} | {"audio/webm", UNKNOWN_TYPE}
 _TYPE_PATTERNS = _MIMES | {f"{mime.partition('/')[0]}/*" for mime in _MIMES}
+# Each covers unrelated files, so an extension in `allowed_types` must not stand for the whole type.
+_CATCH_ALL_TYPES = (UNKNOWN_TYPE, *mimes("c"))
+_EXTENSION = r"(?:\.tar)?\.([a-z0-9][a-z0-9_+-]*)"
 
 
 class FilePolicy(FileOptions):
-    """Admits files under the workspace or another root, by name, size and content.
+    """Which local files a reply may attach, by folder, name, size and content.
 
-    Relative paths resolve against `workspace` and `~/` against `home`, which is not a root.
-    `allowed_types` holds MIME types and families such as `image/*`. `mounts` leads from a
-    container's folders to this host's, which are roots. One reply has at most `max_files` read.
-    Safe to share between threads.
+    Pass it to a policy as `Policy(files=FilePolicy("workspace"))`. Safe to share between threads.
+
+    Args:
+        workspace: The folder at which relative paths start. Files under it may be attached.
+        roots: Further folders whose files may be attached.
+        home: The folder that `~/` stands for; by default the user's. Naming it allows no file.
+        max_image_bytes: Refuse a larger image. With `None`, an image over 6 MiB is sent as a
+            document, within `max_document_bytes`.
+        max_audio_bytes: The same for audio, which becomes a document over 16 MiB.
+        max_video_bytes: The same for video, which becomes a document over 16 MiB.
+        max_document_bytes: Refuse any other file that is larger.
+        allowed_types: MIME types (`"application/zip"`), families of them (`"image/*"`) and
+            extensions (`".zip"`). To add one, pass `FilePolicy.DEFAULT_TYPES | {".zip"}`.
+        mounts: For a model that works in a container: each folder as the model writes it, and the
+            folder on this host that it stands for. Files under those may be attached.
+        max_files: The most files that are read for one reply.
     """
 
     DEFAULT_TYPES: ClassVar[frozenset[str]] = frozenset(
@@ -43,10 +58,10 @@ class FilePolicy(FileOptions):
         *,
         roots: Iterable[_Folder] = (),
         home: _Folder | None = None,
-        max_image_bytes: int = 6 * _MIB,
-        max_audio_bytes: int = 16 * _MIB,
-        max_video_bytes: int = 16 * _MIB,
-        max_document_bytes: int = 100 * _MIB,
+        max_image_bytes: int | None = None,
+        max_audio_bytes: int | None = None,
+        max_video_bytes: int | None = None,
+        max_document_bytes: int = 100 * MIB,
         allowed_types: Iterable[str] = DEFAULT_TYPES,
         mounts: Mapping[str, _Folder] | None = None,
         max_files: int = MAX_FILES,
@@ -59,23 +74,40 @@ class FilePolicy(FileOptions):
             _existing_folder("workspace", workspace, str(home)),
             tuple(_existing_folder("root", root, str(home)) for root in roots),
             home,
-            count("max_image_bytes", max_image_bytes),
-            count("max_audio_bytes", max_audio_bytes),
-            count("max_video_bytes", max_video_bytes),
+            _optional_count("max_image_bytes", max_image_bytes),
+            _optional_count("max_audio_bytes", max_audio_bytes),
+            _optional_count("max_video_bytes", max_video_bytes),
             count("max_document_bytes", max_document_bytes),
-            _type_patterns(allowed_types),
+            frozenset(map(_type_pattern, strings("allowed_types", allowed_types))),
             () if mounts is None else _mounts(mounts, str(home)),
             count("max_files", max_files),
         )
 
+    def __repr__(self) -> str:
+        """The workspace, and the options that differ from their defaults."""
+        defaults = FilePolicy.__init__.__kwdefaults__ or {}
+        defaults = defaults | {
+            "home": Path(os.path.realpath(os.path.expanduser("~"))),
+            "mounts": (),
+        }
+        changed = [
+            f", {name}={value!r}"
+            for name, default in defaults.items()
+            if (value := getattr(self, name)) != default
+        ]
+        return f"FilePolicy({str(self.workspace)!r}{''.join(changed)})"
+
     def check(self, attachment: Attachment) -> Attachment | Rejection:
-        """The checked attachment, or why it is refused. A URL passes through. Reads the disk."""
+        """Read the file that `attachment` names, and return it checked, or why it is refused.
+
+        An attachment that is a URL is returned as it is.
+        """
         if not isinstance(attachment, Attachment):
             raise TypeError(f"expected an Attachment, not {type(attachment).__name__}")
         source = attachment.source
         if has_scheme(source):
             return attachment if attachment.remote else reject(Reason.UNSUPPORTED_PATH, source)
-        # Anyone can build an attachment, so all is worked out again from its source.
+        # Anyone can build an attachment, so trust none of its fields but the source.
         path, reason = local_path(source)
         verdict = reason or self._judge(path, {})
         if isinstance(verdict, Reason):
@@ -84,10 +116,13 @@ class FilePolicy(FileOptions):
         return replace(verdict, voice=voice, caption=attachment.caption)
 
     def _judge(self, path: str, checked: Checked) -> Attachment | Reason:
-        """The check loads on first use, since puremagic is heavy."""
-        from richscan._policy.file_check import check_path
+        from richscan._policy.file_check import check_path  # Late, as puremagic is slow to load.
 
         return check_path(self, path, checked)
+
+
+def _optional_count(name: str, value: int | None) -> int | None:
+    return None if value is None else count(name, value)
 
 
 def _absolute(name: str, folder: _Folder, home: str) -> Path:
@@ -127,10 +162,16 @@ def _mounts(mounts: Mapping[str, _Folder], home: str) -> tuple[tuple[str, Path],
     return tuple(sorted(folders.items(), reverse=True))
 
 
-def _type_patterns(entries: Iterable[str]) -> frozenset[str]:
-    patterns = frozenset(entry.lower() for entry in strings("allowed_types", entries))
-    for pattern in sorted(patterns - _TYPE_PATTERNS):
-        meant = KNOWN.get(pattern.lstrip("."))
-        hint = f"write {meant[1]!r}" if meant else f"unknown files are {UNKNOWN_TYPE!r}"
-        raise ValueError(f"allowed_types: {pattern!r} is no MIME type that richscan knows; {hint}")
-    return patterns
+def _type_pattern(entry: str) -> str:
+    """An entry of `allowed_types`. An extension becomes its MIME type, if it has its own."""
+    pattern = entry.lower()
+    if pattern in _TYPE_PATTERNS:
+        return pattern
+    if extension := re.fullmatch(_EXTENSION, pattern):
+        mime = KNOWN[extension[1]][1] if extension[1] in KNOWN else UNKNOWN_TYPE
+        return f".{extension[1]}" if mime in _CATCH_ALL_TYPES else mime
+    example = f".{bare}" if (bare := pattern.lstrip("*.")).isalnum() else ".zip"
+    raise ValueError(
+        f"allowed_types: {entry!r} is neither a MIME type that richscan knows"
+        f" nor an extension such as {example!r}"
+    )

@@ -9,18 +9,18 @@ from richscan._grammar.keywords import EMBED, KEYWORD
 from richscan._grammar.tags import TAGS
 from richscan._model.extensions import KNOWN, UNKNOWN_TYPE, media_type_of
 from richscan._model.results import Kind
+from richscan._policy.file_options import MIB, size_limit
 from richscan._policy.files import FilePolicy
 from richscan._policy.hosts import is_listed, judge_authority
 
 _TAGS = {tag.kind: tag.example for tag in TAGS}
 _FAMILIES = {"image/*": "images", "audio/*": "audio", "video/*": "video", "text/*": "text"}
 _NO_FILES = "You cannot attach files."
-_MIB = 1 << 20
 
 
 @dataclass(frozen=True, match_args=False)
 class _Options(Protocol):
-    """What is read of a `Policy`, which imports this module."""
+    """The fields of a `Policy` that are read here. Importing the class would make a cycle."""
 
     markdown_images: bool
     local_images: bool
@@ -42,7 +42,7 @@ def instructions_for(policy: _Options, names_folders: bool = True) -> str:
         f" for another, with {_TAGS[Kind.REPLY_TO]}."
     )
     if tokens := sorted(policy.dialect.silent):
-        # The longer ones are for special occasions, such as a heartbeat.
+        # The longer silence tokens are for special occasions, such as a heartbeat.
         sentences.append(f"To send nothing, answer with only {min(tokens, key=len)}.")
     return " ".join(sentences)
 
@@ -106,12 +106,12 @@ def _file_limits(files: FilePolicy) -> str:
     names |= _FAMILIES | {UNKNOWN_TYPE: "files of unknown type"}
     types = _either(names.get(mime, mime) for mime in files.allowed_types)
     kinds = sorted({media_type_of(mime) for mime in files.allowed_types})
-    sizes = ", ".join(f"{kind} {_size(getattr(files, f'max_{kind}_bytes'))}" for kind in kinds)
+    sizes = ", ".join(f"{kind} {_size(size_limit(files, kind))}" for kind in kinds)
     return f"Local files may be {types}, up to these sizes: {sizes}."
 
 
 def _size(count: int) -> str:
-    return f"{count // _MIB} MiB" if count and count % _MIB == 0 else f"{count:,} bytes"
+    return f"{count // MIB} MiB" if count and count % MIB == 0 else f"{count:,} bytes"
 
 
 def _either(names: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""A local source as written, by the checks that need no disk."""
+"""The checks of a local path that go by its spelling and need no disk."""
 
 import re
 from urllib.parse import unquote
@@ -7,21 +7,25 @@ from richscan._model.results import Reason
 
 MAX_LENGTH = 4096
 
-# One letter before the colon is a drive.
-_SCHEME = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+:", re.IGNORECASE | re.ASCII)
-_FILE_URL = r"(?ias)file:(?://([^/\\]*))?(.*)"
+# Models that have worked in a code sandbox write `sandbox:/a.png` for `file:/a.png`.
+_LOCAL_SCHEME = "(?:file|sandbox):"
+# One letter before the colon is a Windows drive, not a scheme.
+_SCHEME = re.compile(rf"(?!{_LOCAL_SCHEME})[a-z][a-z0-9+.-]+:", re.IGNORECASE | re.ASCII)
+_FILE_URL = re.compile(rf"(?ias){_LOCAL_SCHEME}(?://([^/\\]*))?(.*)")
 _DRIVE_AFTER_SLASH = r"/[A-Za-z]:[/\\]"
 _ENCODED_SLASH = r"(?i)%2f|%5c"
 _TRAVERSAL = r"(?:^|[/\\])\.\.(?:[/\\]|\Z)"
 _UNSUPPORTED = re.compile(r"~[^/\\]+[/\\]|[/\\]{2}|\Z|[^\x00-\x1f\x7f-\x9f]*+.", re.DOTALL)
 
+# Whether a source is a URL, but for one that names a local file; and whether it is such a URL.
 has_scheme = _SCHEME.match
+is_file_url = _FILE_URL.match
 
 
 def local_path(source: str) -> tuple[str, Reason | None]:
     """The path that `source` names, and the reason to refuse it, if there is one."""
     path, supported = source, True
-    if source[4:5] == ":" and (file_url := re.match(_FILE_URL, source)):
+    if ":" in source and (file_url := is_file_url(source)):
         host, encoded = file_url.groups("")
         path = unquote(encoded)
         if re.match(_DRIVE_AFTER_SLASH, path):

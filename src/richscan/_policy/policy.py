@@ -7,9 +7,10 @@ from functools import lru_cache
 from types import NoneType
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack, get_args
 
-from richscan._grammar.dialect import AUTO, Dialect
+from richscan._grammar.dialect import AUTO, PRESETS, Dialect
 from richscan._model.arguments import count, strings, switch
 from richscan._model.frozen import assign, frozen
+from richscan._model.passwords import masked
 from richscan._policy.files import FilePolicy
 from richscan._policy.hosts import host_pattern
 
@@ -36,7 +37,7 @@ class _Keywords(TypedDict, total=False):
 
 
 class _Compiled:
-    """Each backend keeps here the grammars that it has compiled for a policy, once it has any."""
+    """The slots in which the backends cache the grammars that they compile for a policy."""
 
     __slots__ = ("_grammars", "_native_parse_grammar", "_native_scan_grammar")
 
@@ -50,7 +51,33 @@ class _Compiled:
 
 @frozen
 class Policy(_Compiled):
-    """What to read, what to accept and how to show it. Safe to share between threads."""
+    """What to read in a reply, and which attachments to accept. Safe to share between threads.
+
+    With no options, reasoning and tool markup are hidden, public `https:` URLs may be attached,
+    and local files are refused. In a list of hosts, `"*.example.com"` stands for any subdomain.
+
+    Args:
+        dialect: Which markup to read beside the protocol's directives: a `Dialect`, or the name
+            of a preset (`"auto"`, `"openclaw"`, `"hermes"` or `"protocol"`).
+        files: The `FilePolicy` that checks local files. Without one they are refused.
+        unchecked_files: Without `files`, list local paths as attachments with `checked` false,
+            for a caller that checks them elsewhere.
+        markdown_images: Take `![alt](https://...)` as an attachment, instead of as text.
+        local_images: Take `![alt](chart.png)` as an attachment, checked like any local file.
+        max_items: The most attachments and canvases in one reply, or `None` for no limit.
+        allow_hosts: The only hosts that a reply may name. `None` allows every public host.
+        deny_hosts: Hosts to refuse, whatever the other two lists say.
+        allow_private_hosts: Hosts to accept although they are not public, such as `"nas.lan"`.
+        trusted_tools: The names of the tools whose results may attach files in a `Turn`.
+        trusted_tool_fields: The names of the tools that may attach by a result's `media` field,
+            but not by its text.
+        embeds: Whether the channel can show canvases: the web pages that `[embed ... /]` names.
+        external_embeds: Whether an embed may name a public `https:` URL. With `None`, only on a
+            host in `allow_hosts`.
+        embed_height: The height in pixels of a canvas whose embed gives none, or `None`.
+        canvas_url: The address at which you serve canvases, such as `"/canvas/{ref}/"`. `None`
+            is OpenClaw's address.
+    """
 
     _: KW_ONLY
     markdown_images: bool = False
@@ -79,13 +106,31 @@ class Policy(_Compiled):
             if value is not None or NoneType not in get_args(option.type):
                 assign(self, **{name: _CHECKS[name](name, value)})
 
+    def __repr__(self) -> str:
+        """Only the options that differ from their defaults, and a preset dialect by its name."""
+        options = {
+            option.name: value
+            for option in fields(Policy)
+            if (value := getattr(self, option.name)) != option.default
+        }
+        if "dialect" in options:
+            names = (name for name in PRESETS if Dialect.named(name) == self.dialect)
+            options["dialect"] = next(names, self.dialect)
+        shown = ", ".join(f"{name}={masked(value)!r}" for name, value in options.items())
+        return f"{type(self).__name__}({shown})"
+
     @property
     def _lists_hosts(self) -> bool:
         return self.allow_hosts is not None or bool(self.deny_hosts)
 
     @classmethod
     def for_channel(cls, channel: str, **overrides: Unpack[_Keywords]) -> Self:
-        """A channel's preset: only `web` shows embeds, only `telegram` takes Markdown images."""
+        """A channel's preset: only `web` shows embeds, and only `telegram` takes Markdown images.
+
+        Args:
+            channel: `"web"`, `"telegram"`, `"discord"`, `"slack"` or `"whatsapp"`.
+            overrides: Any options of `Policy`. They win over the preset.
+        """
         if channel not in CHANNELS:
             raise ValueError(f"unknown channel {channel!r}; choose one of {', '.join(CHANNELS)}")
         overrides.setdefault("embeds", channel == "web")
@@ -93,8 +138,8 @@ class Policy(_Compiled):
         return cls(**overrides)
 
     def instructions(self) -> str:
-        """A paragraph for the system prompt, on exactly what this policy accepts."""
-        from richscan._policy.instructions import instructions_for  # Few programs ask.
+        """A paragraph for the system prompt that tells the model what this policy accepts."""
+        from richscan._policy.instructions import instructions_for  # Few programs need it.
 
         return instructions_for(self)
 
@@ -156,11 +201,11 @@ def require_policy(policy: object) -> Policy:
 
 
 def for_listing(policy: Policy) -> Policy:
-    """The policy for what delivers nothing, as an archive: every path and every item is listed."""
+    """`policy`, for readers that deliver nothing, such as an archive scan: it lists every item."""
     return _for_listing(require_policy(policy))
 
 
 @lru_cache(maxsize=32)
 def _for_listing(policy: Policy) -> Policy:
-    """It is kept for the sake of its compiled grammars."""
+    """Cached, so that the copy's grammars are compiled only once."""
     return replace(policy, unchecked_files=True, max_items=None)

@@ -17,7 +17,7 @@ from richscan._model.results import Attachment, Reason
 from richscan._policy.embeds import is_hosted, judge_embed, names_a_server_path
 from richscan._policy.file_options import Checked
 from richscan._policy.hosts import refuse_common_host
-from richscan._policy.paths import MAX_LENGTH, has_scheme, local_path
+from richscan._policy.paths import MAX_LENGTH, has_scheme, is_file_url, local_path
 from richscan._policy.policy import Policy
 from richscan._policy.urls import is_barred, refuse_url
 
@@ -126,7 +126,7 @@ def judge_picture(destination: str, policy: Policy, *_: object) -> Reason | None
 def image_source(destination: str) -> str:
     """The URL or the path that a Markdown image's destination stands for."""
     source = re.sub(_MARKDOWN_ESCAPE, _unescape, destination)
-    return source if has_scheme(source) or source[:5].lower() == "file:" else unquote(source)
+    return source if has_scheme(source) or is_file_url(source) else unquote(source)
 
 
 def _unescape(escape: re.Match[str]) -> str:
@@ -139,8 +139,8 @@ def _unescape(escape: re.Match[str]) -> str:
 
 
 def _refuse_source(reason: Reason, source: str, policy: Policy) -> tuple[str, Fate]:
-    """A link is of use to the reader. A server's path or a password is not for a chat."""
-    is_link = has_scheme(source) and not shows_a_password(source)
+    """A refused link is of use to the reader. A server's path, a password or base64 is not."""
+    is_link = has_scheme(source) and source[:5].lower() != "data:" and not shows_a_password(source)
     return source, Fate.STAYS if is_link and reason is not Reason.IN_REASONING else Fate.GOES
 
 
