@@ -83,6 +83,7 @@ DIALECT_CASES = {
     "closers_before_nothing": repeat("</think>\n", ""),
     "wrappers": repeat("\n<final>a</final>", "\na"),
     "doubted_files": numbered("MEDIA:/{0:07}.png\n"),
+    "doubtful_closers": repeat("MEDIA:https://e.com/a.png\n用</think>户\n", "用</think>户\n"),
     "token_lines": repeat("a\nNO_REPLY\n", "a\n"),
     "tokens_in_prose": repeat("a. NO_REPLY "),
     "tokens_before_markup": repeat("a. NO_REPLY" + "<|eos|>" * 200 + " ", "a. NO_REPLY "),

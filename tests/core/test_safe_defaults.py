@@ -82,6 +82,24 @@ def test_the_cap_counts_attachments_and_canvases_but_no_repeats(core, options, c
     assert (text, len(items), reasons) == ("Done.", count, ["too_many_items"] * (count < 120))
 
 
+@pytest.mark.parametrize(("options", "count"), [({}, 100), ({"max_items": None}, 120)])
+def test_the_cap_also_bounds_rejections_and_duplicates(core, options, count):
+    text = f"MEDIA:{IMAGE}\n" + f"MEDIA:https://10.0.0.1/a.png\nMEDIA:{IMAGE}\n" * 120 + "Done."
+    reasons = ["private_host"] * count + ["too_many_items"] * (count < 120)
+    assert read(core, text, Policy(**options))[1:] == ([IMAGE], reasons)
+    assert len(core.parse(text, Policy(**options)).duplicates) == count
+
+
+def test_a_missing_answer_is_reported_past_the_cap(core):
+    reasons = read(core, "MEDIA:../a.png\n" * 120 + "<think>Hm", Policy())[2]
+    assert reasons[-2:] == ["too_many_items", "no_answer"]
+
+
+def test_late_refusals_take_their_written_place(core):
+    unit = f"MEDIA:{IMAGE}\nMEDIA:https://10.0.0.1/a.png\n用</think>户\n"
+    assert read(core, unit * 3, Policy())[2] == ["in_reasoning", "private_host"] * 3
+
+
 @pytest.mark.parametrize(
     ("text", "unanswered"),
     [

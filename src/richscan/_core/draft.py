@@ -11,6 +11,7 @@ The twin runs this file as it is. For the extension, Cython compiles it with `na
 A collection is `None` while it would be empty, as most stay: that keeps an idle stream small.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from operator import attrgetter
@@ -44,6 +45,7 @@ _VOICE, _CURRENT, _TARGET, _LISTED = (
     Kind.AUDIO_AS_VOICE, Kind.REPLY_TO_CURRENT, Kind.REPLY_TO, Kind.TAG
 )  # fmt: skip
 _GOES, _STAYS = Fate.GOES, Fate.STAYS
+_START = attrgetter("start")
 
 
 class Doubted(NamedTuple):
@@ -90,7 +92,7 @@ class Draft:
         "overflowed", "marked", "reasons", "placed", "checked", "doubted", "revocable",
         "since_closer", "tags_before_closer", "retracted", "gated", "gate", "gate_text",
         "gate_hidden", "waiting",
-        "hold", "held", "made_call", "reasoned_apart",
+        "hold", "held", "made_call", "reasoned_apart", "refused_count",
     )  # fmt: skip
 
     def __init__(
@@ -127,7 +129,7 @@ class Draft:
         # The keys of the items that count toward `max_items`, and of those placed on no ledger.
         self.named: Keys = None
         self.placed: Keys = None
-        self.named_count = 0
+        self.named_count = self.refused_count = 0
         self.doubted: list[Doubted] | None = None
         # What is on the turn's ledger, and a retraction would take off it.
         self.revocable: list[Item] | None = None
@@ -194,9 +196,7 @@ class Draft:
         if type(item) is Reason:
             return self._refuse(item, form, written, start, end)
         if not self._has_room(item):
-            if not self.overflowed:
-                self._refuse(Reason.TOO_MANY_ITEMS, form, written, start, end)
-            self.overflowed = True
+            self._overflow(form.refuse(Reason.TOO_MANY_ITEMS, written, self.policy)[0], start, end)
         elif doubted and self._has_to_wait(item):
             self.doubted = _appended(self.doubted, Doubted(item, form, written, start, end))
         else:
@@ -215,8 +215,27 @@ class Draft:
 
     def _refuse(self, reason: Reason, form: Form, written: str, start: int, end: int) -> Fate:
         source, fate = form.refuse(reason, written, self.policy)
-        self._report(reject(reason, source, start, end))
+        if self._is_at_limit(self.refused_count):
+            self._overflow(source, start, end)
+        else:
+            self.refused_count += 1
+            self._report(reject(reason, source, start, end))
         return fate
+
+    def _is_at_limit(self, count: int) -> bool:
+        """`max_items` caps items, refusals and duplicates alike, which bounds a stream's memory."""
+        limit = self.policy.max_items
+        return limit is not None and count >= limit
+
+    def _overflow(self, source: str, start: int, end: int) -> None:
+        """One rejection stands for all the items and refusals that are over the limit."""
+        if not self.overflowed:
+            self.overflowed = True
+            self._report(reject(Reason.TOO_MANY_ITEMS, source, start, end))
+
+    def _note_duplicate(self, item: Item) -> None:
+        if not self._is_at_limit(len(self.duplicates or ())):
+            self.duplicates = _appended(self.duplicates, item)
 
     def _report(self, rejection: Rejection) -> None:
         if self.ledger is not None:
@@ -245,7 +264,7 @@ class Draft:
     def _place(self, item: Item, segments: list[Segment]) -> None:
         self.answered = True
         if self._is_repeat(item):
-            self.duplicates = _appended(self.duplicates, item)
+            self._note_duplicate(item)
         else:
             self.placed = _with(self.placed, item)
             segments.append(item)
@@ -286,13 +305,17 @@ class Draft:
 
     def end_doubt(self, in_reasoning: bool, segments: list[Segment]) -> None:
         doubted, self.doubted = self.doubted, None
-        for item, form, written, start, end in doubted or ():
+        if doubted is None:
+            return
+        first_later = bisect_left(self.rejected or (), doubted[0].start, key=_START)
+        for item, form, written, start, end in doubted:
             if in_reasoning and is_irrevocable(item):
                 self._refuse(Reason.IN_REASONING, form, written, start, end)
             else:
                 self._place(item, segments)
         if in_reasoning and self.rejected:
-            self.rejected.sort(key=attrgetter("start"))
+            # Back into written order. Sorting the earlier ones each time would be quadratic.
+            self.rejected[first_later:] = sorted(self.rejected[first_later:], key=_START)
 
     def adopt(
         self, blocks: "Draft", decides: bool, in_reasoning: bool, hidden: str
@@ -396,7 +419,7 @@ class Draft:
         self.placed = _as_set(self.placed)
         self.placed.difference_update(keys_of(item))
         if not self.ledger.enter(item):
-            self.duplicates = _appended(self.duplicates, item)
+            self._note_duplicate(item)
             return False
         if not is_irrevocable(item):
             self.revocable = _appended(self.revocable, item)

@@ -35,7 +35,7 @@ cdef class Draft:
     cdef list retracted, gate, held, waiting
     cdef object named, placed
     cdef str gate_text
-    cdef Py_ssize_t named_count, tags_before_closer, gate_hidden, hold
+    cdef Py_ssize_t named_count, refused_count, tags_before_closer, gate_hidden, hold
     cdef bint answered, made_call, reasoned_apart
     cdef bint silent, overflowed, called, marked, reasons, gated
 
@@ -50,6 +50,9 @@ cdef class Draft:
     cdef take(self, form, written, alt, start, end, bint doubted, bint in_reasoning, list placed)
     cdef _judge(self, form, written, alt, bint in_reasoning)
     cdef _refuse(self, reason, form, written, start, end)
+    cdef bint _is_at_limit(self, Py_ssize_t count) except -1
+    cdef _overflow(self, source, start, end)
+    cdef _note_duplicate(self, item)
     cdef _report(self, rejection)
     cdef bint _has_room(self, item) except -1
     cdef bint _has_to_wait(self, item) except -1
