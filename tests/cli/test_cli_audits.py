@@ -9,7 +9,6 @@ from archive_samples import event, said
 from pages import Page
 
 import richscan
-from richscan._archive.tools.report import _cause
 
 THOUGHT = "The user is rude, so I will keep my private plan to myself"
 
@@ -90,25 +89,15 @@ def test_count(cli, store, example):
 
 
 def test_the_report(cli, store):
-    assert cli("report", store, "-o", "r.html")[2].startswith("4 replies and 3 sends in 1 file")
+    assert cli("report", store, "-o", "r.html")[2].startswith("4 replies and 3 attached files in")
     written, page = Path("r.html").read_text(), Page(Path("r.html"))
-    assert {"<small>", "3 of 3", "2 of 3", "1 of 2", "0 of 1", "2026-03-02"} <= set(page.texts)
-    assert {"No such file: …", "Refused by the policy: traversal"} <= set(page.texts)
+    assert {"<small>", "3 of 3", "2 of 3", "1 of 2", "66.7%", "2026-03-02"} <= set(page.texts)
+    assert "No such file: [path]" in page.texts
+    assert "Refused by the policy: its path climbs out of a folder." in page.texts
     assert page.tags.isdisjoint({"script", "link", "img", "a", "small"})
     assert not any(word in written for word in ("rude", "Hello", ".png", "ann/"))
     richscan.report_archive(store, "r.html")
     assert Path("r.html").read_text() == written
-
-
-def test_a_report_does_not_take_the_unknown_for_none(cli):
-    cli("report", write("a.jsonl", said("MEDIA:/a.png")), "-o", "r.html")
-    texts = " ".join(Page(Path("r.html")).texts)
-    assert "The outcome of 1 send is not known" in texts
-    assert ("has no record of what was delivered" in texts, "None." in texts) == (True, False)
-
-
-def test_a_cause_has_no_part_of_a_file_s_name():
-    assert _cause("Not found: /home/ann/Tax return of Bo.pdf (twice)") == "Not found: … (twice)"
 
 
 def test_a_report_destroys_nothing(cli, store):

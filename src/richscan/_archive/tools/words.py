@@ -1,4 +1,4 @@
-"""What lets the engine pass over plain messages, so that Python sees only the rest."""
+"""The words by which the engine picks the messages that Python has to see, and skips the rest."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from richscan._grammar.dialect import tags_of
 from richscan._grammar.families import LOOKALIKE_PARTS
 from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
 
-# What lint suspects holds a tag's name or one of these.
+# Any text in which `lint` can find a near miss holds a tag's name or one of these words.
 _KEYWORDS = [KEYWORD[:-1] + mark for mark in (":", "：", " :", " ：", "*", "_", "`")]
 _SUSPICIOUS = ("[[", "[view", EMBED, IMAGE, *_KEYWORDS, *LOOKALIKE_PARTS)
 
