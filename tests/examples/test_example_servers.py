@@ -1,5 +1,6 @@
 """The proxy, the canvas page and the Node client, each run as a program against a mock model."""
 
+import html
 import json
 import os
 import re
@@ -143,7 +144,43 @@ def test_the_page_escapes_the_reply_and_serves_only_canvases(site):
         assert re.search(r'&lt;script.*<iframe [^>]*src="/canvas/chart/".*Done', page, re.DOTALL)
         assert not re.search("Secret|<script|<b>", page)
         assert client.get("/canvas/chart/").headers["content-security-policy"].startswith("sandbox")
-        assert client.get("/canvas/other/").status_code == 404
+        missing = client.get("/canvas/other/")
+        assert missing.status_code == 404
+        assert re.search(
+            'name="viewport".*<form action="/".*does not exist', missing.text, re.DOTALL
+        )
+
+
+@pytest.mark.parametrize(
+    ("script", "faults", "status", "said"),
+    [
+        ([], [("model", 401)], 502, "The model answered with an error. Please try again."),
+        (["NO_REPLY"], [], 200, "The model gave no answer."),
+        (["<think>Hm</think>"], [], 200, "The model gave no answer."),
+        (
+            ["<think>Hm"],
+            [],
+            200,
+            "The assistant stopped before it gave an answer. Please try again.",
+        ),
+        (["One, tw", OverflowError], [], 200, "One, twThe answer was cut off before its end."),
+        (
+            ['[embed ref="q3" /]'],
+            [],
+            200,
+            'The answer names the canvas "q3", which does not exist.',
+        ),
+        (["Fine."], [], 200, "Fine."),
+    ],
+)
+def test_the_page_keeps_the_question_and_says_what_happened(
+    model, site, script, faults, status, said
+):
+    model.start(script, faults)
+    answer = httpx.get(site, params={"question": 'Why "<b>"?'}, trust_env=False)
+    form, _, body = answer.text.partition("<main>")
+    assert (answer.status_code, html.unescape(re.sub("<.*?>", "", body))) == (status, said)
+    assert '<input name="question" value="Why &quot;&lt;b&gt;&quot;?"' in form
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
