@@ -16,6 +16,7 @@ import pytest
 import richscan
 from richscan import Attachment, Canvas, Hidden, Policy, Rejection, Reply, Retraction
 
+SOURCE = Path(__file__).parents[1] / "src"
 TEXT = '<think>x</think>[[reply_to:7]] Hi [embed ref="c" /]\nMEDIA:https://e.com/a.png ../b.png'
 POLICY = Policy(dialect="openclaw")
 REPLY = richscan.parse(TEXT, POLICY)
@@ -40,8 +41,20 @@ reply.text = "y"  # refused
 richscan.Policy().embeds = False  # refused
 richscan.Policy.for_channel("web", embed_hieght=200)  # refused
 richscan.Dialect.named("hermes", tag=["pin"])  # refused
-reply.media[0].media_type == "imgae"  # refused
-reply.media[0].media_type == "image"
+if reply.media[0].media_type == "imgae": ...  # refused
+if reply.media[0].media_type == "image": ...
+
+stream = richscan.Stream(richscan.Policy(), hold=3)
+segments: list[richscan.Segment] = stream.feed("a") + stream.event({}) + stream.close()
+stream.reply.text.upper()
+richscan.Stream(hodl=3)  # refused
+stream.reply.txet  # refused
+stream.feed(3)  # refused
+richscan.Turn().stream().reply.txet  # refused
+richscan.parse("a", partail=True)  # refused
+richscan.FilePolicy(".", max_image_bytes="1")  # refused
+for record in richscan.scan_archive("a"):
+    record.vlaue  # refused
 """
 
 
@@ -49,17 +62,36 @@ def name_of(value):
     return type(value).__name__
 
 
-@pytest.mark.skipif(richscan.BACKEND != "native", reason="the types do not depend on the backend")
-def test_mypy_refuses_wrong_code_and_only_that(tmp_path):
-    pytest.importorskip("mypy")
-    (tmp_path / "program.py").write_text(PROGRAM)
-    source = {"MYPYPATH": str(Path(__file__).parents[1] / "src"), "PYTHONPATH": ""}
+def mypy_errors(folder):
+    source = {"MYPYPATH": str(SOURCE), "PYTHONPATH": ""}
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "program.py"]
-    output = subprocess.run(
-        command, cwd=tmp_path, env=os.environ | source, capture_output=True, text=True
-    ).stdout
-    refused = [n for n, line in enumerate(PROGRAM.split("\n"), 1) if line.endswith("# refused")]
-    assert [int(n) for n in re.findall(r"program.py:(\d+): error", output)] == refused, output
+    done = subprocess.run(command, cwd=folder, env=os.environ | source, capture_output=True)
+    return re.findall(r"program.py:(\d+): error: (.*)", done.stdout.decode())
+
+
+def pyright_errors(folder):
+    settings = {"extraPaths": [str(SOURCE)], "reportUnnecessaryComparison": "error"}
+    (folder / "pyrightconfig.json").write_text(json.dumps(settings))
+    # The package holds the checker and Node. With --outputjson it asks no registry for a newer one.
+    command = [sys.executable, "-m", "pyright", "--outputjson", "--pythonpath", sys.executable]
+    done = subprocess.run([*command, "program.py"], cwd=folder, capture_output=True)
+    return [
+        (found["range"]["start"]["line"] + 1, found["message"])
+        for found in json.loads(done.stdout)["generalDiagnostics"]
+        if found["severity"] == "error"
+    ]
+
+
+@pytest.mark.skipif(richscan.BACKEND != "native", reason="the types do not depend on the backend")
+@pytest.mark.parametrize(
+    ("checker", "errors_in"), [("mypy", mypy_errors), ("pyright", pyright_errors)]
+)
+def test_a_type_checker_refuses_wrong_code_and_only_that(tmp_path, checker, errors_in):
+    pytest.importorskip(checker)
+    (tmp_path / "program.py").write_text(PROGRAM)
+    errors = errors_in(tmp_path)
+    refused = {n for n, line in enumerate(PROGRAM.split("\n"), 1) if line.endswith("# refused")}
+    assert {int(line) for line, _ in errors} == refused, errors
 
 
 def public_callables():

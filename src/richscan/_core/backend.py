@@ -10,17 +10,19 @@ if _wanted not in ("", "native", "python"):
 
 BACKEND = "python" if _wanted == "python" else "native"
 if TYPE_CHECKING:
-    # The twin's signatures are the interface of both.
+    # Both backends have the same names and signatures, so the twin's types serve for both.
     from richscan._core import twin as core
-elif BACKEND == "native":
-    try:
-        core = import_module("richscan._native")
-    except ImportError as error:
-        if _wanted:
-            message = f"RICHSCAN_BACKEND=native, but the extension did not load: {error}"
-            raise ImportError(message) from error
-        BACKEND = "python"
-if BACKEND == "python":
-    core = import_module("richscan._core.twin")
+else:
+    # Type checkers must see no assignment to `core`, or all that is built on it becomes `Any`.
+    if BACKEND == "native":
+        try:
+            core = import_module("richscan._native")
+        except ImportError as error:
+            if _wanted:
+                message = f"RICHSCAN_BACKEND=native, but the extension did not load: {error}"
+                raise ImportError(message) from error
+            BACKEND = "python"
+    if BACKEND == "python":
+        core = import_module("richscan._core.twin")
 
 __all__ = ["BACKEND", "core"]

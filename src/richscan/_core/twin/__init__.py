@@ -23,6 +23,9 @@ from richscan._core.twin.reply.stream import (
     resume,
 )
 
+# `Stream` inherits from `Reader`. To a user's strict mypy, a name that is not listed here is `Any`.
+__all__ = ["Reader"]
+
 
 def kernel() -> str:
     return "none"
