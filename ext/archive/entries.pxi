@@ -57,7 +57,8 @@ cdef void start_file(
     Extraction *state, const uint8_t *name, int64_t size, bint resumed
 ) noexcept nogil:
     cdef int field
-    state.file = FileState(0, 0 if resumed else state.program.probes, False, False, 0, 0)
+    memset(&state.file, 0, sizeof(FileState))
+    state.file.probes = 0 if resumed else state.program.probes
     for field in range(MESSAGE_CELLS):
         state.remembered[field].count = 0
     remember(state, ABOUT_FILE, Known(name, size, False))
@@ -68,13 +69,19 @@ cdef void end_file(Extraction *state) noexcept nogil:
         add_notice(state, b"unknown_shape", NULL, -1, -1)
     elif state.file.strays:
         add_notice(state, b"strays", NULL, state.file.first_stray, state.file.strays)
+    if state.file.empties and not state.file.understood:
+        add_notice(state, b"empties", NULL, state.file.first_empty, state.file.empties)
 
 
 cdef inline bint is_full(const Extraction *state, int times) noexcept nogil:
+    # Each table's heap opens with the program's labels.
+    cdef int64_t text = (
+        state.records.heap.count + state.events.heap.count - 2 * state.program.heap.count
+    )
     return (
         state.paused
         or state.records.rows.count + state.events.rows.count >= times * state.program.full_rows
-        or state.records.heap.count + state.events.heap.count >= times * state.program.full_bytes
+        or text >= times * state.program.full_bytes
     )
 
 
@@ -169,7 +176,7 @@ cdef void read_entry(Extraction *state, const Entry *entry, bint probing) noexce
     cdef const uint8_t *data = entry.data
     cdef int64_t start = rs_skip_space(data, skip_bom(data, 0, entry.size), entry.size)
     cdef int64_t end, at = -1
-    cdef int64_t first_record = state.records.rows.count, first_event = state.events.rows.count
+    cdef TableEnd records = end_of_table(state.records), events = end_of_table(state.events)
     cdef rs_error error = RS_FINE
     if start == entry.size:
         return
@@ -198,9 +205,10 @@ cdef void read_entry(Extraction *state, const Entry *entry, bint probing) noexce
         state.error = RS_NO_MEMORY
     if state.error != RS_FINE:
         error, at = state.error, -1
-        state.records.rows.count, state.events.rows.count = first_record, first_event
-    place_rows(state.records, first_record, PLACE_COUNT, entry)
-    place_rows(state.events, first_event, AT_VALUE_START, entry)
+        rewind_table(state.records, records)
+        rewind_table(state.events, events)
+    place_rows(state.records, records.rows, PLACE_COUNT, entry)
+    place_rows(state.events, events.rows, AT_VALUE_START, entry)
     if entry.size > KEPT_SCRATCH or error == RS_NO_MEMORY:
         release_scratch(state)
         forget_failures(state)
@@ -209,6 +217,8 @@ cdef void read_entry(Extraction *state, const Entry *entry, bint probing) noexce
     elif state.stray:
         state.file.first_stray = state.file.first_stray or entry.line
         state.file.strays += 1
+    if state.file.empties and not state.file.first_empty:
+        state.file.first_empty = entry.line
 
 
 cdef inline bint is_unfinished(

@@ -44,6 +44,10 @@ cdef class Extractor:
         return self.state.file.line_feeds
 
     @property
+    def understood(self):
+        return self.state.file.understood
+
+    @property
     def full(self):
         return is_full(&self.state, 1)
 

@@ -87,7 +87,8 @@ cdef int64_t read_pieces(
 ) noexcept nogil:
     """How many were read, before one that is unusual or before the tables were full."""
     cdef const FilePiece *piece
-    cdef int64_t index, first_record, first_event
+    cdef int64_t index
+    cdef TableEnd records, events
     cdef bint whole
     cdef int file
     for index in range(count):
@@ -97,12 +98,13 @@ cdef int64_t read_pieces(
         file = rs_open_file(piece.path, piece.inode if piece.start or piece.stop >= 0 else 0)
         if file < 0:
             return index
-        first_record, first_event = state.records.rows.count, state.events.rows.count
+        records, events = end_of_table(state.records), end_of_table(state.events)
         start_file(state, piece.name, piece.name_size, piece.start > 0)
         whole = read_piece(state, buffer, file, piece)
         rs_close_file(file)
         if not whole:
-            state.records.rows.count, state.events.rows.count = first_record, first_event
+            rewind_table(state.records, records)
+            rewind_table(state.events, events)
             state.paused = buffer.failed = False
             return index
         end_file(state)

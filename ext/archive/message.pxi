@@ -48,6 +48,10 @@ cdef struct FileState:
     bint strange
     int64_t strays
     int64_t first_stray
+    # A message has given text, reasoning or a call. Until then, those without any are counted.
+    bint understood
+    int64_t empties
+    int64_t first_empty
 
 cdef struct Extraction:
     const Program *program
@@ -65,6 +69,7 @@ cdef struct Extraction:
     Array text
     # What has happened in this entry.
     bint stray
+    bint excused
     bint paused
     rs_error error
 
@@ -331,18 +336,22 @@ cdef inline bint passes_over(const Extraction *state, const PlanStep *step) noex
     )
 
 
-cdef void keep_parts(Extraction *state, const PlanStep *step) noexcept nogil:
+cdef bint keep_parts(Extraction *state, const PlanStep *step) noexcept nogil:
+    """False if the message has no text."""
     cdef Row row = blank_row(state.message.start)
-    if not (state.parts.count and join_parts(state)) or passes_over(state, step):
-        return
+    if not (state.parts.count and join_parts(state)):
+        return False
     cdef const uint8_t *text = <const uint8_t *>state.text.items
     if rs_skip_space(text, 0, state.text.count) == state.text.count:
-        return
+        return False
+    if passes_over(state, step):
+        return True
     row.cells[OF_KIND] = step.label
     row.cells[OF_TEXT] = put(&state.records.heap, text, state.text.count, False)
     if is_plain_text(state.message.grammar.rules, text, state.text.count):
         row.cells[OF_STATUS] = state.program.own.accepted
     add_record(state, &row)
+    return True
 
 
 cdef void show_parts(Extraction *state, const PlanStep *step) noexcept nogil:
@@ -352,6 +361,7 @@ cdef void show_parts(Extraction *state, const PlanStep *step) noexcept nogil:
     if not join_parts(state) or passes_over(state, step):
         return
     row.places[AT_START], row.places[AT_END] = state.message.start, state.message.end
+    row.places[AT_VALUE_START] = state.message.first_row
     row.cells[OF_KIND] = event_word(state, b"message")
     row.cells[OF_VALUE] = put(
         &state.events.heap, <const uint8_t *>state.text.items, state.text.count, False

@@ -9,7 +9,7 @@ cdef int DO_TEXT = _program.Verb.TEXT, DO_GLUE = _program.Verb.GLUE
 cdef int DO_BREAK = _program.Verb.BREAK, DO_SCAN = _program.Verb.SCAN
 cdef int DO_KEEP = _program.Verb.KEEP, DO_SHOW = _program.Verb.SHOW
 cdef int DO_SOURCE = _program.Verb.SOURCE, DO_FACT = _program.Verb.FACT
-cdef int DO_EVENT = _program.Verb.EVENT
+cdef int DO_EVENT = _program.Verb.EVENT, DO_EXCUSE = _program.Verb.EXCUSE
 
 cdef int STEP_JOINED = _program.JOINED, STEP_MUTED = _program.MUTED
 cdef int STEP_LEFTOVER = _program.LEFTOVER, STEP_REQUIRED = _program.REQUIRED
@@ -18,6 +18,7 @@ cdef int STEP_VALID = _program.VALID, STEP_TRACED = _program.TRACED
 cdef int STEP_TOOL = _program.TOOL, STEP_WITH_ROWS = _program.WITH_ROWS
 cdef int STEP_PAUSE = _program.PAUSE, STEP_VALUES = _program.VALUES
 cdef int STEP_FALLBACK = _program.FALLBACK, STEP_PICKY = _program.PICKY
+cdef int STEP_UNDERSTOOD = _program.UNDERSTOOD
 
 cdef dict COLUMN_NUMBERS = {name: number for number, name in enumerate(_program.COLUMNS)}
 cdef int COLUMN_MESSAGE = COLUMN_NUMBERS["message"], COLUMN_DROPPED = COLUMN_NUMBERS["dropped"]
@@ -35,7 +36,7 @@ cdef int ABOUT_CALL = _about("call"), ABOUT_STORE = _about("store")
 # C needs the sizes of its arrays as it compiles, so these are checked instead.
 cdef enum:
     PLACE_COUNT = 5
-    ROW_CELLS = 13
+    ROW_CELLS = 14
     MESSAGE_CELLS = 14
     COLUMN_COUNT = PLACE_COUNT + 2 + ROW_CELLS + MESSAGE_CELLS
     MAX_PATH_KEYS = 8

@@ -193,7 +193,10 @@ cdef bint take_step(
     elif step.verb == DO_SCAN:
         scan_parts(state)
     elif step.verb == DO_KEEP:
-        keep_parts(state, step)
+        keep(state, step, node, around)
+    elif step.verb == DO_EXCUSE:
+        state.excused = True
+        state.file.understood |= step.flags & STEP_UNDERSTOOD != 0
     elif step.verb == DO_SHOW:
         show_parts(state, step)
     elif step.verb == DO_EVENT:
@@ -201,6 +204,17 @@ cdef bint take_step(
     elif not (step.flags & STEP_FALLBACK and state.parts.count):
         return visit(state, step, target, around)
     return True
+
+
+cdef void keep(
+    Extraction *state, const PlanStep *step, int64_t node, const Around *around
+) noexcept nogil:
+    if keep_parts(state, step):
+        state.file.understood |= step.group >= 0
+    elif step.group >= 0 and not state.file.understood:
+        state.excused = False
+        apply_group(state, step.group, node, key_bits_of(state, node), around)
+        state.file.empties += not state.excused
 
 
 cdef void tell(Extraction *state, const PlanStep *step, int64_t node) noexcept nogil:

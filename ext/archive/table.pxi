@@ -21,6 +21,20 @@ cdef struct Table:
     Array messages
     Array heap
 
+cdef struct TableEnd:
+    # How much a table held at some time.
+    int64_t rows
+    int64_t messages
+    int64_t heap
+
+
+cdef inline TableEnd end_of_table(const Table *table) noexcept nogil:
+    return TableEnd(table.rows.count, table.messages.count, table.heap.count)
+
+
+cdef inline void rewind_table(Table *table, TableEnd end) noexcept nogil:
+    table.rows.count, table.messages.count, table.heap.count = end.rows, end.messages, end.heap
+
 
 cdef inline Row *row_at(const Table *table, int64_t index) noexcept nogil:
     return <Row *>table.rows.items + index

@@ -83,6 +83,11 @@ def test_what_the_gateway_moved_out_of_the_text_still_counts(replies):
         ([event(THINKING), event("Hi.", "user"), mirror(SECRET)], [None]),
         ([event(THINKING), event("Done."), mirror(THINKING), mirror("Done.")], [True, False]),
         ([event(THINKING), event("Done."), mirror("Done.")], [None, False]),
+        ([event(THINKING), mirror("[[reply_to_current]] Hello.")], [False]),
+        ([event("Sent you the report."), mirror("report")], [None]),
+        ([event("NO_REPLY"), mirror("A send of the message tool.")], [None]),
+        ([event("<think>1.</think>Yes."), mirror("Step 1. Look.")], [None]),
+        ([event(THINKING), mirror("<think>Another plan.</think>A send.")], [None]),
     ],
 )
 def test_a_mirror_tells_what_leaked(entries, expected, size, replies, monkeypatch):

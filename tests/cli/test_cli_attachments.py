@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from archive_samples import call, event, header, jsonl, result, write
+from archive_samples import call, event, header, jsonl, result, said, write
 
 
 @pytest.fixture(autouse=True)
@@ -80,3 +80,21 @@ def test_a_wrong_shape_file_is_named(cli, tmp_path, written, cause):
     write(tmp_path / "shape.json", written)
     status, _, errors = cli("scan", "store", "--shape", "shape.json")
     assert (status, errors.startswith("richscan: shape.json: "), cause in errors) == (2, True, True)
+
+
+def test_the_summary_counts_the_voice_notes_that_are_passed_over(cli, tmp_path):
+    def hermes(id, tool):
+        answer = json.dumps({"media_tag": f"[[audio_as_voice]]\nMEDIA:/{id}.ogg"})
+        made = said("", tool_calls=[{"id": id, "function": {"name": tool, "arguments": "{}"}}])
+        return [made, said(answer, "tool", tool_call_id=id)]
+
+    spoken = event("MEDIA:/a.ogg", "toolResult", toolName="tts", toolCallId="a")
+    entries = [spoken, *hermes("b", "text_to_speech"), *hermes("c", "read"), said("MEDIA:/d.png")]
+    write(tmp_path / "voice.jsonl", jsonl(entries))
+    options = ["--trusted-tool", "text_to_speech", "--trusted-tool", "tts"]
+    _, output, summary = cli("attachments", "voice.jsonl")
+    assert len(output.splitlines()) == 1
+    assert f"passed over 2 voice notes, which {' '.join(options)} lists" in summary
+    _, output, summary = cli("attachments", "voice.jsonl", *options)
+    assert len(output.splitlines()) == 3
+    assert "voice" not in summary

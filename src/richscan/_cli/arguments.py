@@ -113,11 +113,12 @@ def _add_options(name: str, command: ArgumentParser) -> None:
         add("--tool-calls", action="store_true", help="also what was sent by a tool call")
         add("--failed", action="store_true", help="only the tool calls that failed")
         add("--strict", action="store_true", help="decode every line, to find all broken ones")
-    if name in (*_RECORD_COMMANDS, "replies"):
+    if name in (*_RECORD_COMMANDS, "replies", "lint"):
         add("--unique", action=BooleanOptionalAction, default=name in ("replies", "attachments"),
             help="count a message once, however many copies hold it")  # fmt: skip
     if name in (*_RECORD_COMMANDS, "replies", "report"):
         add("-o", "--output", metavar="FILE", help="a path or a URL, written whole or not at all")
+    if name in (*_RECORD_COMMANDS, "replies", "report", "lint"):
         add("--since", metavar="TIME", help="from this day or ISO 8601 time on; UTC by default")
         add("--until", metavar="TIME", help="up to and including this day or time")
     if name == "normalize":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,7 @@ class Progress:
         self._verbose: bool = arguments.verbose
         self._left_out_named = 0
         self._lost_a_file = False
+        self._voice_notes = Counter[str]()
         self._shares_terminal = shares_terminal
         self._bytes = self.errors = self._warnings = 0
         self._started = time.monotonic()
@@ -51,6 +53,7 @@ class Progress:
             rows, problems = len(batch.records) + len(batch.rows), batch.problems
             self.rows += rows
             self._bytes += batch.size
+            self._voice_notes += batch.counted
             if problems or (rows and self._shares_terminal):
                 self.close()
             if rows:
@@ -88,6 +91,10 @@ class Progress:
             parts.append(counted(self._warnings, "warning"))
         if inputs.left_out:
             parts.append(f"left out {counted(len(inputs.left_out), 'other file')}")
+        if self._voice_notes:
+            options = " ".join(f"--trusted-tool {tool}" for tool in sorted(self._voice_notes))
+            notes = counted(self._voice_notes.total(), "voice note")
+            parts.append(f"passed over {notes}, which {options} lists")
         if not self._quiet:
             say("; ".join(parts))
         return 2 if self.errors else 0

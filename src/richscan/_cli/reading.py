@@ -11,6 +11,7 @@ from richscan._archive.engine.job import Batch
 from richscan._archive.engine.run import Choice, Results, run
 from richscan._archive.output.writers import Slice, slices
 from richscan._archive.problems import from_extra
+from richscan._archive.shapes.tools import VOICE_TOOLS
 from richscan._cli.arguments import UsageError, policy_from, shapes_from
 from richscan._cli.destination import Destination
 from richscan._cli.progress import Progress
@@ -34,6 +35,8 @@ def records(
     tool_calls = arguments.tool_calls or arguments.failed
     job = job_for(policy, None, shapes, strict=arguments.strict, tool_calls=tool_calls)
     work = partial(run, job=job, choice=choice_from(arguments))
+    if arguments.command == "attachments" and not arguments.failed:
+        job.counted_tools = VOICE_TOOLS - policy.trusted_tools - policy.trusted_tool_fields
     with reading(arguments, output, work, arguments.unique) as (progress, batches):
         yield progress, slices(batches)
 

@@ -30,7 +30,10 @@ MAX_WORD, MAX_PATH, MAX_KEYS = 128, 8, 1000
 PLACES = ("line", "byte_start", "byte_end", "value_start", "value_end")
 NUMBER_FIELDS = (*PLACES, "message", "dropped")
 JSON_FIELDS = ("canvas", "silent", "media", "rejected", "markup", "leaked")
-ROW_FIELDS = ("kind", "value", "status", "reason", "origin", "text", "reasoning", *JSON_FIELDS)
+# `note` is a tool's own: lint keeps there which findings belong to the row.
+ROW_FIELDS = (
+    "kind", "value", "status", "reason", "origin", "text", "reasoning", "note", *JSON_FIELDS,
+)  # fmt: skip
 # `store` names the program that wrote the message, and picks its grammar. `follows` is what stands
 # before it, where a store gives it neither an ID nor a time.
 MESSAGE_FIELDS = (
@@ -54,7 +57,10 @@ class Verb(IntEnum):
     GLUE = auto()  # Nothing stands between this message's parts.
     BREAK = auto()  # The next part starts a line, even if it is JOINED.
     SCAN = auto()  # Make a row for each directive in the parts.
-    KEEP = auto()  # A row of the kind `label` has the text, and a status if that is plain.
+    # Make a row of the kind `label` with the text, and with a status if the text is plain. With a
+    # `group`, a message without text is given to that group, and counts as empty unless excused.
+    KEEP = auto()
+    EXCUSE = auto()  # The message is rightly without text.
     SHOW = auto()  # An event with the whole text, and one for each part.
     SOURCE = auto()  # Each string at `path` is a source. Each object goes to `group`.
     FACT = auto()  # A row of the kind `label` holds the JSON at `path`, or each item of a list.
@@ -80,6 +86,8 @@ VALUES = 2048
 FALLBACK = 4096
 # KEEP, SHOW: not if the text is plain and holds no needle, after the program's `harmless`.
 PICKY = 8192
+# EXCUSE: the message holds something else that is known, so the file's shape is understood.
+UNDERSTOOD = 16384
 
 Path = tuple[bytes, ...]
 

@@ -44,6 +44,10 @@ class Choice:
         if switch("failed", failed):
             self._ranges["outcome"] = [(Outcome.FAILED, Outcome.FAILED)]
 
+    def require(self, field: str) -> None:
+        """Leave out the rows in which this field is null, before any other filter counts them."""
+        self._ranges = {field: [("", "~")]} | self._ranges
+
     def apply(self, batches: Iterable[Batch], noun: str) -> Iterator[Batch]:
         undated, no_outcome = _Tally(), _Tally()
         for batch in batches:

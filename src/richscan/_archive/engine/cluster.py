@@ -19,9 +19,12 @@ _RESULT_BYTES = 4 << 20
 def run_on_executor(
     start: Start, tasks: list[Task], jobs: int, executor: Executor
 ) -> Generator[Batch, None, None]:
-    """What a worker has no room to return is read here, as a stream."""
+    """A task whose results are too large to return is read again here, as a stream.
+
+    It is read from its start, since the two ends may cut their batches at different places.
+    """
     waiting = iter(tasks)
-    running: deque[tuple[Task, Future[tuple[list[bytes], bool]] | None]] = deque()
+    running: deque[tuple[Task, Future[list[bytes] | None] | None]] = deque()
     try:
         while True:
             try:
@@ -31,26 +34,26 @@ def run_on_executor(
                 if not running:
                     return
                 task, future = running.popleft()
-                batches, whole = future.result() if future else ([], False)
+                batches = future.result() if future else None
             except Exception as error:
                 raise ChildProcessError(f"the executor failed: {error!r}") from error
-            for packed in batches:
-                yield pickle.loads(zlib.decompress(packed))
-            if not whole:
-                yield from islice(start()(task), len(batches), None)
+            if batches is None:
+                yield from start()(task)
+            else:
+                yield from (pickle.loads(zlib.decompress(packed)) for packed in batches)
     finally:
         for _, future in running:
             if future:
                 future.cancel()
 
 
-def _collect(start: Start, task: Task) -> tuple[list[bytes], bool]:
-    """A task's first batches, and whether they are all."""
+def _collect(start: Start, task: Task) -> list[bytes] | None:
+    """A task's batches, pickled and compressed, or `None` if they are too large."""
     batches: list[bytes] = []
     size = 0
     for batch in start()(task):
         if size > _RESULT_BYTES:
-            return batches, False
+            return None
         batches.append(zlib.compress(pickle.dumps(batch), 1))
         size += len(batches[-1])
-    return batches, True
+    return batches

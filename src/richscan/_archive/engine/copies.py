@@ -13,6 +13,19 @@ _FIELDS = ("message", "file", "line", "message_id", "timestamp", "role", "call")
 _CONTEXT = ("session", "store", "follows")
 
 
+def drop_rewritten(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Gemini CLI writes a message again when it updates it. Within a file, each ID counts once."""
+    file, seen = "", set[int]()
+    for batch in batches:
+        for event in batch.rewritable:
+            if event.file != file:
+                file, seen = event.file, set()
+            if (key := hash((event.session, event.value))) in seen and event.value:
+                batch.records.drop(event.records.start, event.records.stop)
+            seen.add(key)
+        yield batch
+
+
 def drop_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
     seen = _Seen()
     for batch in batches:

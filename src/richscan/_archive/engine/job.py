@@ -1,5 +1,6 @@
 """What a run is asked for, and the parcels in which its work and its results travel."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
@@ -23,6 +24,8 @@ class Job:
     strict: bool = False
     shapes: tuple[Shape, ...] = ()
     tool_calls: bool = False
+    # Tools that are not trusted, and whose results are read all the same, so as to be counted.
+    counted_tools: frozenset[str] = frozenset()
     # Each store is read in its own dialect. So it is anyway if the policy names none.
     own_dialects: bool = False
     # In place of records, the events `message` and `part` give each reply's text. With `words`,
@@ -96,7 +99,8 @@ Task = list[Piece]
 class Event(NamedTuple):
     """What the extractor tells beside its records. The twin's `Extractor` lists the notices.
 
-    Which of the fields are null depends on the kind.
+    Which of the fields are null depends on the kind. So does the meaning of `value_start` and
+    `value_end`, which are best read through the properties below.
     """
 
     kind: str
@@ -122,14 +126,28 @@ class Event(NamedTuple):
         return range(self.value_start, self.value_end)
 
     @property
+    def first_record(self) -> Any:
+        """For the event `message`: the index of the first record that the message gives."""
+        return self.value_start
+
+    @property
+    def start_in_text(self) -> Any:
+        """For the event `part`: the byte at which it starts in the message's text."""
+        return self.value_start
+
+    @property
     def number(self) -> Any:
-        """For a notice: how many strays there are, or the character at which JSON breaks."""
+        """For a notice: how many entries are meant, or the character at which JSON breaks."""
         return self.value_start
 
 
-class Strays(NamedTuple):
-    """Entries that hold a marker and fit no shape: the line of the first, and how many."""
+class UnknownEntries(NamedTuple):
+    """Entries of a file that were not understood: the line of the first, and how many.
 
+    `kind` is `strays` or `empties`, as the twin's `Extractor` defines them.
+    """
+
+    kind: str
     file: str
     line: int
     entries: int
@@ -158,10 +176,14 @@ class Batch:
     rows: list[Any] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
-    strays: list[Strays] = field(default_factory=list)
+    unknown: list[UnknownEntries] = field(default_factory=list)
+    # The messages that their store may write again under the same ID.
+    rewritable: list[Event] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     # The roles that were met in a caller's shapes, each with a file.
     speakers: dict[str, str] = field(default_factory=dict)
+    # How many attachments each of the job's `counted_tools` gave.
+    counted: Counter[str] = field(default_factory=Counter)
     # How many bytes of input were read for it.
     size: int = 0
     # The file that a later batch goes on with.
@@ -171,10 +193,18 @@ class Batch:
     version: Version | None = None
     line_feeds: int = 0
     remembered: dict[str, str] = field(default_factory=dict)
+    understood: bool = False
 
     def weight(self) -> int:
         """About the bytes that it holds, by which workers know how far they may run ahead."""
-        items = (self.rows, self.problems, self.events, self.strays, self.left_out)
+        items = (
+            self.rows,
+            self.problems,
+            self.events,
+            self.unknown,
+            self.rewritable,
+            self.left_out,
+        )
         texts = sum(len(event.value or "") for event in self.events)
         return self.records.size() + texts + 1024 * sum(map(len, items))
 

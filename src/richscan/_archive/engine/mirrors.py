@@ -1,7 +1,8 @@
 """Tells by a store's mirrors whether what a reply hid reached the user.
 
 A turn's mirrors follow its replies, which may be several, and a long reply goes out in pieces. So
-a mirror is of the latest reply that shares its opening, or else of the latest.
+a mirror belongs to the latest reply with which it shares an opening. A mirror that shares none may
+be a send of the `message` tool, and says nothing about the replies.
 """
 
 from collections import deque
@@ -10,6 +11,7 @@ from json import loads
 from typing import NamedTuple
 
 from richscan._archive.engine.job import Batch
+from richscan._core.backend import core
 from richscan._model.results import Hidden, Reply
 
 # The most replies of a turn that wait for a mirror, and the most traces of one.
@@ -35,6 +37,16 @@ def _squeezed(text: str) -> str:
     return "".join(text.split())
 
 
+def _opens(text: str, other: str) -> bool:
+    """Whether `other` starts with the opening of `text`, or holds one too long to be chance."""
+    opening = text[:_COMPARED]
+    return (
+        opening in other
+        if len(opening) >= _TELLING
+        else bool(opening) and other.startswith(opening)
+    )
+
+
 class _Awaiting(NamedTuple):
     batch: Batch
     row: int
@@ -42,10 +54,16 @@ class _Awaiting(NamedTuple):
     traces: list[str]
     leaked: str | None
 
-    def opens_like(self, mirror: str) -> bool:
-        opening = mirror[: 2 * _COMPARED]
-        return opening[:_COMPARED] in self.text or any(
-            each in _squeezed(opening) for each in self.traces
+    def opens_like(self, mirror: str, its_traces: list[str]) -> bool:
+        if mirror == self.text:
+            return True
+        got, visible = _squeezed(mirror[: 4 * _COMPARED]), _squeezed(self.text)
+        # The mirror may still hold the tags and the markup that the reply's text has lost.
+        cleaned = _squeezed(core.parse(mirror).text[: 4 * _COMPARED])
+        return (
+            any(_opens(each, visible) or _opens(visible, each) for each in (got, cleaned))
+            or any(_opens(each, got) for each in self.traces)
+            or not set(self.traces).isdisjoint(its_traces)
         )
 
     def shown_in(self, mirror: str) -> list[str]:
@@ -85,10 +103,11 @@ class Mirrors:
 
     def _compare(self, mirror: str, its_traces: str | None, session: str | None) -> None:
         replies = list(self._latest_first(session))
-        own = next((reply for reply in replies if reply.opens_like(mirror)), None)
+        hidden = loads(its_traces) if its_traces else []
+        own = next((reply for reply in replies if reply.opens_like(mirror, hidden)), None)
         for reply in replies:
             shown = reply.shown_in(mirror)
-            if reply is (own or replies[0]):
+            if reply is own:
                 leaked = shown or (reply.traces and its_traces) or reply.leaked == "true"
                 reply.batch.records.set(reply.row, "leaked", "true" if leaked else "false")
             elif any(len(each) >= _TELLING for each in shown):

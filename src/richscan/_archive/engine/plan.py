@@ -64,7 +64,7 @@ def groups_for(job: Job) -> Groups:
     trusted, fields = job.policy.trusted_tools, job.policy.trusted_tool_fields
     if not job.wants_records:
         trusted = fields = frozenset()
-    groups = table(trusted, fields, job.tool_calls, job.replies)
+    groups = table(trusted, fields, job.counted_tools, job.tool_calls, job.replies)
     for number, shape in enumerate(job.shapes):
         shape._add_to(groups, f"shape {number}")
     for rules in groups.values():
@@ -77,7 +77,8 @@ def _fitted(step: Step, groups: Groups, job: Job) -> list[Step]:
     """What the step is for this job, which may be nothing."""
     if step.verb is Verb.SCAN and not job.wants_records:
         flags = PICKY if job.words else 0
-        show, keep = Step(Verb.SHOW, flags=flags), Step(Verb.KEEP, label="reply", flags=flags)
+        show = Step(Verb.SHOW, flags=flags)
+        keep = Step(Verb.KEEP, label="reply", group="without text", flags=flags)
         return [show] * job.texts + [keep] * job.replies
     unused = step.label.startswith(FACT) and job.texts and not job.replies
     return [] if unused or (step.group and step.group not in groups) else [step]

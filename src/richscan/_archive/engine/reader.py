@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from richscan._archive.engine.job import Batch, Event, Job, Piece, Strays, Task, Version
+from richscan._archive.engine.job import Batch, Event, Job, Piece, Task, UnknownEntries, Version
 from richscan._archive.engine.judge import Judge
 from richscan._archive.engine.replies import add_text_reply, settle_replies
 from richscan._archive.inputs.selection import LeftOut
@@ -56,11 +56,9 @@ class TaskReader:
                     yield from self._read_piece(pieces[0])
                 del pieces[: count or 1]
         last = self._flush(task[-1], task[-1].file.name if task[-1].stop else None)
-        if task[-1].stop:
-            last.line_feeds, last.remembered = (
-                self.extractor.line_feeds,
-                self.extractor.remembered(),
-            )
+        if not task[-1].is_whole:
+            last.line_feeds, last.understood = self.extractor.line_feeds, self.extractor.understood
+            last.remembered = self.extractor.remembered()
         yield last
 
     def take_events(self, events: list[Event]) -> None:
@@ -167,8 +165,11 @@ class TaskReader:
         for event in map(Event._make, events.rows(Event._fields, 0, len(events))):
             if event.kind in NOTICES:
                 self._take_notice(event)
-            elif event.kind == "strays":
-                self.batch.strays.append(Strays(event.file, event.line, event.number))
+            elif event.kind in ("strays", "empties"):
+                unknown = UnknownEntries(event.kind, event.file, event.line, event.number)
+                self.batch.unknown.append(unknown)
+            elif event.kind == "rewritable":
+                self.batch.rewritable.append(event)
             elif event.kind == "session in the name":
                 self.extractor.remember("session", _session_in(event.file))
             elif event.kind == "speaker":

@@ -14,8 +14,8 @@ from richscan._archive.inputs.window import STEP
 from richscan._core.backend import core
 
 _COLUMNS = ("id", "session_id", "role", "content", "tool_name", "timestamp")
-_LATER_COLUMNS = ("tool_call_id", "tool_calls", "compacted")
-_SESSION_COLUMNS = ("source", "chat_id", "model")
+_LATER_COLUMNS = ("tool_call_id", "tool_calls", "compacted", "display_kind", "finish_reason")
+_SESSION_COLUMNS = ("source", "created_source", "chat_id", "model")
 # A content that starts so is a list of parts in JSON.
 _PARTS = b"\0json:"
 _SUMMARY = b"[CONTEXT COMPACTION"
@@ -44,14 +44,16 @@ def read_hermes(database: Database, wanted: Wanted, extractor: core.Extractor) -
     """
     sessions = database.table("sessions", "id", *_SESSION_COLUMNS)
     openings = {key: _opening(*cells) for key, *cells in database.rows(f"SELECT * FROM {sessions}")}
-    copies, unknown = _copies(database), _opening(None, None, None)
+    copies, unknown = _copies(database), _opening(*[None] * len(_SESSION_COLUMNS))
     condition, parameters = _condition(wanted)
     query = f"""
         SELECT rowid, id, session_id,
             '"id":' || json_quote(id) || ',"session_id":' || json_quote(session_id)
             || ',"role":' || json_quote(role) || ',"tool_name":' || json_quote(tool_name)
             || ',"timestamp":' || json_quote(timestamp)
-            || ',"tool_call_id":' || json_quote(tool_call_id),
+            || ',"tool_call_id":' || json_quote(tool_call_id)
+            || ',"display_kind":' || json_quote(display_kind)
+            || ',"finish_reason":' || json_quote(finish_reason),
             CAST(tool_calls AS TEXT), CAST(content AS TEXT)
         FROM {database.table("messages", "rowid", *_COLUMNS, *_LATER_COLUMNS)}
         WHERE {condition} ORDER BY rowid"""

@@ -37,11 +37,15 @@ def read_lines(
             if not row:
                 extractor.pass_line()
             continue
-        position, last = block.start, block.is_last
+        position, last, was_stuck = block.start, block.is_last, False
         while position < block.end:
-            position = extractor.lines(
+            reached = extractor.lines(
                 window.data, position, block.end, window.offset, last, last, row
             )
+            # Full tables stop one call. The caller must empty them before the next.
+            if reached == position and was_stuck:
+                raise RuntimeError(f"reading makes no progress at byte {window.offset + position}")
+            position, was_stuck = reached, reached == position
             yield None
 
 

@@ -12,11 +12,15 @@ from typing import NamedTuple
 
 # Patterns that a plain folder of transcripts never needs are left for `re` to compile on use.
 COMPRESSED = r"(?:\.(?:gz|zstd?|xz|bz2))?\Z"
-JSON_LINES = rf"(?i)\.(?:jsonl|ndjson)(?:\.(?:deleted|reset|bak|backup)\b[^/\\]*)?{COMPRESSED}"
+# Programs and owners rename transcripts, as to `.jsonl.reset.TIME` or `.jsonl.stale-DATE`.
+JSON_LINES = r"(?i)\.(?:jsonl|ndjson)(?:\.[^/\\]*)?\Z"
 JSON_DOCUMENT = rf"(?i)\.json{COMPRESSED}"
 PACK = rf"(?i)\.(?:tar|tgz|tzst|txz|tbz2?|zip){COMPRESSED}"
 _TABLE = rf"(?i)\.(?:csv|tsv|parquet|arrows?|feather){COMPRESSED}"
-_SIDE_FILE = r"\.(?:(?:trajectory|acp-stream)\b|(?:lock|tmp)\Z)"
+_SIDE_FILE = (
+    r"\.(?:(?:trajectory|acp-stream|codex-app-server)\b|(?:lock|tmp)\Z)"
+    r"|\.(?:jsonl|ndjson)\.(?:.*\.)?(?:lock|te?mp|sw[op]|idx|meta|md5|sha\d+|sig|asc)\b"
+)
 _CHECKPOINT = r"\.checkpoint\b"
 _NO_TRANSCRIPTS = ("sessions.json", "sessions-index.json", "request_dump_", "openclaw.json")
 _BESIDE_CONVERSATIONS = (

@@ -18,6 +18,7 @@ from richscan._archive.shapes.words import (
     reply,
     says,
     speaker,
+    starts,
     take,
     tell,
     text,
@@ -32,6 +33,7 @@ from richscan._core.program import (
     PAUSE,
     REQUIRED,
     STRING,
+    TRUE,
     VALID,
     Groups,
     Rule,
@@ -121,6 +123,8 @@ def groups() -> Groups:
                 enter("", "entry", REQUIRED),
                 remember("follows", "tool_call_id"),
             ),
+            # A mirror row, as the model was shown it.
+            Rule(starts("content", "[Delivered from "), remember("follows", "content")),
             Rule(enter("", "entry", REQUIRED), remember("follows", "content")),
         ],
         # ShareGPT
@@ -177,14 +181,19 @@ def _openclaw_tables() -> list[Rule]:
 
 def _hermes() -> list[Rule]:
     """A session's lines, the same as one document, and a conversation of its database."""
+    own_file = (
+        Step(Verb.REMEMBER, field="store", label=HERMES),
+        *tell("session in the name", flags=PAUSE),
+    )
     return [
         Rule(
             says("role", "session_meta"),
-            Step(Verb.REMEMBER, field="store", label=HERMES),
             remember("model", "model"),
             remember("channel", "platform"),
-            *tell("session in the name", flags=PAUSE),
+            *own_file,
         ),
+        # A copy of what another session sent to this chat. It may come before `session_meta`.
+        Rule(has("mirror_source"), has("mirror", TRUE), *own_file),
         Rule(
             has("session_start"),
             has("messages", LIST),
@@ -193,15 +202,21 @@ def _hermes() -> list[Rule]:
             *take("channel", "platform"),
             enter("messages", "Hermes's message", FITS),
         ),
-        Rule(
-            has("messages", LIST),
-            has("source", STRING),
-            has("started_at"),
-            _HERMES,
-            *_CONVERSATION,
-            *take("channel", "source"),
-            *take("target", "chat_id"),
-            enter("messages", "entry", FITS),
+        *(
+            Rule(
+                has("messages", LIST),
+                source,
+                has("started_at"),
+                _HERMES,
+                *_CONVERSATION,
+                *take("channel", *channels),
+                *take("target", "chat_id"),
+                enter("messages", "entry", FITS),
+            )
+            for source, channels in (
+                (says("source", "local"), ("created_source", "source")),
+                (has("source", STRING), ("source",)),
+            )
         ),
     ]
 

@@ -4,6 +4,7 @@ from richscan._archive.shapes.words import (
     FITS,
     IDENTIFY,
     enter,
+    event,
     has,
     remember,
     reply,
@@ -13,6 +14,7 @@ from richscan._archive.shapes.words import (
     text,
 )
 from richscan._core.program import (
+    EXPECTED,
     FALLBACK,
     LIST,
     MISSING,
@@ -21,6 +23,7 @@ from richscan._core.program import (
     REQUIRED,
     STRING,
     VALUES,
+    WITH_ROWS,
     Groups,
     Rule,
 )
@@ -31,6 +34,7 @@ def entries() -> list[Rule]:
         Rule(
             has("mapping", OBJECT),
             *take("session", "id", "conversation_id"),
+            *take("model", "default_model_slug"),
             enter("mapping", "ChatGPT's node", FITS | VALUES),
         ),
         Rule(
@@ -46,11 +50,15 @@ def entries() -> list[Rule]:
         ),
         # Gemini CLI. As lines, a chat has a header, and updates to it.
         Rule(
-            says("type", "gemini"), *IDENTIFY, *take("model", "model"), *reply("content", "piece")
+            says("type", "gemini"),
+            *IDENTIFY,
+            *take("model", "model"),
+            *reply("content", "piece"),
+            event("rewritable", "id", WITH_ROWS),
         ),
         Rule(says("type", "user", "info", "warning", "error"), has("content"), has("timestamp")),
         Rule(has("projectHash", STRING), remember("session", "sessionId")),
-        Rule(has("$set", OBJECT)),
+        Rule(has("$set", OBJECT), enter("$set.messages", "entry", EXPECTED)),
     ]
 
 

@@ -2,6 +2,7 @@
 
 from richscan._archive.shapes.words import (
     AS_RESULT,
+    BREAK,
     GLUE,
     IDENTIFY,
     SET,
@@ -19,6 +20,7 @@ from richscan._archive.shapes.words import (
     text,
 )
 from richscan._core.program import (
+    EXPECTED,
     FALSE,
     GUARD,
     JOINED,
@@ -40,8 +42,11 @@ from richscan._model.stored import CANVASES, DELIVERY, MARK, OWN_TAGS, REJECTED,
 
 OTHER_ROLES = ("user", "human", "system", "developer")
 _ROLES_WITHOUT_CONTENT = ("bashExecution", "custom", "compactionSummary", "branchSummary")
-# OpenClaw writes this in place of a reply.
-_PLACEHOLDER = "[assistant turn failed before producing content]"
+# OpenClaw and Hermes write these in place of a reply.
+PLACEHOLDERS = ("[assistant turn failed before producing content]", "(empty)")
+# Claude Code and OpenClaw name these as the model of what they wrote themselves.
+_PROGRAMS = ("<synthetic>", "gateway-injected")
+THINKING_PARTS = ("thinking", "reasoning", "reasoning_text", "summary_text")
 STORED = (
     enter("", "delivery"),
     enter("content", "canvas"),
@@ -75,7 +80,15 @@ def groups() -> Groups:
             Rule(says("role", *_ROLES_WITHOUT_CONTENT)),
         ],
         "reply": [
-            Rule(says("content", _PLACEHOLDER)),
+            Rule(says("content", *PLACEHOLDERS)),
+            # With `openclawAbort`, it is the part of a reply that was written before an abort.
+            Rule(says("model", *_PROGRAMS), has("openclawAbort", MISSING | NULL)),
+            Rule(says("display_kind", "hidden")),
+            # Open WebUI from 0.10 leaves `content` empty.
+            *(
+                Rule(has("output", LIST), empty, *reply("output", "output item"), *STORED)
+                for empty in (says("content", ""), has("content", MISSING | NULL))
+            ),
             Rule(*gemini, has(MARK, SET), *reply("parts", "normalized piece", LEFTOVER), *STORED),
             Rule(*gemini, *reply("parts", "piece"), *STORED),
             Rule(has(MARK, SET), *reply("content", "normalized part", LEFTOVER), *STORED),
@@ -84,6 +97,10 @@ def groups() -> Groups:
         ],
         "part": _parts(0),
         "muted part": _parts(MUTED),
+        "output item": [
+            Rule(says("type", "message"), BREAK, text("content", "part", EXPECTED)),
+            Rule(has("type", STRING)),
+        ],
         "piece": _pieces(0),
         "normalized piece": _pieces(LEFTOVER),
         "normalized part": _parts(LEFTOVER),
@@ -123,7 +140,7 @@ def _parts(flags: int) -> list[Rule]:
         # Bedrock's, which `normalize` leaves as they are.
         Rule(has("citationsContent", OBJECT), GLUE, text("citationsContent.content", "part")),
         Rule(has("text", MISSING | NULL)),
-        Rule(says("text", _PLACEHOLDER)),
+        Rule(says("text", *PLACEHOLDERS)),
         Rule(
             typed,
             has("textSignature", STRING),
@@ -135,5 +152,5 @@ def _parts(flags: int) -> list[Rule]:
         Rule(typed, plain),
         Rule(has("thought", TRUE)),
         Rule(has("type", MISSING), text("text", flags=flags & ~LEFTOVER)),
-        Rule(says("type", "thinking", "reasoning", "reasoning_text", "summary_text")),
+        Rule(says("type", *THINKING_PARTS)),
     ]

@@ -1,5 +1,7 @@
 """Calls of tools and their results, and what trusted tools attach."""
 
+from collections.abc import Sequence
+
 from richscan._archive.shapes.words import (
     AS_CALL,
     AS_RESULT,
@@ -30,6 +32,8 @@ from richscan._core.program import (
 )
 from richscan._grammar.tags import TAGS
 
+# OpenClaw's and Hermes's tools whose results go to the user as voice notes.
+VOICE_TOOLS = frozenset(("tts", "text_to_speech"))
 _TOOL_NAME_KEYS = ("toolName", "tool_name", "name")
 CALL_KEYS = ("tool_call_id", "tool_use_id", "call_id", "toolUseId")
 # Gemini pairs a call and its result by the tool's name, where they have no ID.
@@ -59,7 +63,7 @@ def parts() -> Groups:
     }
 
 
-def by_tool(tools_of: dict[str, tuple[str, ...]]) -> list[Rule]:
+def by_tool(tools_of: dict[str, Sequence[str]]) -> list[Rule]:
     """The results of each group's tools go to it, and those of other tools nowhere."""
     rules = []
     for key in _TOOL_NAME_KEYS:
@@ -72,7 +76,7 @@ def by_tool(tools_of: dict[str, tuple[str, ...]]) -> list[Rule]:
     return rules
 
 
-def trusted_results(trusted: tuple[str, ...], trusted_fields: tuple[str, ...]) -> Groups:
+def trusted_results(trusted: list[str], trusted_fields: list[str], counted: list[str]) -> Groups:
     def read(*paths: str) -> list[Step]:
         return [
             start("text", TOOL),
@@ -84,11 +88,14 @@ def trusted_results(trusted: tuple[str, ...], trusted_fields: tuple[str, ...]) -
         ]
 
     voice = [fact(f"details.media.{tag.fact}", tag.name) for tag in TAGS if tag.in_tools]
+    calls = [Rule(says(path, *counted), *CALL, *tell("call")) for path in ("name", "function.name")]
     return {
-        "any call": [Rule(*CALL, *tell("call"))] if trusted else [],
+        # With trusted tools every call is noted, so that an ID which another tool uses again does
+        # not pass for a trusted tool's.
+        "any call": [Rule(*CALL, *tell("call"))] if trusted else calls if counted else [],
         "trusted result": [
-            *by_tool({"tool's text": trusted, "tool's fields": trusted_fields}),
-            *[Rule(*ANSWERED_CALL, enter("", "tool's text"))] * bool(trusted),
+            *by_tool({"tool's text": trusted + counted, "tool's fields": trusted_fields}),
+            *[Rule(*ANSWERED_CALL, enter("", "tool's text"))] * bool(trusted or counted),
         ],
         "tool's fields": [Rule(has("details.media.outbound", FALSE)), Rule(*read())],
         "tool's text": [

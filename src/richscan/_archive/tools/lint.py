@@ -4,17 +4,19 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from datetime import date
 from itertools import groupby, pairwise
 
 from richscan._archive.arguments import inputs_for, job_for, raising_problems, require_workers
 from richscan._archive.engine.job import Batch, Event, Executor, Job
 from richscan._archive.engine.reader import TaskReader
-from richscan._archive.engine.run import Results, run
+from richscan._archive.engine.run import Choice, Results, run
 from richscan._archive.inputs.discover import Inputs, Paths
 from richscan._archive.inputs.document import Place
 from richscan._archive.shapes.custom import Shape
 from richscan._archive.tools.words import only_marked
 from richscan._core.backend import core
+from richscan._grammar.dialect import Dialect
 from richscan._grammar.tags import TAGS
 from richscan._messages.lint import Finding, lint
 from richscan._model.frozen import frozen
@@ -33,7 +35,18 @@ _SHOWN = (
 
 @frozen
 class PlacedFinding(Result):
-    """`found` is the start of what is meant, between `before` and `after` on the message's line."""
+    """One of `lint`'s findings, with its place in an archive.
+
+    Attributes:
+        file: The transcript's path, as it was given.
+        line: The line in that file, from 1. In a database, the row's position.
+        column: The character on that line, from 1. It is 1 for a row of a database or a table.
+        reason: The finding's code, such as `traversal` or `no_answer`.
+        message: What is wrong, and how to mend it.
+        before: What precedes `found` on its line of the message, up to 200 characters.
+        found: The text that the finding is about, cut to one line and 200 characters.
+        after: What follows `found` on that line, up to 200 characters.
+    """
 
     file: str
     line: int
@@ -54,37 +67,59 @@ def lint_archive(
     on_problem: Callable[[Problem], object] | None = None,
     exclude: Iterable[str] = (),
     shapes: Iterable[Shape] = (),
+    unique: bool = False,
+    dialect: str | Dialect | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
 ) -> Iterator[PlacedFinding]:
-    """`lint` for each of the assistant's messages, lazily. The arguments are `scan_archive`'s."""
+    """`lint` for each of the assistant's messages in an archive, lazily and in a fixed order.
+
+    Every line is read, so every broken line is reported.
+
+    Args:
+        paths: One or several files, folders, globs, fsspec URLs or open files.
+        policy: Decides which attachments and embeds would be refused.
+        jobs: The number of threads. By default, one for each core.
+        executor: A `concurrent.futures.Executor` that reads the files in place of those threads.
+        on_problem: Called with each `Problem` in the input. Without it, errors raise an
+            `ArchiveError` after the last finding, and warnings go to the `warnings` module.
+        exclude: Globs of files and folders to leave out.
+        shapes: `Shape`s that describe transcripts in a format of your own.
+        unique: Lint a message once, however many backups and checkpoints hold it.
+        dialect: Replaces the policy's dialect. With `"auto"`, each store is read in its own.
+        since: Only messages from this day or time on. A time without a zone is UTC.
+        until: Only messages up to and including this day or time.
+    """
     require_workers(jobs, on_problem)
-    job = job_for(policy, None, shapes)
-    inputs = inputs_for(paths, exclude)
-    batches = raising_problems(lint_files(inputs, job, jobs, executor), on_problem)
+    job, choice = job_for(policy, dialect, shapes), Choice(unique=unique, since=since, until=until)
+    inputs = inputs_for(paths, exclude, choice.unique)
+    batches = raising_problems(lint_files(inputs, job, choice, jobs, executor), on_problem)
     return (finding for batch in batches for finding in batch.rows)
 
 
-def lint_files(inputs: Inputs, job: Job, jobs: int | None, executor: Executor | None) -> Results:
-    """Batches whose rows are `PlacedFinding`s."""
+def lint_files(
+    inputs: Inputs, job: Job, choice: Choice, jobs: int | None, executor: Executor | None
+) -> Results:
+    """Batches whose rows are `PlacedFinding`s.
+
+    The engine filters the rows of replies. The `note` of a reply's row has the range of its
+    findings in `batch.rows`, so the findings go where the reply goes.
+    """
     # Most replies with a directive have only the commonest tag.
     job = only_marked(replace(job, replies=True, harmless=TAGS[0].example))
-    with closing(run(inputs, job, None, jobs, executor, _Linter)) as batches:
+    choice.require("note")
+    with closing(run(inputs, job, choice, jobs, executor, _Linter)) as batches:
         for batch in batches:
-            if any(finding.reason in _NOTHING_SHOWN for finding in batch.rows):
-                batch.rows = list(_by_mirrors(batch))
-            batch.records = core.Columns()
+            batch.rows, batch.records = list(_chosen_findings(batch)), core.Columns()
             yield batch
 
 
-def _by_mirrors(batch: Batch) -> Iterator[PlacedFinding]:
-    """A finding is of the last reply that starts on its line or before."""
-    replies: dict[str, list[tuple[int, bool]]] = {}
-    for file, line, leaked in batch.records.rows(("file", "line", "leaked"), 0, len(batch.records)):
-        replies.setdefault(file, []).append((line, leaked == "true"))
-    for finding in batch.rows:
-        some = replies.get(finding.file, [])
-        index = bisect_right(some, (finding.line, True))
-        shown = finding.reason in _NOTHING_SHOWN and index and some[index - 1][1]
-        yield replace(finding, reason="reasoning_shown", message=_SHOWN) if shown else finding
+def _chosen_findings(batch: Batch) -> Iterator[PlacedFinding]:
+    for note, leaked in batch.records.rows(("note", "leaked"), 0, len(batch.records)):
+        first, stop = map(int, note.split())
+        for finding in batch.rows[first:stop]:
+            shown = leaked == "true" and finding.reason in _NOTHING_SHOWN
+            yield replace(finding, reason="reasoning_shown", message=_SHOWN) if shown else finding
 
 
 class _Linter(TaskReader):
@@ -94,18 +129,30 @@ class _Linter(TaskReader):
         starts = [index for index, event in enumerate(events) if event.kind == "message"]
         for start, stop in pairwise([*starts, len(events)]):
             message, text = events[start], events[start].value
-            if findings := text and lint(text, self.job.policy_for(message.store)):
+            # A blank message has no row.
+            if findings := text.strip() and lint(text, self.job.policy_for(message.store)):
                 if (window := self.window_on(message.file, events)) is not self._place.window:
                     self._place = Place(window)
                 places = self._places(message, events[start + 1 : stop], findings)
-                for finding, (line, column) in zip(findings, places, strict=True):
-                    self.batch.rows.append(_placed(message.file, line, column, finding, text))
+                placed = [
+                    _placed(message.file, line, column, finding, text)
+                    for finding, (line, column) in zip(findings, places, strict=True)
+                ]
+                self._add_findings(message.first_record, placed)
 
     def take_text(self, name: str, text: bytes, line: int, offset: int, continues: bool) -> None:
-        self.batch.rows += (
+        placed = [
             _placed(name, line + finding.line - 1, finding.column, finding, text)
             for finding in lint(text, self.job.policy)
-        )
+        ]
+        if placed:
+            super().take_text(name, text, line, offset, continues)
+            self._add_findings(len(self.extractor.records) - 1, placed)
+
+    def _add_findings(self, reply_row: int, findings: list[PlacedFinding]) -> None:
+        first = len(self.batch.rows)
+        self.batch.rows += findings
+        self.extractor.records.set(reply_row, "note", f"{first} {len(self.batch.rows)}")
 
     def _places(
         self, message: Event, parts: list[Event], findings: list[Finding]
@@ -114,13 +161,13 @@ class _Linter(TaskReader):
         if message.byte_start is None or not parts or message.byte_end > base + self.window.filled:
             yield from [(message.line, 1)] * len(findings)
             return
-        starts = [part.value_start for part in parts]
+        starts = [part.start_in_text for part in parts]
         offsets = _byte_offsets(message.value, [finding.start for finding in findings])
         for index, inside in groupby(
             offsets, lambda offset: max(bisect_right(starts, offset) - 1, 0)
         ):
             part = parts[index]
-            places = [max(offset - part.value_start, 0) for offset in inside]
+            places = [max(offset - part.start_in_text, 0) for offset in inside]
             for place in core.trace(
                 self.window.data, part.byte_start - base, part.byte_end - base, places
             ):

@@ -26,7 +26,9 @@ class Extractor:
 
     An event is what a rule tells, or a notice about the input: `invalid_json` (with the cause as
     its value and the character in `value_start`), `cr_lines`, `unfinished_line`, `too_deep`,
-    `too_long`, `out_of_memory`, `unknown_shape`, or `strays` (with their number in `value_start`).
+    `too_long`, `out_of_memory`, `unknown_shape`, `strays` or `empties`. The last two have their
+    number in `value_start`. Strays are entries that hold a marker and fit no shape. Empties are the
+    assistant's messages of a file in which none gave text, reasoning or a call.
     """
 
     def __init__(self, plan: Plan) -> None:
@@ -47,6 +49,11 @@ class Extractor:
         return self._rules.paused or rows >= program.FULL_ROWS or text >= program.FULL_BYTES
 
     @property
+    def understood(self) -> bool:
+        """Whether one of the assistant's messages in this file gave text, reasoning or a call."""
+        return self._rules.understood
+
+    @property
     def has_events(self) -> bool:
         return len(self._rules.events) > 0
 
@@ -64,7 +71,8 @@ class Extractor:
         self.line_feeds = 0
         self._probes = 0 if resumed else program.PROBES
         self._known = self._strange = False
-        self._strays = self._first_stray = 0
+        self._strays = self._first_stray = self._first_empty = 0
+        self._rules.understood, self._rules.empties = False, 0
         self._rules.remembered = {"file": name}
 
     def end_file(self) -> None:
@@ -72,6 +80,8 @@ class Extractor:
             self._notice("unknown_shape", None)
         elif self._strays:
             self._notice("strays", self._first_stray, value_start=self._strays)
+        if self._rules.empties and not self.understood:
+            self._notice("empties", self._first_empty, value_start=self._rules.empties)
 
     def pass_line(self) -> None:
         self.line_feeds += 1
@@ -176,6 +186,7 @@ class Extractor:
         probing, rules.stray = self._probes > 0, False
         self._probes -= probing
         first_record, first_event = len(rules.records), len(rules.events)
+        self._first_empty = self._first_empty if rules.empties else line
         try:
             whole = _whole_value(text, start)
             if isinstance(whole, Node):

@@ -71,15 +71,14 @@ class Message:
         silent = whole_silence(self.grammar, as_str(text), True) >= 0
         return not (silent or Scanner(self.grammar).run(Text(text, len(text), True)))
 
-    def kept(self, kind: str) -> Iterator[Fields]:
-        text = self.joined()[0]
-        if text.strip(b" \t\r\n"):
-            row = {"kind": kind, "text": as_str(text), "line": self.node.start}
-            yield row | {"status": "accepted" if self.is_plain(text) else None}
+    def kept(self, kind: str, text: bytes) -> Fields:
+        row = {"kind": kind, "text": as_str(text), "line": self.node.start}
+        return row | {"status": "accepted" if self.is_plain(text) else None}
 
     def shown(self) -> Iterator[Fields]:
         text, starts, _ = self.joined()
-        yield {"kind": "message", "value": as_str(text)} | _span(self.node.start, self.node.end)
+        whole = _span(self.node.start, self.node.end)
+        yield {"kind": "message", "value": as_str(text), "value_start": self.first_row} | whole
         for (node, _), start in zip(self.parts, starts, strict=True):
             if node.end - node.start > 2:
                 yield {"kind": "part", "value_start": start} | _span(node.start + 1, node.end - 1)

@@ -23,7 +23,10 @@ class Interpreter:
         self.records = Columns()
         self.events = Columns()
         self.remembered: dict[str, str] = {}
-        self.stray = self.paused = False
+        self.stray = self.paused = self._excused = False
+        # A message of the file has given text, reasoning or a call. Until then, those without any
+        # are counted.
+        self.understood, self.empties = False, 0
         self._message: Message | None = None
         self._quoting = self._depth = 0
 
@@ -95,11 +98,13 @@ class Interpreter:
             message.glued = True
         elif step.verb is Verb.BREAK:
             message.joinable = False
-        elif step.flags & program.PICKY and self._is_dull(message):
-            pass
         elif step.verb is Verb.KEEP:
-            for row in message.kept(step.label):
-                self._add_record(message, row)
+            self._keep(step, message, node, around)
+        elif step.verb is Verb.EXCUSE:
+            self._excused = True
+            self.understood |= bool(step.flags & program.UNDERSTOOD)
+        elif self._passes_over(step, message):
+            pass
         elif step.verb is Verb.SCAN:
             for row in message.directives():
                 self._add_record(message, row)
@@ -113,7 +118,20 @@ class Interpreter:
             return self._visit(step, target, around)
         return True
 
-    def _is_dull(self, message: Message) -> bool:
+    def _keep(self, step: Step, message: Message, node: Node, around: Fields) -> None:
+        text = message.joined()[0]
+        if text.strip(b" \t\r\n"):
+            self.understood |= bool(step.group)
+            if not self._passes_over(step, message):
+                self._add_record(message, message.kept(step.label, text))
+        elif step.group and not self.understood:
+            self._excused = False
+            self._apply_group(step.group, node, around)
+            self.empties += not self._excused
+
+    def _passes_over(self, step: Step, message: Message) -> bool:
+        if not step.flags & program.PICKY:
+            return False
         text = message.joined()[0].removeprefix(self.plan.harmless)
         return not self.plan.holds_needle(text) and message.is_plain(text)
 
