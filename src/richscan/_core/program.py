@@ -105,7 +105,7 @@ class Test(NamedTuple):
     prefix: bool = False
 
 
-class Step(NamedTuple):
+class ShapeStep(NamedTuple):
     verb: Verb
     path: Path = ()
     field: str = "file"
@@ -114,13 +114,13 @@ class Step(NamedTuple):
     flags: int = 0
 
 
-class Rule:
-    def __init__(self, *parts: Test | Step) -> None:
+class ShapeRule:
+    def __init__(self, *parts: Test | ShapeStep) -> None:
         self.tests = [part for part in parts if isinstance(part, Test)]
-        self.steps = [part for part in parts if isinstance(part, Step)]
+        self.steps = [part for part in parts if isinstance(part, ShapeStep)]
 
 
-Groups = dict[str, list[Rule]]
+Groups = dict[str, list[ShapeRule]]
 
 
 class Needle(NamedTuple):
@@ -177,7 +177,7 @@ class Program:
                 yield from (test.path for test in rule.tests)
                 yield from (step.path for step in rule.steps)
 
-    def needed_bits(self, rule: Rule) -> int:
+    def needed_bits(self, rule: ShapeRule) -> int:
         """Of the keys without which the rule's tests cannot hold."""
         return sum({self.key_bits[t.path[0]] for t in rule.tests if not t.types & MISSING})
 

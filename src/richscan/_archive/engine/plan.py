@@ -15,8 +15,8 @@ from richscan._core.program import (
     Groups,
     Needle,
     Program,
-    Rule,
-    Step,
+    ShapeRule,
+    ShapeStep,
     Test,
     Verb,
 )
@@ -73,12 +73,12 @@ def groups_for(job: Job) -> Groups:
     return groups
 
 
-def _fitted(step: Step, groups: Groups, job: Job) -> list[Step]:
+def _fitted(step: ShapeStep, groups: Groups, job: Job) -> list[ShapeStep]:
     """What the step is for this job, which may be nothing."""
     if step.verb is Verb.SCAN and not job.wants_records:
         flags = PICKY if job.words else 0
-        show = Step(Verb.SHOW, flags=flags)
-        keep = Step(Verb.KEEP, label="reply", group="without text", flags=flags)
+        show = ShapeStep(Verb.SHOW, flags=flags)
+        keep = ShapeStep(Verb.KEEP, label="reply", group="without text", flags=flags)
         return [show] * job.texts + [keep] * job.replies
     unused = step.label.startswith(FACT) and job.texts and not job.replies
     return [] if unused or (step.group and step.group not in groups) else [step]
@@ -122,7 +122,7 @@ def _cues(groups: Groups, name: str, seen: set[str]) -> Iterator[Needle]:
                 yield from _cues(groups, step.group, seen)
 
 
-def _needs_cue(groups: Groups, rule: Rule, seen: set[str]) -> bool:
+def _needs_cue(groups: Groups, rule: ShapeRule, seen: set[str]) -> bool:
     """A rule without tests has nothing to be found by, and relies on the one that leads to it."""
     for step in rule.steps:
         if (step.verb in _MARKERLESS and not step.flags & WITH_ROWS) or step.flags & JOINED:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import chain, islice, repeat
 
-from richscan._archive.inputs.header import Row
+from richscan._archive.inputs.header import TableRow
 from richscan._archive.problems import BadInput
 from richscan._model.statuses import ProblemReason
 
@@ -27,11 +27,11 @@ _DECIDING_ROWS, _DECIDING_BYTES = 1000, 32 << 20
 _UNCLEAR = "Times such as {!r} are unclear, and are left out. Write them as 2026-03-01 10:00."
 
 
-def with_times(rows: Iterator[Row | BadInput]) -> Iterator[Row | BadInput]:
+def with_times(rows: Iterator[TableRow | BadInput]) -> Iterator[TableRow | BadInput]:
     """The rows with their times in a form that the extractor reads."""
     warned = False
     for row, orders in _with_orders(rows):
-        if isinstance(row, Row) and (cell := _time_in(row)):
+        if isinstance(row, TableRow) and (cell := _time_in(row)):
             time = _read_time(cell, orders)
             row.cells["timestamp"] = time = _read_time(cell, _ORDERS) if time is None else time
             if time is None and not warned:
@@ -41,14 +41,14 @@ def with_times(rows: Iterator[Row | BadInput]) -> Iterator[Row | BadInput]:
 
 
 def _with_orders(
-    rows: Iterator[Row | BadInput],
-) -> Iterator[tuple[Row | BadInput, frozenset[str]]]:
+    rows: Iterator[TableRow | BadInput],
+) -> Iterator[tuple[TableRow | BadInput, frozenset[str]]]:
     """Each row, and the orders that fit all the first rows. From one in doubt on, those wait."""
     orders, size = _ORDERS, 0
-    held: list[Row | BadInput] = []
+    held: list[TableRow | BadInput] = []
     try:
         for row in islice(rows, _DECIDING_ROWS):
-            cell = _time_in(row) if isinstance(row, Row) else ""
+            cell = _time_in(row) if isinstance(row, TableRow) else ""
             if _EITHER_ORDER.match(cell):
                 orders &= {o for o in _ORDERS if _read_time(cell, frozenset([o]))} or _ORDERS
             elif not held:
@@ -63,7 +63,7 @@ def _with_orders(
     yield from zip(chain(held, rows), repeat(orders))
 
 
-def _time_in(row: Row) -> str:
+def _time_in(row: TableRow) -> str:
     return cell.strip() if isinstance(cell := row.cells.get("timestamp"), str) else ""
 
 

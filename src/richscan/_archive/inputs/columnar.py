@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from richscan._archive.inputs.header import NoMessages, Row, fields_in
+from richscan._archive.inputs.header import NoMessages, TableRow, fields_in
 from richscan._archive.inputs.open import Content
 from richscan._archive.inputs.spool import seekable
 from richscan._archive.inputs.streams import MIB
@@ -17,7 +17,7 @@ _ROWS = 256
 _PURPOSE = "A Parquet or Arrow file"
 
 
-def columnar_rows(content: Content) -> Iterator[Row | BadInput]:
+def columnar_rows(content: Content) -> Iterator[TableRow | BadInput]:
     """A row's line is its position, from 1."""
     try:
         pyarrow, _ = (from_extra(name, _PURPOSE) for name in ("pyarrow", "pyarrow.parquet"))
@@ -32,7 +32,7 @@ def columnar_rows(content: Content) -> Iterator[Row | BadInput]:
                 columns = [_cells(pyarrow, batch.column(name)) for name in fields.values()]
                 for cells in zip(*columns, strict=True):
                     line += 1
-                    yield Row(line, dict(zip(fields, cells, strict=True)))
+                    yield TableRow(line, dict(zip(fields, cells, strict=True)))
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             message = f"The table cannot be read: {str(error).strip().rstrip('.')}."
             raise BadInput(ProblemReason.UNREADABLE, message, line + 1 if line else None) from None

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from richscan._archive.engine.job import Job
 from richscan._archive.engine.plan import groups_for, markers_for
-from richscan._core.program import Groups, Rule, Verb
+from richscan._core.program import Groups, ShapeRule, Verb
 
 # Most of a store's bytes are in rows of these roles.
 _BULKY_ROLES = ("toolResult", "tool", "user", "system")
@@ -75,11 +75,11 @@ def as_text(cell: object) -> str | None:
     return None if cell is None else str(cell)
 
 
-def _words(rules: Iterable[Rule]) -> tuple[str, ...]:
+def _words(rules: Iterable[ShapeRule]) -> tuple[str, ...]:
     return tuple({word.decode() for rule in rules for test in rule.tests for word in test.words})
 
 
-def _yields(groups: Groups, rule: Rule, seen: set[str]) -> bool:
+def _yields(groups: Groups, rule: ShapeRule, seen: set[str]) -> bool:
     for step in rule.steps:
         if step.verb in _YIELDING_VERBS:
             return True

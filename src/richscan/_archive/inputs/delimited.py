@@ -10,7 +10,7 @@ from richscan._archive.inputs.header import (
     LONGEST_CELL,
     Header,
     NoMessages,
-    Row,
+    TableRow,
     csv,
     find_header,
 )
@@ -21,7 +21,7 @@ from richscan._model.statuses import ProblemReason
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
-def delimited_rows(content: Content) -> Iterator[Row | BadInput]:
+def delimited_rows(content: Content) -> Iterator[TableRow | BadInput]:
     """A row's line is the one that it starts on."""
     if not (head := content.stream.head(HEADER_BYTES)).decode("utf-8-sig", "replace").strip():
         return
@@ -50,7 +50,7 @@ def delimited_rows(content: Content) -> Iterator[Row | BadInput]:
             message = "The row has more cells than the header. Put its text in quotes."
             yield BadInput(ProblemReason.INVALID_ROW, message, line)
         elif any(cells) and cells != header.cells:
-            yield Row(line, _by_field(cells, header))
+            yield TableRow(line, _by_field(cells, header))
 
 
 def _lines(content: Content) -> Iterator[str]:

@@ -24,7 +24,7 @@ def count_characters(utf8: bytes | bytearray) -> int:
     return len(utf8.translate(None, _CONTINUATIONS))
 
 
-class Place:
+class WindowPosition:
     """A position in the window, with its line and the characters before it on that line."""
 
     def __init__(self, window: Window) -> None:
@@ -44,7 +44,7 @@ class Place:
 
 
 def read_document(window: Window, extractor: core.Extractor) -> Iterator[BadInput | None]:
-    place, state = Place(window), "top"
+    place, state = WindowPosition(window), "top"
     # A value is measured from its start after each step, so the steps must grow with it.
     window.live = False
     while True:

@@ -31,7 +31,7 @@ _OF_A_MESSAGE = {
 }
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: dict[str, Any]
 

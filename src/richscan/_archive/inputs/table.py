@@ -10,7 +10,7 @@ from typing import Any
 from richscan._archive.inputs.cell_times import with_times
 from richscan._archive.inputs.columnar import columnar_rows
 from richscan._archive.inputs.delimited import delimited_rows
-from richscan._archive.inputs.header import NoMessages, Row
+from richscan._archive.inputs.header import NoMessages, TableRow
 from richscan._archive.inputs.open import Content
 from richscan._archive.inputs.selection import LeftOut
 from richscan._archive.problems import BadInput, explained
@@ -33,7 +33,7 @@ def read_table(content: Content, extractor: core.Extractor) -> Iterator[BadInput
         yield explained(error)
 
 
-def _read_row(row: Row, extractor: core.Extractor) -> BadInput | None:
+def _read_row(row: TableRow, extractor: core.Extractor) -> BadInput | None:
     try:
         entry = _as_json(row)
     except BadInput as error:
@@ -42,7 +42,7 @@ def _read_row(row: Row, extractor: core.Extractor) -> BadInput | None:
     return None
 
 
-def _as_json(row: Row) -> bytes:
+def _as_json(row: TableRow) -> bytes:
     entry: dict[str, Any] = {}
     for field, cell in row.cells.items():
         if isinstance(cell, float) and cell.is_integer():

@@ -14,8 +14,8 @@ from richscan._core.program import (
     STRING,
     VALUES,
     Groups,
-    Rule,
-    Step,
+    ShapeRule,
+    ShapeStep,
     Test,
 )
 from richscan._model.arguments import strings
@@ -60,16 +60,20 @@ class Shape:
         }
         fields = [step for field, path in paths.items() if path for step in take(field, path)]
         roles = [speaker(self.role, *self.assistant)] if self.role else []
-        named: list[Test | Step] = []
+        named: list[Test | ShapeStep] = []
         if self.role:
             named = [has(self.role, STRING), enter("", "speaker")]
-            groups.setdefault("speaker", []).append(Rule(named[0], *tell("speaker", self.role)))
-        replies = Rule(*roles, has(self.text, STRING | LIST), *named, *fields, *reply(self.text))
-        others = Rule(has(self.text), *named)
+            groups.setdefault("speaker", []).append(
+                ShapeRule(named[0], *tell("speaker", self.role))
+            )
+        replies = ShapeRule(
+            *roles, has(self.text, STRING | LIST), *named, *fields, *reply(self.text)
+        )
+        others = ShapeRule(has(self.text), *named)
         if self.messages:
             groups[name] = [replies, others]
             inside = enter(self.messages, name, REQUIRED | EXPECTED | VALUES)
-            groups["entry"].insert(0, Rule(has(self.messages, LIST | OBJECT), *fields, inside))
+            groups["entry"].insert(0, ShapeRule(has(self.messages, LIST | OBJECT), *fields, inside))
         else:
             groups["entry"] = [replies, *groups["entry"], others]
 

@@ -6,10 +6,20 @@ field that no rule knows. The reader then warns, unless all of them are excused 
 
 from richscan._archive.shapes.messages import PLACEHOLDERS, THINKING_PARTS
 from richscan._archive.shapes.words import SET, enter, has, says
-from richscan._core.program import FALSE, OBJECT, STRING, TRUE, UNDERSTOOD, Groups, Rule, Step, Verb
+from richscan._core.program import (
+    FALSE,
+    OBJECT,
+    STRING,
+    TRUE,
+    UNDERSTOOD,
+    Groups,
+    ShapeRule,
+    ShapeStep,
+    Verb,
+)
 from richscan._model.stored import DELIVERY, MARK
 
-_EXCUSE, _UNDERSTOOD = Step(Verb.EXCUSE), Step(Verb.EXCUSE, flags=UNDERSTOOD)
+_EXCUSE, _UNDERSTOOD = ShapeStep(Verb.EXCUSE), ShapeStep(Verb.EXCUSE, flags=UNDERSTOOD)
 _ENDINGS = ("error", "aborted", "interrupted", "cancelled", "failed", "content_filter", "refusal")
 _ENDING_KEYS = ("stopReason", "stop_reason", "finish_reason", "status")
 _ERROR_KEYS = ("error", "errorMessage", "isApiErrorMessage", "openclawAbort")
@@ -29,7 +39,7 @@ _PART_KEYS = ("functionCall", "toolUse", "reasoningContent")
 def groups() -> Groups:
     return {
         "without text": [
-            Rule(
+            ShapeRule(
                 *(enter(key, "part without text") for key in ("content", "parts", "output")),
                 *(enter(key, "call or reasoning") for key in _OBJECT_KEYS),
                 *(enter("", f"text in {key}") for key in _TEXT_KEYS),
@@ -37,20 +47,20 @@ def groups() -> Groups:
             )
         ],
         "part without text": [
-            Rule(says("type", *_PART_TYPES), _UNDERSTOOD),
-            Rule(has("thought", TRUE), _UNDERSTOOD),
-            *(Rule(has(key, OBJECT), _UNDERSTOOD) for key in _PART_KEYS),
-            Rule(says("text", *PLACEHOLDERS), _EXCUSE),
+            ShapeRule(says("type", *_PART_TYPES), _UNDERSTOOD),
+            ShapeRule(has("thought", TRUE), _UNDERSTOOD),
+            *(ShapeRule(has(key, OBJECT), _UNDERSTOOD) for key in _PART_KEYS),
+            ShapeRule(says("text", *PLACEHOLDERS), _EXCUSE),
         ],
-        "call or reasoning": [Rule(_UNDERSTOOD)],
+        "call or reasoning": [ShapeRule(_UNDERSTOOD)],
         **{
-            f"text in {key}": [Rule(says(key, "")), Rule(has(key, STRING), _UNDERSTOOD)]
+            f"text in {key}": [ShapeRule(says(key, "")), ShapeRule(has(key, STRING), _UNDERSTOOD)]
             for key in _TEXT_KEYS
         },
         "excuse": [
             # A gateway or `normalize` has moved all that it said out of the text.
-            *(Rule(has(key, SET), _EXCUSE) for key in (DELIVERY, MARK)),
-            *(Rule(says(key, *_ENDINGS), _EXCUSE) for key in _ENDING_KEYS),
-            *(Rule(has(key, SET & ~FALSE), _EXCUSE) for key in _ERROR_KEYS),
+            *(ShapeRule(has(key, SET), _EXCUSE) for key in (DELIVERY, MARK)),
+            *(ShapeRule(says(key, *_ENDINGS), _EXCUSE) for key in _ENDING_KEYS),
+            *(ShapeRule(has(key, SET & ~FALSE), _EXCUSE) for key in _ERROR_KEYS),
         ],
     }

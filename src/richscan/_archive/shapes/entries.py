@@ -36,8 +36,8 @@ from richscan._core.program import (
     TRUE,
     VALID,
     Groups,
-    Rule,
-    Step,
+    ShapeRule,
+    ShapeStep,
     Verb,
 )
 from richscan._model.stored import MARK
@@ -91,110 +91,118 @@ _OPENCLAW, _HERMES = label("store", OPENCLAW), label("store", HERMES)
 def groups() -> Groups:
     return {
         "entry": [
-            Rule(says("type", "message"), has("message", OBJECT), _OPENCLAW, *_EVENT),
-            Rule(says("type", *_BOOKKEEPING)),
+            ShapeRule(says("type", "message"), has("message", OBJECT), _OPENCLAW, *_EVENT),
+            ShapeRule(says("type", *_BOOKKEEPING)),
             # Claude Code's entries, and a choice of a chat completion.
-            Rule(has("message", OBJECT), *_EVENT),
+            ShapeRule(has("message", OBJECT), *_EVENT),
             *_hermes(),
-            Rule(has("role", STRING), enter("", "message", REQUIRED)),
-            Rule(
+            ShapeRule(has("role", STRING), enter("", "message", REQUIRED)),
+            ShapeRule(
                 has("messages", LIST),
                 *_CONVERSATION,
                 enter("messages", "entry", FITS),
                 enter("", "logged response", REQUIRED),
             ),
-            Rule(says("type", "session"), remember("session", "id")),
-            Rule(says("type", *_HOLD_NO_REPLY)),
-            Rule(says("type", *_CALL_TYPES), *IDENTIFY, *AS_CALL),
-            Rule(says("type", *_RESULT_TYPES), label("role", "tool"), *AS_RESULT),
+            ShapeRule(says("type", "session"), remember("session", "id")),
+            ShapeRule(says("type", *_HOLD_NO_REPLY)),
+            ShapeRule(says("type", *_CALL_TYPES), *IDENTIFY, *AS_CALL),
+            ShapeRule(says("type", *_RESULT_TYPES), label("role", "tool"), *AS_RESULT),
             *_openclaw_tables(),
             *_codex(),
             *_responses(),
             *_batches_and_logs(),
-            Rule(has("conversations", LIST), *_CONVERSATION, enter("conversations", "turn", FITS)),
-            Rule(has("conversation", LIST), *_CONVERSATION, enter("conversation", "turn", FITS)),
-            Rule(has("contents", LIST), *_CONVERSATION, enter("contents", "entry", FITS)),
+            ShapeRule(
+                has("conversations", LIST), *_CONVERSATION, enter("conversations", "turn", FITS)
+            ),
+            ShapeRule(
+                has("conversation", LIST), *_CONVERSATION, enter("conversation", "turn", FITS)
+            ),
+            ShapeRule(has("contents", LIST), *_CONVERSATION, enter("contents", "entry", FITS)),
             # nanobot's header.
-            Rule(says("_type", "metadata")),
+            ShapeRule(says("_type", "metadata")),
         ],
         "Hermes's message": [
-            Rule(
+            ShapeRule(
                 has("tool_call_id", STRING),
                 enter("", "entry", REQUIRED),
                 remember("follows", "tool_call_id"),
             ),
             # A mirror row, as the model was shown it.
-            Rule(starts("content", "[Delivered from "), remember("follows", "content")),
-            Rule(enter("", "entry", REQUIRED), remember("follows", "content")),
+            ShapeRule(starts("content", "[Delivered from "), remember("follows", "content")),
+            ShapeRule(enter("", "entry", REQUIRED), remember("follows", "content")),
         ],
         # ShareGPT
         "turn": [
-            Rule(*_GPT, has(MARK, SET), *reply("value", "normalized part", LEFTOVER), *STORED),
-            Rule(*_GPT, *reply("value"), *STORED),
-            Rule(speaker("from", *_NOT_GPT), has("value")),
-            Rule(enter("", "entry", REQUIRED)),
+            ShapeRule(*_GPT, has(MARK, SET), *reply("value", "normalized part", LEFTOVER), *STORED),
+            ShapeRule(*_GPT, *reply("value"), *STORED),
+            ShapeRule(speaker("from", *_NOT_GPT), has("value")),
+            ShapeRule(enter("", "entry", REQUIRED)),
         ],
         "logged response": [
-            Rule(has("response", STRING), *take("timestamp", "timestamp"), *reply("response")),
-            Rule(
+            ShapeRule(has("response", STRING), *take("timestamp", "timestamp"), *reply("response")),
+            ShapeRule(
                 has("response", OBJECT),
                 *take("timestamp", "timestamp"),
                 enter("response", "response", FITS),
             ),
         ],
         "response": [
-            Rule(has("body", OBJECT), enter("body", "response", REQUIRED)),
-            Rule(enter("", "entry", REQUIRED)),
-            Rule(has("error", SET)),
+            ShapeRule(has("body", OBJECT), enter("body", "response", REQUIRED)),
+            ShapeRule(enter("", "entry", REQUIRED)),
+            ShapeRule(has("error", SET)),
         ],
         "streamed event": [
-            *(Rule(has(path, STRING), text(path, flags=JOINED)) for path in _DELTAS),
-            Rule(has("choices", LIST), text("choices", "streamed event")),
-            Rule(says("content_block.type", "text")),
-            *(Rule(has(key), BREAK) for key in ("content_block", "contentBlockStart")),
-            *(Rule(has(key)) for key in ("type", "delta", "contentBlockDelta")),
+            *(ShapeRule(has(path, STRING), text(path, flags=JOINED)) for path in _DELTAS),
+            ShapeRule(has("choices", LIST), text("choices", "streamed event")),
+            ShapeRule(says("content_block.type", "text")),
+            *(ShapeRule(has(key), BREAK) for key in ("content_block", "contentBlockStart")),
+            *(ShapeRule(has(key)) for key in ("type", "delta", "contentBlockDelta")),
         ],
         "candidate": [
-            Rule(has("content.parts"), enter("content", "message", FITS)),
-            Rule(has("finishReason")),
+            ShapeRule(has("content.parts"), enter("content", "message", FITS)),
+            ShapeRule(has("finishReason")),
         ],
     }
 
 
-def _openclaw_tables() -> list[Rule]:
+def _openclaw_tables() -> list[ShapeRule]:
     """Its cold archives, and the rows of its database as a git backup writes them."""
     row = (_OPENCLAW, *take("session", "session_id"))
     return [
-        Rule(says("kind", "header"), has("sessionId"), remember("session", "sessionId")),
-        Rule(says("kind", "event"), _OPENCLAW, decode("row.event_json", "entry", REQUIRED | VALID)),
-        Rule(says("kind", "identity", "active", "fts", "index")),
-        Rule(has("event_json", STRING), *row, decode("event_json", "entry", REQUIRED | VALID)),
-        Rule(has("event_zstd.$hex", STRING), *row, *tell("packed entry", "event_zstd.$hex", PAUSE)),
-        Rule(
+        ShapeRule(says("kind", "header"), has("sessionId"), remember("session", "sessionId")),
+        ShapeRule(
+            says("kind", "event"), _OPENCLAW, decode("row.event_json", "entry", REQUIRED | VALID)
+        ),
+        ShapeRule(says("kind", "identity", "active", "fts", "index")),
+        ShapeRule(has("event_json", STRING), *row, decode("event_json", "entry", REQUIRED | VALID)),
+        ShapeRule(
+            has("event_zstd.$hex", STRING), *row, *tell("packed entry", "event_zstd.$hex", PAUSE)
+        ),
+        ShapeRule(
             has("archive_blob.$hex", STRING),
             *row,
             *tell("packed lines", "archive_blob.$hex", PAUSE),
         ),
-        Rule(has("archive_blob", NULL)),
+        ShapeRule(has("archive_blob", NULL)),
     ]
 
 
-def _hermes() -> list[Rule]:
+def _hermes() -> list[ShapeRule]:
     """A session's lines, the same as one document, and a conversation of its database."""
     own_file = (
-        Step(Verb.REMEMBER, field="store", label=HERMES),
+        ShapeStep(Verb.REMEMBER, field="store", label=HERMES),
         *tell("session in the name", flags=PAUSE),
     )
     return [
-        Rule(
+        ShapeRule(
             says("role", "session_meta"),
             remember("model", "model"),
             remember("channel", "platform"),
             *own_file,
         ),
         # A copy of what another session sent to this chat. It may come before `session_meta`.
-        Rule(has("mirror_source"), has("mirror", TRUE), *own_file),
-        Rule(
+        ShapeRule(has("mirror_source"), has("mirror", TRUE), *own_file),
+        ShapeRule(
             has("session_start"),
             has("messages", LIST),
             _HERMES,
@@ -203,7 +211,7 @@ def _hermes() -> list[Rule]:
             enter("messages", "Hermes's message", FITS),
         ),
         *(
-            Rule(
+            ShapeRule(
                 has("messages", LIST),
                 source,
                 has("started_at"),
@@ -221,67 +229,69 @@ def _hermes() -> list[Rule]:
     ]
 
 
-def _codex() -> list[Rule]:
+def _codex() -> list[ShapeRule]:
     return [
-        Rule(
+        ShapeRule(
             says("type", "response_item"),
             *take("timestamp", "timestamp"),
             enter("payload", "entry", FITS),
         ),
-        Rule(says("type", "session_meta"), remember("session", "payload.id")),
-        Rule(says("type", "turn_context"), remember("model", "payload.model")),
+        ShapeRule(says("type", "session_meta"), remember("session", "payload.id")),
+        ShapeRule(says("type", "turn_context"), remember("model", "payload.model")),
     ]
 
 
-def _responses() -> list[Rule]:
+def _responses() -> list[ShapeRule]:
     """What the APIs of OpenAI, Google and Amazon answer."""
     model = take("model", "model", "modelVersion")
     response = (label("message_id", ""), *take("timestamp", "created_at"), *model)
     return [
-        Rule(
+        ShapeRule(
             has("choices", LIST),
             *take("message_id", "id"),
             *take("timestamp", "created"),
             *model,
             enter("choices", "entry", FITS),
         ),
-        Rule(says("object", "response"), *response, enter("output", "entry", EXPECTED)),
-        Rule(has("output", LIST), *response, enter("output", "entry", FITS)),
-        Rule(
+        ShapeRule(says("object", "response"), *response, enter("output", "entry", EXPECTED)),
+        ShapeRule(has("output", LIST), *response, enter("output", "entry", FITS)),
+        ShapeRule(
             has("candidates", LIST),
             *take("message_id", "responseId"),
             *take("timestamp", "createTime"),
             *model,
             enter("candidates", "candidate", FITS),
         ),
-        Rule(has("output.message", OBJECT), enter("output.message", "message", FITS)),
+        ShapeRule(has("output.message", OBJECT), enter("output.message", "message", FITS)),
     ]
 
 
-def _batches_and_logs() -> list[Rule]:
+def _batches_and_logs() -> list[ShapeRule]:
     """A request that failed, was canceled or has expired has no message."""
     logged = (*take("timestamp", "timestamp"), *take("model", "model", "modelId", "request.model"))
     return [
-        Rule(
+        ShapeRule(
             has("request", OBJECT),
             has("response"),
             *logged,
             enter("request", "response", FITS),
             enter("", "logged response", REQUIRED),
         ),
-        Rule(has("response", OBJECT), *logged, enter("response", "response", FITS)),
-        Rule(has("result.message", OBJECT), enter("result", "entry", FITS)),
-        Rule(says("result.type", "errored", "canceled", "expired")),
-        Rule(has("result.error")),
-        Rule(has("response", NULL), has("error", STRING | OBJECT)),
-        Rule(has("result", NULL), has("error", STRING | OBJECT)),
+        ShapeRule(has("response", OBJECT), *logged, enter("response", "response", FITS)),
+        ShapeRule(has("result.message", OBJECT), enter("result", "entry", FITS)),
+        ShapeRule(says("result.type", "errored", "canceled", "expired")),
+        ShapeRule(has("result.error")),
+        ShapeRule(has("response", NULL), has("error", STRING | OBJECT)),
+        ShapeRule(has("result", NULL), has("error", STRING | OBJECT)),
         # Bedrock's batches and invocation logs.
-        Rule(has("modelOutput", OBJECT), enter("modelOutput", "entry", FITS)),
-        Rule(has("output.outputBodyS3Path", STRING), *tell("body_elsewhere")),
-        Rule(
+        ShapeRule(has("modelOutput", OBJECT), enter("modelOutput", "entry", FITS)),
+        ShapeRule(has("output.outputBodyS3Path", STRING), *tell("body_elsewhere")),
+        ShapeRule(
             has("output.outputBodyJson", LIST),
             *logged,
             *reply("output.outputBodyJson", "streamed event", JOINED),
         ),
-        Rule(has("output.outputBodyJson"), *logged, enter("output.outputBodyJson", "entry", FITS)),
+        ShapeRule(
+            has("output.outputBodyJson"), *logged, enter("output.outputBodyJson", "entry", FITS)
+        ),
     ]

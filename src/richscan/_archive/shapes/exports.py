@@ -25,19 +25,19 @@ from richscan._core.program import (
     VALUES,
     WITH_ROWS,
     Groups,
-    Rule,
+    ShapeRule,
 )
 
 
-def entries() -> list[Rule]:
+def entries() -> list[ShapeRule]:
     return [
-        Rule(
+        ShapeRule(
             has("mapping", OBJECT),
             *take("session", "id", "conversation_id"),
             *take("model", "default_model_slug"),
             enter("mapping", "ChatGPT's node", FITS | VALUES),
         ),
-        Rule(
+        ShapeRule(
             has("chat_messages", LIST),
             *take("session", "uuid"),
             *take("model", "model"),
@@ -45,33 +45,37 @@ def entries() -> list[Rule]:
         ),
         # Open WebUI's history has every branch, and its list repeats one of them.
         *(
-            Rule(has(path, kind), *take("session", "id"), enter(path, "message", FITS | VALUES))
+            ShapeRule(
+                has(path, kind), *take("session", "id"), enter(path, "message", FITS | VALUES)
+            )
             for path, kind in (("chat.history.messages", OBJECT), ("chat.messages", LIST))
         ),
         # Gemini CLI. As lines, a chat has a header, and updates to it.
-        Rule(
+        ShapeRule(
             says("type", "gemini"),
             *IDENTIFY,
             *take("model", "model"),
             *reply("content", "piece"),
             event("rewritable", "id", WITH_ROWS),
         ),
-        Rule(says("type", "user", "info", "warning", "error"), has("content"), has("timestamp")),
-        Rule(has("projectHash", STRING), remember("session", "sessionId")),
-        Rule(has("$set", OBJECT), enter("$set.messages", "entry", EXPECTED)),
+        ShapeRule(
+            says("type", "user", "info", "warning", "error"), has("content"), has("timestamp")
+        ),
+        ShapeRule(has("projectHash", STRING), remember("session", "sessionId")),
+        ShapeRule(has("$set", OBJECT), enter("$set.messages", "entry", EXPECTED)),
     ]
 
 
 def groups() -> Groups:
     return {
         "ChatGPT's node": [
-            Rule(has("message", OBJECT), enter("message", "ChatGPT's message", REQUIRED)),
-            Rule(has("message", NULL)),
+            ShapeRule(has("message", OBJECT), enter("message", "ChatGPT's message", REQUIRED)),
+            ShapeRule(has("message", NULL)),
         ],
         "ChatGPT's message": [
             # What goes to another recipient is a tool's call.
             *(
-                Rule(
+                ShapeRule(
                     speaker("author.role", "assistant"),
                     for_the_user,
                     *take("message_id", "id"),
@@ -81,15 +85,15 @@ def groups() -> Groups:
                 )
                 for for_the_user in (says("recipient", "all"), has("recipient", MISSING | NULL))
             ),
-            Rule(has("author.role", STRING)),
+            ShapeRule(has("author.role", STRING)),
         ],
         "Claude's message": [
-            Rule(
+            ShapeRule(
                 speaker("sender", "assistant"),
                 *take("message_id", "uuid"),
                 *take("timestamp", "created_at"),
                 *reply("content", "part", 0, text("text", flags=FALLBACK)),
             ),
-            Rule(has("sender", STRING)),
+            ShapeRule(has("sender", STRING)),
         ],
     }

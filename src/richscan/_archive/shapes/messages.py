@@ -33,8 +33,8 @@ from richscan._core.program import (
     STRING,
     TRUE,
     Groups,
-    Rule,
-    Step,
+    ShapeRule,
+    ShapeStep,
     Verb,
 )
 from richscan._grammar.tags import TAGS
@@ -63,94 +63,102 @@ def groups() -> Groups:
     bodies = [has(key) for key in ("content", "parts", "tool_calls", DELIVERY)]
     return {
         "message": [
-            Rule(says("model", "delivery-mirror"), enter("", "mirror")),
-            Rule(has("openclawDeliveryMirror", SET & ~FALSE), enter("", "mirror")),
-            Rule(assistant, *IDENTIFY, *take("model", "model"), enter("", "reply", GUARD), *tools),
+            ShapeRule(says("model", "delivery-mirror"), enter("", "mirror")),
+            ShapeRule(has("openclawDeliveryMirror", SET & ~FALSE), enter("", "mirror")),
+            ShapeRule(
+                assistant, *IDENTIFY, *take("model", "model"), enter("", "reply", GUARD), *tools
+            ),
             *(
-                Rule(speaker("role", role), has("content"), label("role", role), *AS_RESULT)
+                ShapeRule(speaker("role", role), has("content"), label("role", role), *AS_RESULT)
                 for role in ("toolResult", "tool", "function")
             ),
             *(
-                Rule(speaker("role", *OTHER_ROLES, "function"), body, enter("", "prompt"), *tools)
+                ShapeRule(
+                    speaker("role", *OTHER_ROLES, "function"), body, enter("", "prompt"), *tools
+                )
                 for body in bodies[:2]
             ),
-            Rule(
+            ShapeRule(
                 says("customType", "openclaw.nested-tool.v1"), *IDENTIFY, enter("details", "nested")
             ),
-            Rule(says("role", *_ROLES_WITHOUT_CONTENT)),
+            ShapeRule(says("role", *_ROLES_WITHOUT_CONTENT)),
         ],
         "reply": [
-            Rule(says("content", *PLACEHOLDERS)),
+            ShapeRule(says("content", *PLACEHOLDERS)),
             # With `openclawAbort`, it is the part of a reply that was written before an abort.
-            Rule(says("model", *_PROGRAMS), has("openclawAbort", MISSING | NULL)),
-            Rule(says("display_kind", "hidden")),
+            ShapeRule(says("model", *_PROGRAMS), has("openclawAbort", MISSING | NULL)),
+            ShapeRule(says("display_kind", "hidden")),
             # Open WebUI from 0.10 leaves `content` empty.
             *(
-                Rule(has("output", LIST), empty, *reply("output", "output item"), *STORED)
+                ShapeRule(has("output", LIST), empty, *reply("output", "output item"), *STORED)
                 for empty in (says("content", ""), has("content", MISSING | NULL))
             ),
-            Rule(*gemini, has(MARK, SET), *reply("parts", "normalized piece", LEFTOVER), *STORED),
-            Rule(*gemini, *reply("parts", "piece"), *STORED),
-            Rule(has(MARK, SET), *reply("content", "normalized part", LEFTOVER), *STORED),
-            Rule(says("phase", "commentary"), *reply("content", "muted part", MUTED), *STORED),
-            *(Rule(body, *reply("content"), *STORED) for body in bodies),
+            ShapeRule(
+                *gemini, has(MARK, SET), *reply("parts", "normalized piece", LEFTOVER), *STORED
+            ),
+            ShapeRule(*gemini, *reply("parts", "piece"), *STORED),
+            ShapeRule(has(MARK, SET), *reply("content", "normalized part", LEFTOVER), *STORED),
+            ShapeRule(says("phase", "commentary"), *reply("content", "muted part", MUTED), *STORED),
+            *(ShapeRule(body, *reply("content"), *STORED) for body in bodies),
         ],
         "part": _parts(0),
         "muted part": _parts(MUTED),
         "output item": [
-            Rule(says("type", "message"), BREAK, text("content", "part", EXPECTED)),
-            Rule(has("type", STRING)),
+            ShapeRule(says("type", "message"), BREAK, text("content", "part", EXPECTED)),
+            ShapeRule(has("type", STRING)),
         ],
         "piece": _pieces(0),
         "normalized piece": _pieces(LEFTOVER),
         "normalized part": _parts(LEFTOVER),
-        "commentary": [Rule(says("phase", "commentary"))],
+        "commentary": [ShapeRule(says("phase", "commentary"))],
         "delivery": [
-            Rule(
+            ShapeRule(
                 has(DELIVERY, OBJECT),
                 *(fact(f"{DELIVERY}.{tag.fact}", tag.name) for tag in TAGS if tag.fact),
                 fact(f"{DELIVERY}.mediaUrl", "one source"),
                 fact(f"{DELIVERY}.mediaUrls", "source"),
             ),
         ],
-        "canvas": [Rule(says("type", "canvas"), fact("", "canvas"))],
-        "canvases": [Rule(has(CANVASES, LIST), fact(CANVASES, "canvas"))],
-        "own tags": [Rule(has(OWN_TAGS, LIST), fact(OWN_TAGS, "own tag"))],
-        "rejected": [Rule(has(REJECTED, LIST), fact(REJECTED, "rejected"))],
+        "canvas": [ShapeRule(says("type", "canvas"), fact("", "canvas"))],
+        "canvases": [ShapeRule(has(CANVASES, LIST), fact(CANVASES, "canvas"))],
+        "own tags": [ShapeRule(has(OWN_TAGS, LIST), fact(OWN_TAGS, "own tag"))],
+        "rejected": [ShapeRule(has(REJECTED, LIST), fact(REJECTED, "rejected"))],
     }
 
 
 def around_replies() -> Groups:
     """A mirror holds what the user got of the replies since the last prompt."""
     return {
-        "mirror": [Rule(start(), text("content", "part"), Step(Verb.KEEP, label="mirror"))],
-        "prompt": [Rule(start(), row("role", "prompt"))],
+        "mirror": [
+            ShapeRule(start(), text("content", "part"), ShapeStep(Verb.KEEP, label="mirror"))
+        ],
+        "prompt": [ShapeRule(start(), row("role", "prompt"))],
     }
 
 
-def _pieces(flags: int) -> list[Rule]:
+def _pieces(flags: int) -> list[ShapeRule]:
     """Gemini's parts, which its SDK joins with nothing."""
-    return [Rule(has("thought", TRUE)), Rule(text("text", flags=flags | JOINED))]
+    return [ShapeRule(has("thought", TRUE)), ShapeRule(text("text", flags=flags | JOINED))]
 
 
-def _parts(flags: int) -> list[Rule]:
+def _parts(flags: int) -> list[ShapeRule]:
     """The SDKs of OpenAI and Anthropic join some parts with nothing between them."""
     typed, plain = says("type", *TEXT_PARTS), text("text", flags=flags)
     return [
         # Bedrock's, which `normalize` leaves as they are.
-        Rule(has("citationsContent", OBJECT), GLUE, text("citationsContent.content", "part")),
-        Rule(has("text", MISSING | NULL)),
-        Rule(says("text", *PLACEHOLDERS)),
-        Rule(
+        ShapeRule(has("citationsContent", OBJECT), GLUE, text("citationsContent.content", "part")),
+        ShapeRule(has("text", MISSING | NULL)),
+        ShapeRule(says("text", *PLACEHOLDERS)),
+        ShapeRule(
             typed,
             has("textSignature", STRING),
             decode("textSignature", "commentary", GUARD),
             text("text", flags=flags | MUTED),
         ),
-        Rule(says("type", "output_text"), text("text", flags=flags | JOINED)),
-        Rule(has("citations", LIST), typed, GLUE, plain),
-        Rule(typed, plain),
-        Rule(has("thought", TRUE)),
-        Rule(has("type", MISSING), text("text", flags=flags & ~LEFTOVER)),
-        Rule(says("type", *THINKING_PARTS)),
+        ShapeRule(says("type", "output_text"), text("text", flags=flags | JOINED)),
+        ShapeRule(has("citations", LIST), typed, GLUE, plain),
+        ShapeRule(typed, plain),
+        ShapeRule(has("thought", TRUE)),
+        ShapeRule(has("type", MISSING), text("text", flags=flags & ~LEFTOVER)),
+        ShapeRule(says("type", *THINKING_PARTS)),
     ]

@@ -28,7 +28,7 @@ from richscan._core.program import (
     TRACED,
     TRUE,
     Groups,
-    Rule,
+    ShapeRule,
     Test,
 )
 from richscan._model.statuses import Outcome
@@ -74,8 +74,8 @@ def calls() -> Groups:
     )
     return {
         "send": [
-            *(Rule(says(path, *_TOOLS), *call) for path in ("name", "function.name")),
-            Rule(
+            *(ShapeRule(says(path, *_TOOLS), *call) for path in ("name", "function.name")),
+            ShapeRule(
                 says("arguments.id", *_DISPATCHED),
                 says("name", DISPATCHER),
                 *CALL,
@@ -86,7 +86,7 @@ def calls() -> Groups:
         ],
         # The dispatched call with its result. A long input is replaced by a note.
         "nested": [
-            Rule(
+            ShapeRule(
                 says("toolName", *_TOOLS),
                 has("input", kind),
                 *nested,
@@ -100,18 +100,18 @@ def calls() -> Groups:
         ],
         "arguments": [
             # The conversation's own target is not on another channel.
-            Rule(has("channel", STRING), label("target", UNSAID), *arguments),
-            Rule(*arguments),
+            ShapeRule(has("channel", STRING), label("target", UNSAID), *arguments),
+            ShapeRule(*arguments),
         ],
         # nanobot's.
-        "list of media": [Rule(has("media", LIST), source("media", "source"))],
+        "list of media": [ShapeRule(has("media", LIST), source("media", "source"))],
         "inline file": [
-            Rule(has("buffer", STRING), source("filename", "inline", flags=REQUIRED)),
-            Rule(has("buffer", STRING), row("buffer", "unnamed inline")),
+            ShapeRule(has("buffer", STRING), source("filename", "inline", flags=REQUIRED)),
+            ShapeRule(has("buffer", STRING), row("buffer", "unnamed inline")),
         ],
         "attachment": [
-            *(Rule(source(key, "source", flags=REQUIRED)) for key in (*_RIVALS, "url")),
-            Rule(has("buffer", STRING), source("filename", "attached inline")),
+            *(ShapeRule(source(key, "source", flags=REQUIRED)) for key in (*_RIVALS, "url")),
+            ShapeRule(has("buffer", STRING), source("filename", "attached inline")),
         ],
     }
 
@@ -145,17 +145,19 @@ def outcomes() -> Groups:
     )
     why = take("error", "error", "error.message", "message", "payload.error", "payload.message")
 
-    def verdicts(signs: list[tuple[Outcome, Test]], kind: str) -> list[Rule]:
+    def verdicts(signs: list[tuple[Outcome, Test]], kind: str) -> list[ShapeRule]:
         return [
-            Rule(test, label("outcome", outcome), *where, *why * (outcome == "failed"), *tell(kind))
+            ShapeRule(
+                test, label("outcome", outcome), *where, *why * (outcome == "failed"), *tell(kind)
+            )
             for outcome, test in signs
         ]
 
-    def plain_words(path: str) -> list[Rule]:
+    def plain_words(path: str) -> list[ShapeRule]:
         """nanobot's."""
         return [
-            Rule(starts(path, "Error"), failed, *take("error", path), *told),
-            Rule(starts(path, "Message sent to "), label("outcome", Outcome.SENT), *told),
+            ShapeRule(starts(path, "Error"), failed, *take("error", path), *told),
+            ShapeRule(starts(path, "Message sent to "), label("outcome", Outcome.SENT), *told),
         ]
 
     flags = (has("isError", TRUE), has("is_error", TRUE), says("status", "error"))
@@ -163,16 +165,19 @@ def outcomes() -> Groups:
     return {
         "result of a send": [
             *by_tool({"outcome": (*_TOOLS, DISPATCHER)}),
-            *(Rule(has(key, STRING), *ANSWERED_CALL, enter("", "outcome")) for key in CALL_KEYS),
+            *(
+                ShapeRule(has(key, STRING), *ANSWERED_CALL, enter("", "outcome"))
+                for key in CALL_KEYS
+            ),
         ],
         "nested result": [
-            Rule(has("isError", TRUE), *unsaid, failed, enter("result", "flagged"), *told),
-            Rule(enter("result", "outcome")),
+            ShapeRule(has("isError", TRUE), *unsaid, failed, enter("result", "flagged"), *told),
+            ShapeRule(enter("result", "outcome")),
         ],
         "outcome": [
-            Rule(has(lost, TRUE), *unsaid, *told),
-            *(Rule(flag, *unsaid, failed, enter("", "flagged")) for flag in flags),
-            Rule(
+            ShapeRule(has(lost, TRUE), *unsaid, *told),
+            *(ShapeRule(flag, *unsaid, failed, enter("", "flagged")) for flag in flags),
+            ShapeRule(
                 *unsaid,
                 *(
                     enter(path, "body")
@@ -187,7 +192,7 @@ def outcomes() -> Groups:
             ),
         ],
         "flagged": [
-            Rule(
+            ShapeRule(
                 enter("details.results", "target's outcome"),
                 *take("error", "details.error", "content"),
                 enter("details", "failure"),
@@ -195,20 +200,20 @@ def outcomes() -> Groups:
                 *told,
             )
         ],
-        "failure": [Rule(has("error", STRING | OBJECT), *where, *why, *told)],
-        "failure's part": [Rule(has("text", STRING), *take("error", "text"), *told)],
+        "failure": [ShapeRule(has("error", STRING | OBJECT), *where, *why, *told)],
+        "failure's part": [ShapeRule(has("text", STRING), *take("error", "text"), *told)],
         "plain result": [*plain_words("content"), *plain_words("output")],
         "outcome's part": [
             *plain_words("text"),
-            Rule(decode("text", "body"), enter("json", "body")),
+            ShapeRule(decode("text", "body"), enter("json", "body")),
         ],
-        "body": [Rule(enter("results", "target's outcome"), enter("", "verdict"))],
-        "verdict": [*verdicts(_signs(), "outcome"), Rule(has("results", LIST), *told)],
+        "body": [ShapeRule(enter("results", "target's outcome"), enter("", "verdict"))],
+        "verdict": [*verdicts(_signs(), "outcome"), ShapeRule(has("results", LIST), *told)],
         # One of a broadcast's.
-        "target's outcome": [Rule(has("to", SET), enter("", "target's verdict"))],
+        "target's outcome": [ShapeRule(has("to", SET), enter("", "target's verdict"))],
         "target's verdict": [
             *verdicts([(Outcome.FAILED, has("ok", FALSE))], "target's outcome"),
             *verdicts(_signs("payload.") + _signs(), "target's outcome"),
-            Rule(*where, *tell("target's outcome")),
+            ShapeRule(*where, *tell("target's outcome")),
         ],
     }

@@ -27,8 +27,8 @@ from richscan._core.program import (
     TOOL,
     WITH_ROWS,
     Groups,
-    Rule,
-    Step,
+    ShapeRule,
+    ShapeStep,
 )
 from richscan._grammar.tags import TAGS
 
@@ -47,37 +47,39 @@ ANSWERED_CALL = take("call", "toolCallId", *CALL_KEYS, "id", "name")
 def parts() -> Groups:
     result = (label("role", "tool"), *AS_RESULT)
     return {
-        "calls": [Rule(has("tool_calls", LIST), enter("tool_calls", "call"))],
-        "call": [Rule(*AS_CALL)],
-        "result": [Rule(*result)],
+        "calls": [ShapeRule(has("tool_calls", LIST), enter("tool_calls", "call"))],
+        "call": [ShapeRule(*AS_CALL)],
+        "result": [ShapeRule(*result)],
         "tool part": [
             # OpenClaw's results name their tool, so its other calls need not be noted.
-            Rule(says("type", "toolCall"), enter("", "send")),
-            Rule(says("type", "tool_use", "mcp_tool_use"), *AS_CALL),
-            Rule(says("type", "tool_result", "mcp_tool_result"), *result),
-            Rule(has("toolUse", OBJECT), enter("toolUse", "call")),
-            Rule(has("toolResult", OBJECT), enter("toolResult", "result")),
-            Rule(has("functionCall", OBJECT), enter("functionCall", "send")),
-            Rule(has("functionResponse", OBJECT), enter("functionResponse", "result")),
+            ShapeRule(says("type", "toolCall"), enter("", "send")),
+            ShapeRule(says("type", "tool_use", "mcp_tool_use"), *AS_CALL),
+            ShapeRule(says("type", "tool_result", "mcp_tool_result"), *result),
+            ShapeRule(has("toolUse", OBJECT), enter("toolUse", "call")),
+            ShapeRule(has("toolResult", OBJECT), enter("toolResult", "result")),
+            ShapeRule(has("functionCall", OBJECT), enter("functionCall", "send")),
+            ShapeRule(has("functionResponse", OBJECT), enter("functionResponse", "result")),
         ],
     }
 
 
-def by_tool(tools_of: dict[str, Sequence[str]]) -> list[Rule]:
+def by_tool(tools_of: dict[str, Sequence[str]]) -> list[ShapeRule]:
     """The results of each group's tools go to it, and those of other tools nowhere."""
     rules = []
     for key in _TOOL_NAME_KEYS:
         for group, tools in tools_of.items():
             if tools:
                 rules.append(
-                    Rule(says(key, *tools), *take("tool", key), *ANSWERED_CALL, enter("", group))
+                    ShapeRule(
+                        says(key, *tools), *take("tool", key), *ANSWERED_CALL, enter("", group)
+                    )
                 )
-        rules.append(Rule(has(key, STRING)))
+        rules.append(ShapeRule(has(key, STRING)))
     return rules
 
 
 def trusted_results(trusted: list[str], trusted_fields: list[str], counted: list[str]) -> Groups:
-    def read(*paths: str) -> list[Step]:
+    def read(*paths: str) -> list[ShapeStep]:
         return [
             start("text", TOOL),
             enter("", "tool's media"),
@@ -88,26 +90,28 @@ def trusted_results(trusted: list[str], trusted_fields: list[str], counted: list
         ]
 
     voice = [fact(f"details.media.{tag.fact}", tag.name) for tag in TAGS if tag.in_tools]
-    calls = [Rule(says(path, *counted), *CALL, *tell("call")) for path in ("name", "function.name")]
+    calls = [
+        ShapeRule(says(path, *counted), *CALL, *tell("call")) for path in ("name", "function.name")
+    ]
     return {
         # With trusted tools every call is noted, so that an ID which another tool uses again does
         # not pass for a trusted tool's.
-        "any call": [Rule(*CALL, *tell("call"))] if trusted else calls if counted else [],
+        "any call": [ShapeRule(*CALL, *tell("call"))] if trusted else calls if counted else [],
         "trusted result": [
             *by_tool({"tool's text": trusted + counted, "tool's fields": trusted_fields}),
-            *[Rule(*ANSWERED_CALL, enter("", "tool's text"))] * bool(trusted or counted),
+            *[ShapeRule(*ANSWERED_CALL, enter("", "tool's text"))] * bool(trusted or counted),
         ],
-        "tool's fields": [Rule(has("details.media.outbound", FALSE)), Rule(*read())],
+        "tool's fields": [ShapeRule(has("details.media.outbound", FALSE)), ShapeRule(*read())],
         "tool's text": [
             # Such as a browser's screenshot, which only the model is shown.
-            Rule(has("details.media.outbound", FALSE)),
-            Rule(decode("content", "media tag", REQUIRED)),
-            Rule(*read("content", "output", "response.output", "response.result")),
+            ShapeRule(has("details.media.outbound", FALSE)),
+            ShapeRule(decode("content", "media tag", REQUIRED)),
+            ShapeRule(*read("content", "output", "response.output", "response.result")),
         ],
         # Hermes's `text_to_speech` answers in JSON.
-        "media tag": [Rule(has("media_tag", STRING), *read("media_tag"))],
+        "media tag": [ShapeRule(has("media_tag", STRING), *read("media_tag"))],
         "tool's media": [
-            Rule(
+            ShapeRule(
                 has("details.media", OBJECT),
                 *voice,
                 fact("details.media.mediaUrl", "one source"),

@@ -11,7 +11,7 @@ from richscan._core.program import (
     STRING,
     TRUE,
     Path,
-    Step,
+    ShapeStep,
     Test,
     Verb,
 )
@@ -49,66 +49,66 @@ def speaker(path: str, *words: str) -> Test:
     return Test(keys(path), STRING, tuple(word.encode().lower() for word in words), any_case=True)
 
 
-def take(field: str, *paths: str) -> list[Step]:
+def take(field: str, *paths: str) -> list[ShapeStep]:
     """From the first of the paths that has a value."""
-    return [Step(Verb.SET, keys(path), field) for path in reversed(paths)]
+    return [ShapeStep(Verb.SET, keys(path), field) for path in reversed(paths)]
 
 
-def remember(field: str, path: str) -> Step:
-    return Step(Verb.REMEMBER, keys(path), field)
+def remember(field: str, path: str) -> ShapeStep:
+    return ShapeStep(Verb.REMEMBER, keys(path), field)
 
 
-def label(field: str, value: str) -> Step:
-    return Step(Verb.LABEL, field=field, label=value)
+def label(field: str, value: str) -> ShapeStep:
+    return ShapeStep(Verb.LABEL, field=field, label=value)
 
 
-def enter(path: str, group: str, flags: int = 0) -> Step:
-    return Step(Verb.ENTER, keys(path), group=group, flags=flags)
+def enter(path: str, group: str, flags: int = 0) -> ShapeStep:
+    return ShapeStep(Verb.ENTER, keys(path), group=group, flags=flags)
 
 
-def decode(path: str, group: str, flags: int = 0) -> Step:
-    return Step(Verb.DECODE, keys(path), group=group, flags=flags)
+def decode(path: str, group: str, flags: int = 0) -> ShapeStep:
+    return ShapeStep(Verb.DECODE, keys(path), group=group, flags=flags)
 
 
-def start(origin: str = "", flags: int = 0) -> Step:
-    return Step(Verb.OPEN, label=origin, flags=flags)
+def start(origin: str = "", flags: int = 0) -> ShapeStep:
+    return ShapeStep(Verb.OPEN, label=origin, flags=flags)
 
 
-def text(path: str, group: str = "", flags: int = 0) -> Step:
-    return Step(Verb.TEXT, keys(path), group=group, flags=flags)
+def text(path: str, group: str = "", flags: int = 0) -> ShapeStep:
+    return ShapeStep(Verb.TEXT, keys(path), group=group, flags=flags)
 
 
-def source(path: str, kind: str, group: str = "", flags: int = 0) -> Step:
-    return Step(Verb.SOURCE, keys(path), label=kind, group=group, flags=flags)
+def source(path: str, kind: str, group: str = "", flags: int = 0) -> ShapeStep:
+    return ShapeStep(Verb.SOURCE, keys(path), label=kind, group=group, flags=flags)
 
 
-def row(path: str, kind: str) -> Step:
-    return Step(Verb.FACT, keys(path), label=kind)
+def row(path: str, kind: str) -> ShapeStep:
+    return ShapeStep(Verb.FACT, keys(path), label=kind)
 
 
-def fact(path: str, name: str) -> Step:
+def fact(path: str, name: str) -> ShapeStep:
     return row(path, FACT + name)
 
 
-def event(kind: str, path: str = "", flags: int = 0) -> Step:
-    return Step(Verb.EVENT, keys(path), label=kind, flags=flags)
+def event(kind: str, path: str = "", flags: int = 0) -> ShapeStep:
+    return ShapeStep(Verb.EVENT, keys(path), label=kind, flags=flags)
 
 
-def reply(path: str, group: str = "part", flags: int = 0, *more: Step) -> list[Step]:
+def reply(path: str, group: str = "part", flags: int = 0, *more: ShapeStep) -> list[ShapeStep]:
     """The assistant's text: a string, or a list of parts."""
     parts = text(path, group, EXPECTED | flags)
     return [label("role", "assistant"), start("text"), parts, *more, SCAN]
 
 
-def tell(kind: str, path: str = "", flags: int = 0) -> list[Step]:
+def tell(kind: str, path: str = "", flags: int = 0) -> list[ShapeStep]:
     return [start(), event(kind, path, flags)]
 
 
-SCAN, GLUE, BREAK = Step(Verb.SCAN), Step(Verb.GLUE), Step(Verb.BREAK)
+SCAN, GLUE, BREAK = ShapeStep(Verb.SCAN), ShapeStep(Verb.GLUE), ShapeStep(Verb.BREAK)
 IDENTIFY = (
-    Step(Verb.DEFAULT, keys("id"), "message_id"),
-    Step(Verb.DEFAULT, keys("timestamp"), "timestamp"),
-    Step(Verb.DEFAULT, keys("session_id"), "session"),
+    ShapeStep(Verb.DEFAULT, keys("id"), "message_id"),
+    ShapeStep(Verb.DEFAULT, keys("timestamp"), "timestamp"),
+    ShapeStep(Verb.DEFAULT, keys("session_id"), "session"),
 )
 AS_RESULT = (*IDENTIFY, enter("", "trusted result"), enter("", "result of a send"))
 AS_CALL = (enter("", "any call"), enter("", "send"))

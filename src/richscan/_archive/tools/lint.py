@@ -12,7 +12,7 @@ from richscan._archive.engine.job import Batch, Event, Executor, Job
 from richscan._archive.engine.reader import TaskReader
 from richscan._archive.engine.run import Choice, Results, run
 from richscan._archive.inputs.discover import Inputs, Paths
-from richscan._archive.inputs.document import Place
+from richscan._archive.inputs.document import WindowPosition
 from richscan._archive.shapes.custom import Shape
 from richscan._archive.tools.words import only_marked
 from richscan._core.backend import core
@@ -125,14 +125,14 @@ def _chosen_findings(batch: Batch) -> Iterator[PlacedFinding]:
 class _Linter(TaskReader):
     def take_events(self, events: list[Event]) -> None:
         """Each `message` is followed by its parts."""
-        self._place = Place(self.window)
+        self._place = WindowPosition(self.window)
         starts = [index for index, event in enumerate(events) if event.kind == "message"]
         for start, stop in pairwise([*starts, len(events)]):
             message, text = events[start], events[start].value
             # A blank message has no row.
             if findings := text.strip() and lint(text, self.job.policy_for(message.store)):
                 if (window := self.window_on(message.file, events)) is not self._place.window:
-                    self._place = Place(window)
+                    self._place = WindowPosition(window)
                 places = self._places(message, events[start + 1 : stop], findings)
                 placed = [
                     _placed(message.file, line, column, finding, text)
@@ -173,7 +173,7 @@ class _Linter(TaskReader):
             ):
                 # Going on from the last one keeps a line with many findings linear.
                 if place < self._place.position:
-                    self._place = Place(self.window)
+                    self._place = WindowPosition(self.window)
                 self._place.move_to(place)
                 yield part.line, self._place.column + 1
 

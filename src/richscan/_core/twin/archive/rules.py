@@ -4,7 +4,7 @@ from itertools import islice
 from json import JSONDecodeError
 
 import richscan._core.program as program
-from richscan._core.program import LIST, NUMBER, OBJECT, STRING, Rule, Step, Test, Verb
+from richscan._core.program import LIST, NUMBER, OBJECT, STRING, ShapeRule, ShapeStep, Test, Verb
 from richscan._core.twin.archive.columns import Columns, Fields
 from richscan._core.twin.archive.message import Message
 from richscan._core.twin.archive.nodes import Node, Tracer, as_str, skip_space, type_of
@@ -33,7 +33,7 @@ class Interpreter:
     def take_entry(self, node: Node) -> bool:
         """Raises `RecursionError`, or `JSONDecodeError` for JSON that is quoted in it."""
         self._message, self._quoting, self._depth = None, 0, 0
-        root = Step(Verb.ENTER, group=next(iter(self.plan.groups)), flags=program.EXPECTED)
+        root = ShapeStep(Verb.ENTER, group=next(iter(self.plan.groups)), flags=program.EXPECTED)
         return self._visit(root, node, {})
 
     def about(self, around: Fields) -> Fields:
@@ -53,7 +53,7 @@ class Interpreter:
         self._depth -= 1
         return fits
 
-    def _apply_rule(self, rule: Rule, node: Node, around: Fields) -> bool:
+    def _apply_rule(self, rule: ShapeRule, node: Node, around: Fields) -> bool:
         required = []
         for step in rule.steps:
             target = node.follow(step.path)
@@ -70,7 +70,7 @@ class Interpreter:
                     required.append(fits)
         return any(required) or not required
 
-    def _learn(self, step: Step, value: str | None, around: Fields) -> None:
+    def _learn(self, step: ShapeStep, value: str | None, around: Fields) -> None:
         if value is not None and step.verb is Verb.REMEMBER:
             self.remembered[step.field] = value
         elif value is not None and (step.verb is Verb.SET or around.get(step.field) is None):
@@ -79,7 +79,7 @@ class Interpreter:
     def _open_message(self) -> Message | None:
         return self._message if self._message and self._message.quoting == self._quoting else None
 
-    def _take_step(self, step: Step, node: Node, target: Node, around: Fields) -> bool:
+    def _take_step(self, step: ShapeStep, node: Node, target: Node, around: Fields) -> bool:
         if step.verb is Verb.ENTER:
             return self._visit(step, target, around)
         if step.verb is Verb.DECODE:
@@ -118,7 +118,7 @@ class Interpreter:
             return self._visit(step, target, around)
         return True
 
-    def _keep(self, step: Step, message: Message, node: Node, around: Fields) -> None:
+    def _keep(self, step: ShapeStep, message: Message, node: Node, around: Fields) -> None:
         text = message.joined()[0]
         if text.strip(b" \t\r\n"):
             self.understood |= bool(step.group)
@@ -129,7 +129,7 @@ class Interpreter:
             self._apply_group(step.group, node, around)
             self.empties += not self._excused
 
-    def _passes_over(self, step: Step, message: Message) -> bool:
+    def _passes_over(self, step: ShapeStep, message: Message) -> bool:
         if not step.flags & program.PICKY:
             return False
         text = message.joined()[0].removeprefix(self.plan.harmless)
@@ -140,7 +140,7 @@ class Interpreter:
             self.records.add_message(self.about(message.about))
         self.records.add({"origin": message.origin} | row)
 
-    def _tell(self, step: Step, message: Message, value: str | None) -> None:
+    def _tell(self, step: ShapeStep, message: Message, value: str | None) -> None:
         if step.flags & program.WITH_ROWS and len(self.records) == message.first_row:
             return
         rows = {"value_start": message.first_row, "value_end": len(self.records)}
@@ -148,7 +148,7 @@ class Interpreter:
         self.events.add({"kind": step.label, "value": value, "line": message.node.start} | rows)
         self.paused |= bool(step.flags & program.PAUSE)
 
-    def _visit(self, step: Step, node: Node, around: Fields) -> bool:
+    def _visit(self, step: ShapeStep, node: Node, around: Fields) -> bool:
         """Take a value, or each item of a list. An empty list fits."""
         by_values = node.type == OBJECT and step.flags & program.VALUES
         if node.type != LIST and not by_values:
@@ -159,7 +159,7 @@ class Interpreter:
         fits = [self._take_value(step, item, around, flags) for item in items]
         return any(fits) or not fits
 
-    def _take_value(self, step: Step, node: Node, around: Fields, flags: int) -> bool:
+    def _take_value(self, step: ShapeStep, node: Node, around: Fields, flags: int) -> bool:
         message = self._open_message()
         if message and step.verb is Verb.FACT:
             row = {"kind": step.label, "value": as_str(node.written()), "line": message.node.start}
@@ -179,7 +179,7 @@ class Interpreter:
             return False
         return True
 
-    def _decode(self, step: Step, node: Node, around: Fields) -> bool:
+    def _decode(self, step: ShapeStep, node: Node, around: Fields) -> bool:
         if node.type != STRING or self._quoting == program.MAX_QUOTING:
             return False
         text = node.string().decode("latin-1")
