@@ -17,6 +17,7 @@ from richscan._model.results import (
     Reply,
     Retraction,
     Segment,
+    ToolCall,
 )
 from richscan._policy.files import FilePolicy
 from richscan._policy.policy import Policy
@@ -107,6 +108,7 @@ __all__ = [
     "Shape",
     "Status",
     "Stream",
+    "ToolCall",
     "Turn",
     "__version__",
     "count",

@@ -15,7 +15,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from richscan._core.ledger import Ledger, keys_of
 from richscan._grammar.limits import LONGEST_SILENCE, LOOK_AHEAD, SPOKEN
@@ -36,6 +36,9 @@ from richscan._policy.file_options import Checked
 from richscan._policy.policy import Policy
 from richscan._policy.rejections import reject
 from richscan._policy.verdicts import EMBED, SOURCE, Fate, Form, is_irrevocable, judge
+
+if TYPE_CHECKING:
+    from richscan._core.calls.collector import CallCollector
 
 Item = Attachment | Canvas
 # A lone item stands for its own keys, since most replies have no second to compare it with.
@@ -93,6 +96,7 @@ class Draft:
         "since_closer", "tags_before_closer", "retracted", "gated", "gate", "gate_text",
         "gate_hidden", "waiting",
         "hold", "held", "made_call", "reasoned_apart", "refused_count",
+        "calls", "follows_calls", "concluded",
     )  # fmt: skip
 
     def __init__(
@@ -122,6 +126,12 @@ class Draft:
         self.made_call = False
         # Its API has sent reasoning in a field of its own.
         self.reasoned_apart = False
+        # The tool calls that leaked into the text, once there is one or the caller offers tools.
+        self.calls: CallCollector | None = None
+        # The editor has to pass on all text and markup, because it may bear on a call.
+        self.follows_calls = False
+        # The message is over, so the next `release` reports what was lost.
+        self.concluded = False
         self._start_message()
         self._start_block()
 
@@ -157,7 +167,8 @@ class Draft:
         self.gated, self.gate_text, self.gate_hidden = bool(self.grammar.tokens), "", 0
 
     def holds_back(self) -> bool:
-        return self.gated or self.waiting is not None or self.hold > 0 or self.held is not None
+        holds = self.gated or self.waiting is not None or self.hold > 0 or self.held is not None
+        return holds or self.follows_calls
 
     def note_tag(self, tag: Tag, value: str | None) -> None:
         if tag.kind is _LISTED:
@@ -174,7 +185,36 @@ class Draft:
         self.marked, self.called = True, self.called or is_call
 
     def note_progress(self, has_text: bool, in_reasoning: bool) -> None:
-        self.answered, self.reasons = self.answered or has_text, in_reasoning
+        if has_text and not (self.calls is not None and self.calls.awaits_answer):
+            self.answered = True
+        self.reasons = in_reasoning
+
+    def offer(self, tools: Iterable[object]) -> None:
+        """Take the request's tools, before any text."""
+        self.calls = _new_collector(self.policy, tools)
+        self.follows_calls = self.calls.wants_text
+
+    def open_call(self, rule: int, opener: str, start: int, end: int) -> None:
+        if self.calls is None:
+            self.calls = _new_collector(self.policy, None)
+        self.calls.open(rule, opener, start, end)
+        self.follows_calls = self.calls.wants_text
+
+    def extend_call(self, content: str, end: int) -> None:
+        if self.calls is not None:
+            self.calls.extend(content, end)
+
+    def close_call(self, closer: str, end: int) -> None:
+        """Any markup ends the call that is open. Only a `closer` is part of the call."""
+        if self.calls is not None:
+            self.calls.close(closer, end)
+            self.follows_calls = self.calls.wants_text
+
+    def note_text(self, text: str, before_markup: bool) -> None:
+        """The text outside markup, as it was written, while the draft `follows_calls`."""
+        if self.calls is not None:
+            self.calls.note_text(text, before_markup)
+            self.follows_calls = self.calls.wants_text
 
     def take(
         self,
@@ -274,9 +314,14 @@ class Draft:
 
     def note_lone_closer(self) -> None:
         self.since_closer, self.tags_before_closer = Marks(), len(self.tags or ())
+        if self.calls is not None:
+            self.calls.note_reasoning_closer()
 
     def retract(self) -> None:
         """All before the last lone closer was reasoning."""
+        if self.calls is not None:
+            self.calls.retract()
+            self.follows_calls = self.calls.wants_text
         if self.marks is not _UNMARKED:
             self.marks.take_over(self.since_closer or _UNMARKED)
         tags, markup = (self.tags or [])[self.tags_before_closer :], self.markup
@@ -292,7 +337,8 @@ class Draft:
         Text that was held has not been seen, so it leaves as reasoning and needs no retraction.
         """
         self.retracted = self.retracted or []
-        for segment in _joined([*(self.held or ()), *(self.gate or ()), *segments]):
+        bare = () if self.calls is None else self.calls.held()
+        for segment in _joined([*(self.held or ()), *(self.gate or ()), *bare, *segments]):
             if self.hold > 0 and type(segment) is str:
                 self.retracted.append(Hidden(UNNAMED_REASONING, segment, True))
             elif type(segment) is not Canvas:
@@ -304,6 +350,8 @@ class Draft:
         self.retract()
 
     def end_doubt(self, in_reasoning: bool, segments: list[Segment]) -> None:
+        if in_reasoning and self.calls is not None:
+            self.calls.note_reasoning_closer()
         doubted, self.doubted = self.doubted, None
         if doubted is None:
             return
@@ -329,6 +377,8 @@ class Draft:
         if not (self.answered or self.marked):  # It is empty, as after a cut-off.
             self.marked, self.called, self.reasons = blocks.marked, blocks.called, blocks.reasons
             self.answered = blocks.answered
+            if blocks.calls is not None and not (self.calls and self.calls.first_place):
+                self.calls, blocks.calls = blocks.calls, None
         for item, form, written, start, end in () if decides else doubted or ():
             if written in hidden:
                 continue
@@ -348,10 +398,29 @@ class Draft:
             self.reasons = self.marked = True
 
     def conclude(self) -> None:
-        """The message is over. If it was cut short of its answer, say so."""
-        cut_short = self.called or (self.reasons and self.marked)
-        if cut_short and not (self.answered or self.made_call) and self.silence_token is None:
+        """The message is over. One `release` is still to come."""
+        self.concluded = True
+        if self.calls is not None:
+            self.calls.close("", 0, is_last=True)
+
+    def _report_loss(self) -> None:
+        """Say so if the message was cut short of its answer, or else if a call in it was lost."""
+        self.concluded = False
+        if self.made_call or self.silent:
+            return
+        place = None if self.calls is None else self.calls.first_place
+        cut_short = self.called or place is not None or (self.reasons and self.marked)
+        if self.answered and place is not None:
+            self._report(reject(Reason.LEAKED_CALL, "", *place))
+        elif cut_short and not self.answered and self.silence_token is None:
             self._report(reject(Reason.NO_ANSWER, ""))
+
+    def _without_bare_calls(self, segments: list[Segment], final: bool) -> list[Segment]:
+        if self.calls is not None and self.calls.awaits_answer:
+            segments = self.calls.without_bare_calls(segments, final)
+            self.answered = self.answered or not self.calls.awaits_answer
+            self.follows_calls = self.calls.wants_text
+        return segments
 
     def _through_gate(
         self, segments: list[Segment], final: bool, word_ended: bool
@@ -427,8 +496,12 @@ class Draft:
 
     def release(self, segments: list[Segment], final: bool, word_ended: bool) -> list[Segment]:
         """The segments that may leave now. The list that it is given is used up."""
+        if self.follows_calls:
+            segments = self._without_bare_calls(segments, final)
         if self.gated:
             segments = self._through_gate(segments, final, word_ended)
+        if self.concluded:
+            self._report_loss()
         if self.hold > 0 or self.held is not None:
             segments = self._through_hold(segments, final)
         voice = self.marks.voice
@@ -474,6 +547,7 @@ class Draft:
             _frozen(self.tags),
             self.silence_token,
             _frozen(self.markup),
+            () if self.calls is None else self.calls.calls(self.made_call),
         )
 
     def attach(self, sources: Iterable[str], refusal: Reason | None = None) -> list[Segment]:
@@ -491,7 +565,16 @@ class Draft:
         reply = self.reply(self.release(segments, True, True))
         self.answered = self.answered or self.silence_token is not None
         self._start_block()
+        if self.calls is not None:
+            self.calls.start_block()
         return reply
+
+
+def _new_collector(policy: Policy, tools: Iterable[object] | None) -> "CallCollector":
+    # Most programs never meet a call, and need not load the readers.
+    from richscan._core.calls import collector
+
+    return collector.CallCollector(policy.dialect, tools)
 
 
 def drop_last_break(segments: list[Segment]) -> None:

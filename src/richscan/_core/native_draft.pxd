@@ -27,7 +27,7 @@ cdef Marks _UNMARKED
 @cython.no_gc
 @cython.freelist(4)
 cdef class Draft:
-    cdef object policy, grammar, ledger, silence_token
+    cdef object policy, grammar, ledger, silence_token, calls
     cdef public object keeps
     cdef Marks marks, since_closer
     cdef dict checked
@@ -36,7 +36,7 @@ cdef class Draft:
     cdef object named, placed
     cdef str gate_text
     cdef Py_ssize_t named_count, refused_count, tags_before_closer, gate_hidden, hold
-    cdef bint answered, made_call, reasoned_apart
+    cdef bint answered, made_call, reasoned_apart, follows_calls, concluded
     cdef bint silent, overflowed, called, marked, reasons, gated
 
     cdef start(self, policy, grammar, ledger, Marks marks)
@@ -47,6 +47,11 @@ cdef class Draft:
     cdef note_tag(self, tag, value)
     cdef note_markup(self, name, bint is_call)
     cdef note_progress(self, bint has_text, bint in_reasoning)
+    cpdef offer(self, tools)
+    cdef open_call(self, rule, opener, start, end)
+    cdef extend_call(self, content, end)
+    cdef close_call(self, closer, end)
+    cdef note_text(self, text, bint before_markup)
     cdef take(self, form, written, alt, start, end, bint doubted, bint in_reasoning, list placed)
     cdef _judge(self, form, written, alt, bint in_reasoning)
     cdef _refuse(self, reason, form, written, start, end)
@@ -65,6 +70,8 @@ cdef class Draft:
     cdef list adopt(self, Draft blocks, bint decides, bint in_reasoning, hidden)
     cdef note_cut(self)
     cdef conclude(self)
+    cdef _report_loss(self)
+    cdef list _without_bare_calls(self, list segments, bint final)
 
     @cython.locals(verdict=int, passed=list, text=str)
     cdef list _through_gate(self, list segments, bint final, bint word_ended)

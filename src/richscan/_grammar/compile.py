@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from richscan._grammar.dialect import PROTOCOL, Dialect, Pair, tags_of
-from richscan._grammar.families import FAMILIES, SPECIAL_TOKENS
+from richscan._grammar.families import CALL_ELEMENTS, FAMILIES, SPECIAL_TOKENS
 from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
 from richscan._grammar.patterns import LETTERS, RUNS, Pattern, head_of, literally, pattern_of
-from richscan._grammar.rows import Counts, Role, Row
+from richscan._grammar.rows import NO_CALL, CallSyntax, Counts, Role, Row
 from richscan._grammar.tags import Tag
 from richscan._grammar.triggers import Trigger, triggers_of
 
@@ -50,6 +50,7 @@ class Rule(NamedTuple):
     closers: int
     ended_by: int
     has_closers: bool
+    calls: CallSyntax
 
 
 class Element(NamedTuple):
@@ -155,9 +156,8 @@ def markup_of(dialect: Dialect) -> Markup:
         written = {1 << owners[closer] for closer in (*row.closers, *row.ends)}
         closers = sum(written | {1 << index})
         ended_by = closers | (reasoning if row.role is Role.REASONING else 0)
-        rules.append(
-            Rule(name, row.role, row.counts, row.json, row.tight, closers, ended_by, bool(written))
-        )
+        traits = row.role, row.counts, row.json, row.tight
+        rules.append(Rule(name, *traits, closers, ended_by, bool(written), row.calls))
         if row.element:
             elements.append(Element(*row.element.lower().partition(":")[::2], index))
         delimiters += _delimiters_of(row, index, literal)
@@ -198,7 +198,8 @@ def _own_row(entry: str | Pair, role: Role) -> Row:
         return Row(role, entry[:1], entry[1:], counts=Counts.GUARDED)
     if ":" in entry:
         return Row(Role.HIDDEN, element=entry, counts=Counts.ANYWHERE)
-    return Row(role, element=entry, counts=Counts.GUARDED)
+    calls = CallSyntax.ANY if role is Role.CALL and entry.lower() in CALL_ELEMENTS else NO_CALL
+    return Row(role, element=entry, counts=Counts.GUARDED, calls=calls)
 
 
 def _delimiters_of(row: Row, rule: int, literal: bool) -> Iterator[Delimiter]:

@@ -6,37 +6,45 @@ start alike, the one with the longer plain start is tried first, and then the ea
 
 from typing import Any
 
-from richscan._grammar.rows import Counts, Role, Row
+from richscan._grammar.rows import NO_CALL, CallSyntax, Counts, Role, Row
 
 REASONING, CALL, HIDDEN, WRAPPER, MARK = Role
 GUARDED, LINE_START, ANYWHERE = Counts.GUARDED, Counts.LINE_START, Counts.ANYWHERE
+JSON, NAMED_JSON, TAGS, GEMMA, PYTHON, PART = CallSyntax
+ANY = CallSyntax.ANY
 
 
 def pair(role: Role, opener: str, *closers: str, **options: Any) -> Row:
     return Row(role, (opener,), closers, **options)
 
 
-def elements(role: Role, *names: str, counts: Counts = GUARDED) -> list[Row]:
-    return [Row(role, element=name, counts=counts) for name in names]
+def call(syntaxes: CallSyntax, opener: str, *closers: str, **options: Any) -> Row:
+    return Row(CALL, (opener,), closers, calls=syntaxes, **options)
+
+
+def elements(
+    role: Role, *names: str, counts: Counts = GUARDED, calls: CallSyntax = NO_CALL
+) -> list[Row]:
+    return [Row(role, element=name, counts=counts, calls=calls) for name in names]
 
 
 def marks(*templates: str, counts: Counts = ANYWHERE, tight: bool = False) -> Row:
     return Row(MARK, templates, counts=counts, tight=tight)
 
 
-def _sections(role: Role, template: str, *names: str) -> list[Row]:
+def _sections(role: Role, template: str, *names: str, **options: Any) -> list[Row]:
     """Each is spelled with `begin` and with `end`."""
-    return [pair(role, template % (name, "begin"), template % (name, "end")) for name in names]
+    return [pair(role, template % (n, "begin"), template % (n, "end"), **options) for n in names]
 
 
-def _tagged(role: Role, prefix: str, *names: str) -> Row:
+def _tagged(calls: CallSyntax, prefix: str, *names: str) -> Row:
     """XML that an element's name cannot spell. Its opener may lack the `>` at a line's end."""
     openers = [f"<{prefix}{name}{rest}" for name in names for rest in ("{attributes}>", "‸{gap}<")]
-    return Row(role, tuple(openers), tuple(f"</{prefix}{name}>" for name in names))
+    return Row(CALL, tuple(openers), tuple(f"</{prefix}{name}>" for name in names), calls=calls)
 
 
 _DSML = "{bar}«{bar}»DSML¦{bar}«{bar}»« »"
-_DSML_BLOCKS = ("function_calls", "tool_calls", "tool_call", "tool_use_error", "calls")
+_DSML_BLOCKS = ("function_calls", "tool_calls", "tool_call", "calls")
 _BARS = "{bar}{bar}"
 _K3 = "<|open|>%s{attributes}<|sep|>", "<|close|>%s<|sep|>"
 _NAMESPACE = "«{word}:»"
@@ -78,11 +86,11 @@ _UNTIL_AN_EMPTY_LINE: dict[str, Any] = {
 FAMILIES: dict[str, list[Row]] = {
     "apertus": [
         pair(REASONING, "<|inner_prefix|>", "<|inner_suffix|>"),
-        pair(CALL, "<|tools_prefix|>", "<|tools_suffix|>"),
+        call(JSON, "<|tools_prefix|>", "<|tools_suffix|>"),
     ],
     "cohere": [
         pair(REASONING, "<|START_THINKING|>", "<|END_THINKING|>"),
-        pair(CALL, "<|START_ACTION|>", "<|END_ACTION|>"),
+        call(JSON, "<|START_ACTION|>", "<|END_ACTION|>"),
         pair(HIDDEN, "<|START_TOOL_RESULT|>", "<|END_TOOL_RESULT|>"),
         pair(WRAPPER, "<|START_RESPONSE|>", "<|END_RESPONSE|>"),
         pair(WRAPPER, "<|START_TEXT|>", "<|END_TEXT|>"),
@@ -90,30 +98,31 @@ FAMILIES: dict[str, list[Row]] = {
         marks("<co>‸{visible}", "</co:¦{attributes}>", tight=True),
     ],
     "deepseek": [
-        *_sections(CALL, "<｜tool▁%s▁%s｜>", "calls", "call"),
+        *_sections(CALL, "<｜tool▁%s▁%s｜>", "calls", "call", calls=NAMED_JSON),
         *_sections(HIDDEN, "<｜tool▁%s▁%s｜>", "outputs", "output"),
         marks("<｜tool▁sep｜>", "<｜end▁of▁sentence｜>"),
     ],
     "dsml": [
-        _tagged(CALL, _DSML, *_DSML_BLOCKS),
-        _tagged(CALL, _DSML, "invoke"),
-        _tagged(CALL, _DSML, "parameter"),
-        _tagged(CALL, _BARS, "invoke"),
-        _tagged(CALL, _BARS, "parameter"),
-        pair(CALL, "< calls>", "</ calls>"),
-        _tagged(CALL, "{bar}GCML¦{bar}", "tool_calls"),
+        _tagged(TAGS, _DSML, *_DSML_BLOCKS),
+        _tagged(NO_CALL, _DSML, "tool_use_error"),
+        _tagged(TAGS, _DSML, "invoke"),
+        _tagged(PART, _DSML, "parameter"),
+        _tagged(TAGS, _BARS, "invoke"),
+        _tagged(PART, _BARS, "parameter"),
+        call(TAGS, "< calls>", "</ calls>"),
+        _tagged(TAGS, "{bar}GCML¦{bar}", "tool_calls"),
     ],
     "ernie": elements(WRAPPER, "response", counts=Counts.AFTER_REASONING),
-    "gemini": elements(CALL, "tool_code", "tool_use"),
+    "gemini": elements(CALL, "tool_code", "tool_use", calls=ANY),
     "gemma": [
         pair(REASONING, "<|channel>«thought»", "<channel|>", ends=("<turn|>",)),
-        pair(CALL, "<|tool_call>", "<tool_call|>", ends=("<turn|>",)),
+        call(GEMMA | JSON, "<|tool_call>", "<tool_call|>", ends=("<turn|>",)),
         pair(HIDDEN, "<|tool_response>", "<tool_response|>"),
-        pair(CALL, "<start_function_call>", "<end_function_call>"),
-        pair(CALL, "<call>‸{word}{brace}", "</call>", json=True),
+        call(GEMMA, "<start_function_call>", "<end_function_call>"),
+        call(GEMMA, "<call>‸{word}{brace}", "</call>", json=True),
         marks('<|"|>', "<|turn>«model»"),
     ],
-    "glm": elements(CALL, "arg_key", "arg_value"),
+    "glm": elements(CALL, "arg_key", "arg_value", calls=PART),
     "gpt": [
         marks(
             '\ue200entity\ue202¦["{string}",{blanks}"⟨{string}⟩"{ids}\ue201',
@@ -126,9 +135,9 @@ FAMILIES: dict[str, list[Row]] = {
         )
     ],
     "granite": [
-        pair(CALL, "<|tool_call|>", "<|/tool_call|>", json=True),
-        pair(CALL, "<tool_call>‸[{brace}", ends=("</tool_call>",), json=True),
-        pair(CALL, '<function_call>‸{blanks}{brace}"', ends=("</function_call>",), json=True),
+        call(JSON, "<|tool_call|>", "<|/tool_call|>", json=True),
+        call(JSON, "<tool_call>‸[{brace}", ends=("</tool_call>",), json=True),
+        call(JSON, '<function_call>‸{blanks}{brace}"', ends=("</function_call>",), json=True),
     ],
     "harmony": [
         Row(
@@ -136,9 +145,10 @@ FAMILIES: dict[str, list[Row]] = {
             ("<|channel|>{junk}{blanks}to=", "<|start|>{name}{blanks}to="),
             ends=_TURN_ENDS,
             counts=ANYWHERE,
+            calls=NAMED_JSON,
         ),
-        pair(CALL, 'to=functions.‸{name}{blanks}«json»{brace}"', **_JSON_CALL),
-        pair(CALL, "to=functions.", **_JSON_CALL | {"counts": LINE_START}),
+        call(NAMED_JSON, 'to=functions.‸{name}{blanks}«json»{brace}"', **_JSON_CALL),
+        call(NAMED_JSON, "to=functions.", **_JSON_CALL | {"counts": LINE_START}),
         Row(
             WRAPPER,
             (
@@ -155,15 +165,15 @@ FAMILIES: dict[str, list[Row]] = {
         *elements(WRAPPER, "answer", counts=Counts.AFTER_REASONING),
         marks("<tool_sep«:{word}»>"),
     ],
-    "internlm": [pair(CALL, "<|action_start|>«{blanks}<|plugin|>»", "<|action_end|>")],
+    "internlm": [call(JSON, "<|action_start|>«{blanks}<|plugin|>»", "<|action_end|>")],
     "invoke": [
-        pair(CALL, f'<{_NAMESPACE}invoke name="¦{{string}}">', f"</{_NAMESPACE}invoke>"),
-        pair(CALL, f'<{_NAMESPACE}parameter name="¦{{string}}">', _PARAMETER_END, counts=GUARDED),
+        call(TAGS, f'<{_NAMESPACE}invoke name="¦{{string}}">', f"</{_NAMESPACE}invoke>"),
+        call(PART, f'<{_NAMESPACE}parameter name="¦{{string}}">', _PARAMETER_END, counts=GUARDED),
     ],
     "kimi": [
         pair(REASONING, "◁th¦ink▷", "◁/th¦ink▷", counts=GUARDED),
-        pair(
-            CALL,
+        call(
+            NAMED_JSON,
             "<|tool_calls_section_begin|>",
             "<|tool_calls_section_end|>",
             "<|tool_call_section_end|>",
@@ -176,27 +186,36 @@ FAMILIES: dict[str, list[Row]] = {
                 "<|tool_call_argument_begin|>",
             ),
             ("<|tool_call_end|>",),
+            calls=NAMED_JSON,
         ),
     ],
     "kimi-k3": [
         pair(REASONING, *(template % "think" for template in _K3)),
         pair(WRAPPER, *(template % "response" for template in _K3), counts=ANYWHERE),
-        *(pair(CALL, *(t % name for t in _K3)) for name in ("tools", "call", "argument")),
+        *(call(TAGS, *(template % name for template in _K3)) for name in ("tools", "call")),
+        call(PART, *(template % "argument" for template in _K3)),
         marks(*(template % "{word}" for template in _K3), "<|sep|>"),
     ],
-    "lfm": [pair(CALL, "<|tool_call_start|>", ends=("<|tool_call_end|>",))],
+    "lfm": [call(PYTHON | JSON, "<|tool_call_start|>", ends=("<|tool_call_end|>",))],
     "llama": [
-        pair(CALL, "<|python_tag|>", ends=_LLAMA_ENDS),
-        pair(CALL, "<|python_start|>", "<|python_end|>"),
+        call(PYTHON | JSON, "<|python_tag|>", ends=_LLAMA_ENDS),
+        call(PYTHON | JSON, "<|python_start|>", "<|python_end|>"),
     ],
+    "minicpm": [call(TAGS, '<function name="¦{string}">', "</function>", counts=GUARDED)],
     "minimax": [
-        pair(CALL, "[TOOL_CALL]", "[/TOOL_CALL]", counts=GUARDED),
+        call(JSON, "[TOOL_CALL]", "[/TOOL_CALL]", counts=GUARDED),
         marks("]<]minimax[>[", "]~b]«ai»", "[e~["),
     ],
     "mistral": [
         pair(REASONING, "[THINK]", "[/THINK]", counts=GUARDED),
-        Row(CALL, ("[TOOL_CALLS] ‸[{brace}", "[TOOL_CALLS]"), counts=GUARDED, json=True),
-        pair(CALL, "[ARGS]‸{brace}", counts=ANYWHERE, json=True),
+        Row(
+            CALL,
+            ("[TOOL_CALLS] ‸[{brace}", "[TOOL_CALLS]"),
+            counts=GUARDED,
+            json=True,
+            calls=JSON | NAMED_JSON,
+        ),
+        call(PART, "[ARGS]‸{brace}", counts=ANYWHERE, json=True),
         marks("[CALL_ID]‸{word}[ARGS]"),
     ],
     "openclaw": [
@@ -214,26 +233,32 @@ FAMILIES: dict[str, list[Row]] = {
         ),
     ],
     "qwen": [
-        pair(CALL, "<function={name}>", "</function>", ends=("</tool_call>",), counts=GUARDED),
-        pair(CALL, "<parameter={name}>", ends=(_PARAMETER_END,), counts=GUARDED),
+        call(
+            TAGS | NAMED_JSON, "<function={name}>", "</function>", ends=("</tool_call>",),
+            counts=GUARDED,
+        ),
+        call(PART, "<parameter={name}>", ends=(_PARAMETER_END,), counts=GUARDED),
     ],
     # It stands inside reasoning, and must not end that.
     "seed": elements(HIDDEN, "cot_budget_reflect"),
-    "step": [*_sections(CALL, "<｜tool_%s_%s｜>", "calls", "call"), marks("<｜tool_sep｜>")],
+    "step": [
+        *_sections(CALL, "<｜tool_%s_%s｜>", "calls", "call", calls=TAGS),
+        marks("<｜tool_sep｜>"),
+    ],
     "vendors": [
         *elements(
-            CALL, "longcat_tool_call", "dots_function_call", "iquest_tool_call", "zyphra_tool_call"
+            CALL, "longcat_tool_call", "dots_function_call", "iquest_tool_call", "zyphra_tool_call",
+            calls=ANY,
         ),
         pair(REASONING, "<ifm|think>", "</ifm|think>"),
-        pair(CALL, "<ifm|tool_calls>", "</ifm|tool_calls>"),
+        call(ANY, "<ifm|tool_calls>", "</ifm|tool_calls>"),
     ],
 }  # fmt: skip
 
 # The elements that many families share. The presets name them, so a caller can replace them.
 THINKING = ("think", "thinking", "thought", "reasoning", "antthinking", "reasoning_scratchpad")
-TOOL_CALLS = (
-    "tool_call", "tool_calls", "tool_result", "tool_response", "function_call", "function_calls"
-)  # fmt: skip
+CALL_ELEMENTS = ("tool_call", "tool_calls", "function_call", "function_calls")
+TOOL_CALLS = (*CALL_ELEMENTS, "tool_result", "tool_response")
 
 # A short word between bars is mostly mathematics.
 SPECIAL_TOKENS = [

@@ -7,3 +7,9 @@ LONGEST_SILENCE = 256
 SPOKEN, NO_WORD_YET = -1, -2
 # A look ahead for a closer passes this many other delimiters of its row, and then gives up.
 MOST_MENTIONS = 16
+# A message's tool calls are read while they have so many characters in all, and listed up to this
+# number.
+ROOM_FOR_CALLS = 1 << 20
+MOST_CALLS = 1024
+# Lists and objects in a call's arguments nest this deep at most, so that any program can walk them.
+DEEPEST_ARGUMENTS = 64

@@ -1,6 +1,6 @@
 """What a row of markup can say. A few mechanisms in each scanner serve all rows."""
 
-from enum import IntEnum, auto
+from enum import Flag, IntEnum, auto
 from typing import NamedTuple
 
 
@@ -32,6 +32,28 @@ class Counts(IntEnum):
     NOWHERE = auto()
 
 
+class CallSyntax(Flag):
+    """How a tool call's name and arguments are written. `call_parts.py` spells the parts."""
+
+    # `{"name": NAME, "arguments": {…}}`, or a list of those.
+    JSON = auto()
+    # A header with the name, and then the arguments as JSON.
+    NAMED_JSON = auto()
+    # `<function=NAME><parameter=KEY>VALUE</parameter>` and its like.
+    TAGS = auto()
+    # `call:NAME{KEY:<|"|>VALUE<|"|>}`
+    GEMMA = auto()
+    # `[NAME(KEY="VALUE")]`
+    PYTHON = auto()
+    # For an opener that several families use, each in its own way.
+    ANY = JSON | NAMED_JSON | TAGS | GEMMA | PYTHON
+    # The inner part of a call whose opener was lost. Only its text is given.
+    PART = auto()
+
+
+NO_CALL = CallSyntax(0)
+
+
 class Row(NamedTuple):
     role: Role
     # Templates, in the language of `patterns`. A closer that comes alone goes, and one of reasoning
@@ -47,3 +69,5 @@ class Row(NamedTuple):
     json: bool = False
     # It stands amid words, and leaves no space behind.
     tight: bool = False
+    # The syntaxes of the tool calls in it. A tool's result has the role `CALL`, and none of these.
+    calls: CallSyntax = NO_CALL

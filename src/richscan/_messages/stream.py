@@ -15,7 +15,9 @@ from richscan._policy.policy import DEFAULT_POLICY, Policy
 Call = Callable[[], list[Segment]]
 
 
-def _constructor(policy: Policy = DEFAULT_POLICY, *, hold: int = 0) -> None:
+def _constructor(
+    policy: Policy = DEFAULT_POLICY, *, hold: int = 0, tools: Iterable[object] | None = None
+) -> None:
     """The extension's cannot show its signature, and one in Python would cost each stream."""
 
 
@@ -32,7 +34,7 @@ class Stream(core.Reader):
 
     Each method returns the segments that are now certain. Chunks are all `str` or all bytes, cut
     anywhere. With `hold`, up to that many characters wait while they may yet prove to be
-    reasoning. One thread at a time.
+    reasoning. `tools` are the request's, as for `parse`. One thread at a time.
     """
 
     __module__ = "richscan"

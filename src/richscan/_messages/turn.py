@@ -14,13 +14,23 @@ from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
 
 class Turn:
-    """Hands out each attachment and canvas once. Use a new one for each turn."""
+    """Hands out each attachment and canvas once. Use a new one for each turn.
+
+    The `policy` and the request's `tools` apply to all that the turn reads, as in `parse`.
+    """
 
     __module__ = "richscan"
-    __slots__ = ("_policy", "_ledger", "_marks", "_block_draft", "_blocks", "_in_blocks")
+    __slots__ = ("_policy", "_tools", "_ledger", "_marks", "_block_draft", "_blocks", "_in_blocks")
 
-    def __init__(self, policy: Policy = DEFAULT_POLICY) -> None:
+    def __init__(
+        self, policy: Policy = DEFAULT_POLICY, *, tools: Iterable[object] | None = None
+    ) -> None:
         self._policy = require_policy(policy)
+        self._tools = None
+        if tools is not None:
+            from richscan._core.calls.tools import offered_tools
+
+            self._tools = offered_tools(tools)
         self._ledger = Ledger()
         self._marks = core.Marks()
         self._block_draft = self._draft()
@@ -85,7 +95,10 @@ class Turn:
         self._ledger.remove(item)
 
     def _draft(self) -> "core.Draft":
-        return core.new_draft(self._policy, self._ledger, self._marks)
+        draft = core.new_draft(self._policy, self._ledger, self._marks)
+        if self._tools is not None:
+            draft.offer(self._tools)
+        return draft
 
 
 def _inert(text: str | Buffer) -> list[Segment]:

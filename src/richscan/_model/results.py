@@ -32,7 +32,7 @@ class Kind(StrEnum):
 
 
 class Reason(StrEnum):
-    """Why a source or an embed was refused, or why a reply has nothing to show."""
+    """Why a source or an embed was refused, or what else of a reply was lost."""
 
     __module__ = "richscan"
 
@@ -62,6 +62,7 @@ class Reason(StrEnum):
     TOO_MANY_FILES = "too_many_files"
     TOO_MANY_ITEMS = "too_many_items"
     NO_ANSWER = "no_answer"
+    LEAKED_CALL = "leaked_call"
 
 
 @frozen
@@ -110,9 +111,16 @@ class Attachment(Result):
 
 @frozen
 class Rejection(Result):
-    """Something that was refused. `message` is safe to show in a chat; `source` may not be.
+    """Something that was refused or lost.
 
-    It is `repeated` if its turn has reported the same before.
+    Attributes:
+        reason: Why.
+        source: The path, URL or embed as it was written, which may not be safe to show. It is
+            empty for `no_answer` and `leaked_call`.
+        message: A sentence that is safe to show in a chat.
+        start: Where it starts in what was read. It is 0 if it has no place there.
+        end: Where it ends.
+        repeated: Whether its turn has reported the same before.
     """
 
     reason: Reason
@@ -149,12 +157,50 @@ class Retraction(Result):
     _TYPE = "retraction"
 
 
+@frozen
+class ToolCall(Result):
+    """A tool call that the model wrote into its text, where the API should have carried it.
+
+    Attributes:
+        name: The tool's name, or `None` if the text does not show it.
+        arguments: The arguments as JSON's values, or `None` if they are cut off or unreadable.
+        text: The call as it was written. It is empty if the call is past the limit on size.
+        may_run: Whether the model evidently meant to make this call: it is whole, its tool is
+            among the `tools` that were given, no prose follows on its line, no reasoning closer
+            follows it, and the API made no call of its own. A stream knows this once it has ended.
+    """
+
+    name: str | None
+    arguments: dict[str, Any] | None = field(hash=False)
+    text: str
+    # It tells what stood around the call, so the same call is equal without it.
+    may_run: bool = field(default=False, compare=False)
+
+
 Segment = str | Attachment | Canvas | Hidden | Retraction
 
 
 @frozen
 class Reply(Result):
-    """A message with its directives read: the text to show and what to send with it."""
+    """A message with its directives read: the text to show and what to send with it.
+
+    Attributes:
+        text: The text to show, without directives and markup.
+        segments: The text, the attachments, the canvases and what was hidden, in written order.
+        media: The files and URLs to send.
+        canvases: The embeds to show.
+        audio_as_voice: Whether audio is to be sent as a voice note.
+        reply_to_current: Whether the reply is to quote the message that it answers.
+        reply_to_id: The ID of another message to quote, or `None`.
+        rejected: What was refused or lost, each with a sentence for the user.
+        duplicates: Attachments and canvases that are left out because they came before.
+        silent: Whether the model asked to say nothing, and no text is left.
+        reasoning: What the model's reasoning held, its blocks joined by line breaks.
+        tags: The name and the value, or `None`, of each of the dialect's own tags.
+        silence_token: The first silence token that was removed, such as `NO_REPLY`, or `None`.
+        markup: The names of the markup that was removed.
+        tool_calls: The tool calls that the model wrote into its text, in order.
+    """
 
     text: str
     segments: tuple[Segment, ...] = ()
@@ -171,6 +217,7 @@ class Reply(Result):
     silence_token: str | None = None
     # It tells how the message was written, so replies that say the same are equal without it.
     markup: tuple[str, ...] = field(default=(), compare=False)
+    tool_calls: tuple[ToolCall, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The payload to send on, in OpenClaw's names. A checked file goes by its real path."""

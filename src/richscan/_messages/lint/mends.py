@@ -34,6 +34,10 @@ MENDS = {
     Reason.TOO_MANY_FILES: "Send them in several replies, or raise max_files.",
     Reason.TOO_MANY_ITEMS: "Send them in several replies, or raise max_items.",
     Reason.NO_ANSWER: "Close the reasoning before the answer, and make tool calls by the API.",
+    Reason.LEAKED_CALL: (
+        "The call was written as text. Turn on the server's tool parser, or recover the call from"
+        " tool_calls."
+    ),
 }
 
 _EMBED = '[embed ref="..." /]'
@@ -79,6 +83,10 @@ FOR_THE_MODEL: dict[str, str] = {
     "local_image": f"A Markdown image of a local file is text. Write a {KEYWORD} line.",
     "unknown_markup": "This markup was shown to the user as text. Leave it out of the answer.",
     Reason.NO_ANSWER: f"The user got no answer. {MENDS[Reason.NO_ANSWER]}",
+    Reason.LEAKED_CALL: (
+        "This tool call was written as text, so it did not run and has no result. Use your tools"
+        " through the API."
+    ),
 }
 
 
