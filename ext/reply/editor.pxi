@@ -110,7 +110,31 @@ cdef object fate_of(Editor *editor, const Text *text, const Hit *hit, Draft draf
         elif hit.kind == LONE_CLOSER:
             draft.note_lone_closer()
         draft.note_markup(grammar.markup_names[hit.tag], leaves_no_answer(&grammar.rules, hit))
+        if draft.follows_calls or starts_a_call(&grammar.rules, hit):
+            tell_call(editor, text, hit, draft, starts_a_call(&grammar.rules, hit))
     return GOES
+
+
+cdef inline bint starts_a_call(const Rules *rules, const Hit *hit) noexcept:
+    return rules.markup[hit.tag].role == CALL and hit.kind in (OPENER, FRAGMENT)
+
+
+cdef tell_call(Editor *editor, const Text *text, const Hit *hit, Draft draft, bint starts):
+    """Pass on markup that starts a tool call, or may go on with one."""
+    cdef int64_t start = caller_index(editor, text, hit.start)
+    cdef int64_t end = start + caller_length(editor, text, hit.start, hit.end)
+    written = substring(text, hit.start, hit.end, editor.from_str)
+    if starts:
+        draft.open_call(hit.tag, written, start, end)
+    elif hit.kind == CONTENT:
+        draft.extend_call(written, end)
+    else:
+        draft.close_call(written if hit.kind == CLOSER else "", end)
+
+
+cdef tell_text(Editor *editor, const Text *text, int64_t end, bint before_markup, Draft draft):
+    written = substring(text, editor.done, max(editor.done, end), editor.from_str)
+    draft.note_text(written, before_markup)
 
 
 cdef inline bint leaves_no_answer(const Rules *rules, const Hit *hit) noexcept:
@@ -175,6 +199,8 @@ cdef int edit(
     cdef int64_t index, end = certain_end(scanner, text)
     for index in range(first, scanner.hits.count):
         hit = hit_at(scanner, index)
+        if draft.follows_calls:
+            tell_text(editor, text, hit.cut_start, True, draft)
         if hit.kind == RETRACTION:
             retract(editor, text, hit, draft, segments)
         else:
@@ -183,6 +209,8 @@ cdef int edit(
             add_string(editor, segments)
             segments += placed
             del placed[:]
+    if draft is not None and draft.follows_calls:
+        tell_text(editor, text, end, False, draft)
     keep_text(editor, text, end)
     if text.final:
         add_end(&editor.cutter)

@@ -1,5 +1,7 @@
 # Whole texts: a message for `parse`, and the blocks of a turn.
 
+from collections.abc import Iterable
+
 from richscan._core.native_draft import Marks
 from richscan._model.results import Reply, Retraction
 
@@ -10,11 +12,13 @@ cdef enum:
 
 cdef inline object text_reply(str text):
     segments = one_string(text) if text else ()
-    return new_reply(text, segments, (), (), False, False, None, (), (), False, "", (), None, ())
+    return new_reply(
+        text, segments, (), (), False, False, None, (), (), False, "", (), None, (), ()
+    )
 
 
 cdef object read_message(
-    message, const Text *text, int64_t clear, bint cut_off, Grammar grammar, policy
+    message, const Text *text, int64_t clear, bint cut_off, Grammar grammar, policy, tools=None
 ):
     cdef Scanner scanner
     cdef Hit few[FEW_HITS]
@@ -25,15 +29,18 @@ cdef object read_message(
     scanner.clear, scanner.cut_off = clear, cut_off
     try:
         run_scanner(&scanner, text)
-        if not scanner.hits.count and type(message) is str and is_spoken(&grammar.rules, text):
-            return text_reply(message)
-        if (reply := tagged_reply(&scanner, text, from_str)) is not None:
-            return reply
+        if tools is None:
+            if not scanner.hits.count and type(message) is str and is_spoken(&grammar.rules, text):
+                return text_reply(message)
+            if (reply := tagged_reply(&scanner, text, from_str)) is not None:
+                return reply
         draft = Draft.__new__(Draft)
         draft.start(policy, grammar, None, None)
+        if tools is not None:
+            draft.offer(tools)
         segments = edit_whole(&scanner, text, from_str, True, draft)
         draft.conclude()
-        draft.gated &= not opens_with_speech(&grammar.rules, segments)
+        draft.gated &= tools is not None or not opens_with_speech(&grammar.rules, segments)
         return draft.reply(draft.release(segments, True, True))
     finally:
         close_scanner(&scanner)
@@ -61,7 +68,7 @@ cdef object tagged_reply(const Scanner *scanner, const Text *text, bint from_str
         return None
     return new_reply(
         string, one_string(string) if string else (), (), (), effect == SETS_VOICE,
-        effect == SETS_CURRENT, value_of(hit, text, from_str), (), (), False, "", (), None, (),
+        effect == SETS_CURRENT, value_of(hit, text, from_str), (), (), False, "", (), None, (), (),
     )
 
 
@@ -109,29 +116,36 @@ cdef inline object parse_with(object text, object policy):
         release_text(&view)
 
 
-cdef object parse_partial(object text, object policy):
+cdef object parse_with_options(object text, object policy, bint partial, object tools):
     cdef Text viewed
     cdef Py_buffer view
     cdef Array data
     cdef Grammar grammar = <Grammar>grammar_in(policy, PARSE_SLOT)
-    if isinstance(text, str):
+    if partial and isinstance(text, str):
         text = str.removesuffix(text, "\r")
     view_text(text, &viewed, &view)
     try:
-        if not isinstance(text, str):
+        if partial and not isinstance(text, str):
             data.items, data.count = <char *>viewed.data, viewed.end
             viewed.end = finished_end(&data)
-        return read_message(text, &viewed, 0, True, grammar, policy)
+        return read_message(text, &viewed, 0, partial, grammar, policy, tools)
     finally:
         release_text(&view)
 
 
-def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY, *, partial: bool = False) -> Reply:
+def parse(
+    text: str | Buffer, policy: Policy = DEFAULT_POLICY, *, partial: bool = False,
+    tools: Iterable[object] | None = None,
+) -> Reply:
     """Read one message: its visible text, attachments, canvases and reply target.
 
     A `partial` one was cut off or is still growing, so half a directive at its end is dropped.
+    `tools` are those of the request, as its API spells them. They give a leaked call's arguments
+    their types, and let a call with no delimiters be known by its tool's name.
     """
-    return parse_partial(text, policy) if partial else parse_with(text, policy)
+    if partial or tools is not None:
+        return parse_with_options(text, policy, partial, tools)
+    return parse_with(text, policy)
 
 
 cdef object call_parse(PyObject *function, PyObject **arguments, size_t flags, PyObject *names):

@@ -112,7 +112,7 @@ cdef class Reader:
         self.policy, self.grammar = default_policy, <Grammar>grammar_in(default_policy, PARSE_SLOT)
         self._forget_every = FORGET_EVERY
 
-    def __init__(self, policy=DEFAULT_POLICY, *, hold=0):
+    def __init__(self, policy=DEFAULT_POLICY, *, hold=0, tools=None):
         cdef Grammar grammar = <Grammar>grammar_in(policy, PARSE_SLOT)
         with cython.critical_section(self):
             if self.started or self.draft is not None:
@@ -120,6 +120,8 @@ cdef class Reader:
             self.grammar, self.policy = grammar, policy
             if hold is not NO_HOLD:
                 self.drafted().hold = min(require_count("hold", hold), PY_SSIZE_T_MAX)
+            if tools is not None:
+                self.drafted().offer(tools)
 
     def __dealloc__(self):
         self.release_memory()

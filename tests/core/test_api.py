@@ -28,7 +28,7 @@ def results(core):
 
 
 def test_parse_shows_its_signature_and_can_go_to_another_process(core):
-    assert list(inspect.signature(core.parse).parameters) == ["text", "policy", "partial"]
+    assert list(inspect.signature(core.parse).parameters) == ["text", "policy", "partial", "tools"]
     assert core.parse.__doc__.startswith("Read one message")
     assert pickle.loads(pickle.dumps(core.parse)) is core.parse
 

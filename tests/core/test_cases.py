@@ -8,13 +8,11 @@ from invariants import OPEN, check_stream_equals_parse
 
 from richscan import Policy
 
+DATA = Path(__file__).parents[1] / "data"
+
 
 def cases(*names):
-    lines = [
-        line
-        for name in names
-        for line in (Path(__file__).parents[1] / "data" / name).read_bytes().splitlines()
-    ]
+    lines = [line for name in names for line in (DATA / name).read_bytes().splitlines()]
     return pytest.mark.parametrize(
         "case", [json.loads(line) for line in lines], ids=lambda case: ascii(case["id"])[1:-1]
     )
@@ -39,6 +37,22 @@ def test_markup_case(core, case):
         check_stream_equals_parse(core, [text[:cut], text[cut:]], policy)
 
 
+@cases("calls.jsonl")
+def test_call_case(core, case):
+    text, tools = case["input"], json.loads((DATA / "calls.tools.json").read_bytes())
+    for data in (text, text.encode()):
+        reply = core.parse(data, tools=tools)
+        assert squeezed(reply.text) == squeezed(case["text"])
+        assert [[call.name, call.arguments] for call in reply.tool_calls] == case["calls"]
+        assert all(call.text in text for call in reply.tool_calls)
+        reasons = ["leaked_call" if case["text"] else "no_answer"] * bool(case["calls"])
+        assert [item.reason for item in reply.rejected] == reasons
+        units = [data[i : i + 1] for i in range(len(data))]
+        check_stream_equals_parse(core, units, Policy(), forgetful=True, tools=tools)
+    for cut in range(len(text) + 1):
+        check_stream_equals_parse(core, [text[:cut], text[cut:]], Policy(), tools=tools)
+
+
 @cases("protocol.jsonl", "dialects.jsonl")
 def test_case(core, case):
     text = case["input"]
@@ -52,7 +66,8 @@ def test_case(core, case):
         assert reply.reply_to_current is case.get("current", False)
         assert reply.reply_to_id == case.get("reply_to")
         assert [item.to_dict()["preview"] for item in reply.canvases] == case.get("canvases", [])
-        assert [item.reason for item in reply.rejected] == case.get("rejected", [])
+        reasons = [item.reason for item in reply.rejected if item.reason != "leaked_call"]
+        assert reasons == case.get("rejected", [])
         assert len(reply.duplicates) == case.get("duplicates", 0)
         assert reply.silent is case.get("silent", False)
         assert [list(tag) for tag in reply.tags] == case.get("tags", [])

@@ -8,6 +8,7 @@ from generated import LIMIT
 from invariants import OPEN, PROTOCOL, check_stream_equals_parse, merged
 
 from richscan import Dialect, Hidden, Policy, Retraction
+from richscan._grammar.limits import ROOM_FOR_CALLS
 
 OPENCLAW, HERMES = Policy(dialect="openclaw", **OPEN), Policy(dialect="hermes", **OPEN)
 URL = "https://cdn.example.com/a.png"
@@ -209,7 +210,8 @@ def test_a_stream_keeps_none_of_a_hundred_megabytes(core, opening):
     reader, chunk = core.Reader(OPENCLAW), "Let me see: `a` is [[b]], so MEDIA:/c.png.\n" * 25
     # The twin shows the same in far less.
     count = (10**8 if core.kernel() != "none" else 3 * 10**5) // len(chunk)
-    reader.feed(opening)
+    # A tool call is kept as far as there is room for it, which this fills.
+    reader.feed(opening + "x" * ROOM_FOR_CALLS * opening.endswith("{"))
     tracemalloc.start()
     try:
         assert sum(len(reader.feed(chunk)) for _ in range(count)) >= count - LIMIT // len(chunk) - 1

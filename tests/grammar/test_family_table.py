@@ -11,14 +11,15 @@ from invariants import check_stream_equals_parse
 import richscan
 from richscan import Dialect, Hidden, Policy
 from richscan._grammar.compile import markup_of
-from richscan._grammar.families import FAMILIES, THINKING, TOOL_CALLS
+from richscan._grammar.families import CALL_ELEMENTS, FAMILIES, THINKING, TOOL_CALLS
 from richscan._grammar.patterns import Point, example_of, pattern_of
-from richscan._grammar.rows import Counts, Role, Row
+from richscan._grammar.rows import CallSyntax, Counts, Role, Row
 
 URL = "https://cdn.example.com/a.png"
 INSIDE = f"\nsecret\nMEDIA:{URL}\n[[reply_to:7]] more."
 SHARED = [Row(Role.REASONING, element=name) for name in THINKING]
-SHARED += [Row(Role.CALL, element=name) for name in TOOL_CALLS]
+SHARED += [Row(Role.CALL, element=name, calls=CallSyntax.ANY) for name in CALL_ELEMENTS]
+SHARED += [Row(Role.CALL, element=name) for name in TOOL_CALLS if name not in CALL_ELEMENTS]
 
 
 class Example(NamedTuple):
@@ -150,7 +151,8 @@ def test_turns_lint_and_normalize_follow_a_row(example):
     turn, cut = richscan.Turn(), text.index("secret")
     replies = [turn.block(text[:cut]), turn.block(text[cut:]), turn.final(text)]
     assert not any(reply.media or "secret" in reply.text for reply in replies)
-    assert richscan.lint(text.replace("more.", "**MEDIA:/a.png**.")) == []
+    findings = richscan.lint(text.replace("more.", "**MEDIA:/a.png**."))
+    assert [finding.reason for finding in findings] == ["leaked_call"] * bool(example.row.calls)
     assert words_of(richscan.normalize_message({"role": "assistant", "content": text})) == visible
 
 

@@ -141,6 +141,7 @@ def test_normalize_loses_nothing_that_it_takes_out():
     assert normalized(text) == {
         "role": "assistant",
         "content": ["Hi."],
+        "richscanRejected": [{"reason": "leaked_call", "source": ""}],
         "richscanTags": [["tts", "x=1"]],
         "richscanHidden": [
             {"name": "think", "text": "a", "is_reasoning": True},

@@ -47,10 +47,10 @@ def merged(segments):
     return ["".join(group) if isinstance(group, list) else group for group in groups]
 
 
-def check_stream_equals_parse(core, chunks, policy, forgetful=False):
+def check_stream_equals_parse(core, chunks, policy, forgetful=False, tools=None):
     """A `forgetful` stream drops what it has read after every chunk."""
-    whole = core.parse(chunks[0][:0].join(chunks), policy)
-    reader = core.Reader(policy)
+    whole = core.parse(chunks[0][:0].join(chunks), policy, tools=tools)
+    reader = core.Reader(policy, tools=tools)
     if forgetful:
         reader._forget_every = 0
     segments = [segment for chunk in chunks for segment in reader.feed(chunk)] + reader.close()
@@ -64,6 +64,7 @@ def check_stream_equals_parse(core, chunks, policy, forgetful=False):
         )
         streamed, expected = (replace(r, media=_plain(r.media)) for r in (streamed, expected))
     assert streamed == expected
+    assert [c.may_run for c in streamed.tool_calls] == [c.may_run for c in whole.tool_calls]
 
     taken_back = max((n + 1 for n, s in enumerate(segments) if s == Retraction()), default=0)
     got, wanted = (_plain(s) if whole.audio_as_voice else s for s in (segments, whole.segments))

@@ -32,13 +32,18 @@ class Editor:
         hits = scanner.hits
         for index in range(first, len(hits)):
             hit = hits[index]
+            if self.draft.follows_calls:
+                self._tell_text(text, hit.cut_start, True)
             if hit.kind is Found.RETRACTION:
                 self._retract(text, hit, segments)
             elif hit.kind in (Found.DISARMED, Found.DISARMED_IF_FIRST):
                 self._disarm(text, hit, segments)
             else:
                 self._edit_hit(text, hits, index, segments)
-        self.keep(text, scanner.certain_end(text))
+        end = scanner.certain_end(text)
+        if self.draft.follows_calls:
+            self._tell_text(text, end, False)
+        self.keep(text, end)
         if text.final:
             self.cutter.end()
         segments += self.cutter.take()
@@ -130,6 +135,24 @@ class Editor:
         opens_a_call = hit.kind is Found.OPENER and rule.role is Role.CALL
         cut_short = hit.kind is Found.FRAGMENT and rule.role in (Role.CALL, Role.REASONING)
         self.draft.note_markup(rule.name, opens_a_call or cut_short)
+        starts_a_call = rule.role is Role.CALL and hit.kind in (Found.OPENER, Found.FRAGMENT)
+        if starts_a_call or self.draft.follows_calls:
+            self._tell_call(text, hit, starts_a_call)
+
+    def _tell_call(self, text: Text, hit: Hit, starts_a_call: bool) -> None:
+        """Pass on markup that starts a tool call, or may go on with one."""
+        written = self._decode(text, hit.start, hit.end)
+        start = self.offsets.index_of(text.data, hit.start)
+        end = start + self.offsets.length_of(text.data[hit.start : hit.end])
+        if starts_a_call:
+            self.draft.open_call(hit.tag, written, start, end)
+        elif hit.kind is Found.CONTENT:
+            self.draft.extend_call(written, end)
+        else:
+            self.draft.close_call(written if hit.kind is Found.CLOSER else "", end)
+
+    def _tell_text(self, text: Text, end: int, before_markup: bool) -> None:
+        self.draft.note_text(self._decode(text, self.done, max(self.done, end)), before_markup)
 
     def _show(self, text: Text, hit: Hit, placed: list[Segment]) -> Fate:
         """Have one item judged."""

@@ -1,6 +1,7 @@
 """Whole texts: a message for `parse`, and the blocks of a turn."""
 
 import re
+from collections.abc import Iterable
 
 from richscan._core.draft import Draft, Marks
 from richscan._core.grammars import Use, kept_grammar
@@ -20,20 +21,30 @@ _UNFINISHED_CHARACTER = re.compile(
 _FOR_PARSE = Use.PARSE
 
 
-def parse(text: str | Buffer, policy: Policy = DEFAULT_POLICY, *, partial: bool = False) -> Reply:
+def parse(
+    text: str | Buffer,
+    policy: Policy = DEFAULT_POLICY,
+    *,
+    partial: bool = False,
+    tools: Iterable[object] | None = None,
+) -> Reply:
     """Read one message: its visible text, attachments, canvases and reply target.
 
     A `partial` one was cut off or is still growing, so half a directive at its end is dropped.
+    `tools` are those of the request, as its API spells them. They give a leaked call's arguments
+    their types, and let a call with no delimiters be known by its tool's name.
     """
     grammar = kept_grammar(Grammar, policy, _FOR_PARSE)
     data, scanner = utf8_of(text), Scanner(grammar)
     whole = Text(data, finished_end(data) if partial else len(data), True)
     scanner.cut_off = partial
-    if not (scanner.run(whole) or partial):
+    if not (scanner.run(whole) or partial or tools is not None):
         visible = text if isinstance(text, str) else decode(data, False)
         if not grammar.tokens or whole_silence(grammar, visible, True) < 0:
             return Reply(visible, (visible,) if visible else ())
     draft = Draft(policy, grammar)
+    if tools is not None:
+        draft.offer(tools)
     editor = Editor(draft, isinstance(text, str))
     segments = editor.edit_whole(scanner, whole, True)
     draft.conclude()

@@ -1,6 +1,7 @@
 """A message that arrives in pieces. What is not yet decided is kept as UTF-8."""
 
 import re
+from collections.abc import Iterable
 from threading import Lock
 
 from richscan._core.draft import Draft, drop_last_break
@@ -31,9 +32,17 @@ class Reader:
         "_busy", "_added_break", "_pauses", "_paused",
     )  # fmt: skip
 
-    def __init__(self, policy: Policy = DEFAULT_POLICY, *, hold: int = 0) -> None:
+    def __init__(
+        self,
+        policy: Policy = DEFAULT_POLICY,
+        *,
+        hold: int = 0,
+        tools: Iterable[object] | None = None,
+    ) -> None:
         self._draft = new_draft(policy)
         self._draft.hold = count("hold", hold)
+        if tools is not None:
+            self._draft.offer(tools)
         self._scanner = Scanner(self._draft.grammar)
         self._editor: Editor | None = None
         self._data = b""
