@@ -18,6 +18,8 @@ Clock = Callable[[], float]
 
 # A rival that needs more seconds than this for a pass is timed only three times.
 _LONG_PASS = 2
+# Slow work gets fewer rounds than it asks for, to fit into these seconds, but at least five.
+_SECONDS_A_RACE, _FEWEST_ROUNDS = 5, 5
 
 
 class Meter:
@@ -45,7 +47,7 @@ class Meter:
     def race(
         self, name: str, work: Work, rivals: Mapping[str, Clock], rounds: int = 7
     ) -> dict[str, float]:
-        """Seconds by name: the median for `work`, and for a rival that times its median ratio.
+        """Seconds by name: for `work` its median, and for a rival that median times their ratio.
 
         A machine's speed drifts, so a ratio is taken within each round, where all run in turn.
         """
@@ -59,7 +61,9 @@ class Meter:
         if self.quick:
             self._benchmark.pedantic(work, teardown=run_rivals)
         else:
-            passes = math.ceil(self.shortest_round / self.clock(work)())
+            one_pass = self.clock(work)()
+            passes = math.ceil(self.shortest_round / one_pass)
+            rounds = min(rounds, max(_FEWEST_ROUNDS, int(_SECONDS_A_RACE / one_pass)))
             self._benchmark.pedantic(work, teardown=run_rivals, rounds=rounds, iterations=passes)
         own = self._benchmark.stats.stats
         seconds = {name: own.median} | {

@@ -37,7 +37,7 @@ def test_column(density, backend, workload, meter):
         # It misses `Media:` and `[EMBED`, but lets Polars use its vector search.
         "Polars, exact case": rival(["[[", "[embed", "MEDIA:"]),
     }
-    seconds = meter.race(backend.name, run, rivals, rounds=11)
+    seconds = meter.race(backend.name, run, rivals, rounds=11 if density == "real" else 3)
     speeds = {who: size * copies / time / 1e9 for who, time in seconds.items()}
     meter.show("scan_column, GB/s", density, speeds)
     if density == "real":

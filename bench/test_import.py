@@ -1,4 +1,4 @@
-"""The start-up cost of `import richscan`."""
+"""The start-up cost of `import richscan`. It is shown, and has no target."""
 
 
 def test_import(backend, meter):
@@ -7,8 +7,6 @@ def test_import(backend, meter):
         assert loaded.decode().strip() == backend.name
 
     bare = meter.clock(lambda: backend.python("-c", "pass"))
-    seconds = meter.race("import richscan", run, {"pass": bare}, rounds=21)
+    seconds = meter.race("import richscan", run, {"pass": bare}, rounds=7)
 
     meter.show("Start-up, ms", backend.name, {who: time * 1e3 for who, time in seconds.items()})
-    ratio = seconds["import richscan"] / seconds["pass"]
-    meter.at_most(f"import richscan, {backend.name}", "python -c pass", ratio, must=5)

@@ -33,7 +33,7 @@ def test_scan(name, form, backend, native, workload, meter, peers):
     elif native and backend is not native:
         assert native.core.scan(data) == backend.core.scan(data)
         rivals = {"native": meter.clock(scan_with(native.core))}
-    rounds = 21 if backend is native else 3
+    rounds = 21 if backend is native and name in ("real", "dense") else 3
     seconds = meter.race(backend.name, scan_with(backend.core), rivals, rounds)
 
     speeds = {who: len(block) * copies / time / 1e9 for who, time in seconds.items()}

@@ -48,7 +48,8 @@ def test_stream(name, backend, native, workload, meter, peers):
 
 def test_chunk_cost_by_reply_size(backend, meter):
     sizes = {"1 KB": 10**3, "10 KB": 10**4, "100 KB": 10**5, "1 MB": 10**6, "10 MB": 10**7}
-    names = list(sizes)[: 2 if meter.quick else None]
+    # The fallback would need minutes for the largest size.
+    names = list(sizes)[: 2 if meter.quick else None if backend.name == "native" else -1]
     texts = {name: PASSAGE * (sizes[name] // len(PASSAGE.encode())) + "End" for name in names}
     replies = {name: cut(text) for name, text in texts.items()}
     *shorter, longest = names

@@ -1,4 +1,4 @@
-"""Inputs built to be slow. Ten times the input may take at most 15 times the time and memory."""
+"""Inputs built to be slow. Time and memory may grow at most 1.5 times as fast as the input."""
 
 import math
 
@@ -8,8 +8,9 @@ import richscan
 from bench.backends import cut
 from bench.meter import peak_allocation
 
-# The larger input's size. The smaller one is still well past the grammar's 16 KiB of look-ahead.
-SIZES = {"native": 1_000_000, "python": 400_000}
+# The smaller input's size, and how many times as large the other is. Below twice the grammar's
+# 16 KiB of look-ahead, linear work would not look linear yet.
+SIZES = {"native": (100_000, 10), "python": (32_000, 3)}
 CHUNK = 64
 IMAGES = richscan.Policy(markdown_images=True, unchecked_files=True, max_items=None)
 # In the same paragraph, so that no shortcut can skip the Markdown before it.
@@ -120,8 +121,9 @@ def test_the_memory_figures_include_a_backends_buffers(backend):
 @pytest.mark.parametrize("mode", ["whole", "streamed"])
 @pytest.mark.parametrize("name", CASES | DIALECT_CASES)
 def test_worst_case(name, mode, backend, meter, pytestconfig):
-    size = SIZES[backend.name] * pytestconfig.option.worst_case_scale
-    if name == "directives" and backend.name == "native":
+    is_native, (size, factor) = backend.name == "native", SIZES[backend.name]
+    size *= factor * pytestconfig.option.worst_case_scale
+    if name == "directives" and is_native:
         size *= 17  # a million of them
     if meter.quick:
         size = 4000
@@ -139,16 +141,16 @@ def test_worst_case(name, mode, backend, meter, pytestconfig):
         assert words(backend.streamed(chunks)[0]) == [*visible.split(), "end"]
         return lambda: backend.stream(chunks)
 
-    small, large = prepare(size / 10), prepare(size)
-    seconds = meter.race("large", large, {"small": meter.clock(small)}, rounds=5)
-    growth = {
-        "time": seconds["large"] / seconds["small"],
-        "memory": peak_allocation(large) / peak_allocation(small),
-    }
+    small, large = prepare(size / factor), prepare(size)
+    meter.shortest_round /= 4  # There are hundreds of these races.
+    seconds = meter.race("large", large, {"small": meter.clock(small)}, 3 if is_native else 1)
+    growth = {"time": seconds["large"] / seconds["small"]}
+    if is_native:  # Tracing the fallback's allocations would take many times its own run.
+        growth["memory"] = peak_allocation(large) / peak_allocation(small)
 
-    table = f"Worst cases, {backend.name}: growth at 10× the input"
-    cells = {f"{mode} {what} ×": factor for what, factor in growth.items()}
+    table = f"Worst cases, {backend.name}: growth at {factor}× the input"
+    cells = {f"{mode} {what} ×": times for what, times in growth.items()}
     meter.show(table, name, cells | {f"{mode} MB/s": size / seconds["large"] / 1e6})
-    for what, factor in growth.items():
-        label = f"Worst growth in {what} at 10× the input, {backend.name}"
-        meter.at_most(label, f"{name}, {mode}", factor, must=15)
+    for what, times in growth.items():
+        label = f"Worst growth in {what} at {factor}× the input, {backend.name}"
+        meter.at_most(label, f"{name}, {mode}", times, must=1.5 * factor)
