@@ -28,6 +28,8 @@ class Example(NamedTuple):
     template: str
     opener: str
     closer: str
+    # What has to follow the closer, and stays.
+    after: str = ""
 
     def around(self, content):
         if self.row.json:
@@ -41,14 +43,17 @@ class Example(NamedTuple):
 def examples():
     for family, rows in {"": SHARED, **FAMILIES}.items():
         for row in rows:
-            ends = [example_of(pattern_of(end)) for end in (*row.closers, *row.ends)]
+            ends = [
+                (example_of(pattern_of(end)), example_of(pattern_of(end.partition("‸")[2] + " ")))
+                for end in (*row.closers, *row.ends)
+            ]
             if row.element:
                 tag = f"<{row.element}>"
                 yield Example(row.element, row, tag, tag, f"</{row.element}>")
             for template in row.openers:
                 opener = example_of(pattern_of(template))
-                for closer in ends or [""]:
-                    yield Example(family, row, template, opener, closer)
+                for closer, after in ends or [("", "")]:
+                    yield Example(family, row, template, opener, closer, after)
 
 
 def each(*roles):
@@ -69,7 +74,8 @@ def hiding_message(example):
     """The message and its visible text. A row that nothing ends hides the rest."""
     ends = example.closer or example.row.json
     content = INSIDE.lstrip() if example.opener.endswith("\n") else INSIDE
-    return f"Before.\n\n{example.around(content)}\nAfter.", ["Before.", "After."][: 1 + bool(ends)]
+    visible = ["Before.", *example.after.split(), "After."] if ends else ["Before."]
+    return f"Before.\n\n{example.around(content)}\nAfter.", visible
 
 
 @each(*HIDING)
@@ -100,7 +106,10 @@ def test_an_opener_that_is_cut_off_goes_once_it_is_sure(core, example):
     pattern = pattern_of(example.template)
     sure = pattern.index(Point.SURE) if Point.SURE in pattern else len(pattern)
     cut = example_of(pattern[:sure])
-    goes = sure < len(pattern) and example.row.counts is not Counts.AFTER_REASONING
+    goes = sure < len(pattern) and example.row.counts not in (
+        Counts.AFTER_REASONING,
+        Counts.NOWHERE,
+    )
     text = core.parse(f"Before.\n\n{cut}").text
     assert text.split() == ["Before."] if goes else text.startswith("Before.")
 
@@ -122,7 +131,12 @@ def test_a_mark_goes(core, example):
     stays = example_of(pattern[start:end]) if start else ""
     if Point.END in pattern:
         stays = example_of(pattern[pattern.index(Point.END) :])
-    assert "".join(core.parse(text).text.split()) == f"Before.{stays}After."
+    if example.row.counts is Counts.NOWHERE:
+        stays = example.opener
+    # What has to follow a mark may be a mark too.
+    if stays == "<|channel|>":
+        text, stays = text.replace(" After.", "final<|message|>After."), ""
+    assert "".join(core.parse(text).text.split()) == f"Before.{stays.strip()}After."
     check_stream_equals_parse(core, list(text), Policy())
 
 
@@ -223,5 +237,8 @@ def test_the_manual_lists_every_family():
     assert list(listed) == list(FAMILIES)
     for family, cell in listed.items():
         spelled = {e.opener for e in examples() if e.row in FAMILIES[family]}
+        rows = [row for row in FAMILIES[family] if row.role is Role.REASONING]
+        spelled |= {example_of(pattern_of(closer)) for row in rows for closer in row.closers}
         for shown in re.findall("`([^`]+)`", cell.replace("\\|", "|")):
-            assert any(opener.startswith(shown.rstrip("…")) for opener in spelled), shown
+            fits = any(opener.startswith(shown.rstrip("…")) for opener in spelled)
+            assert fits or richscan.parse(shown).markup == (family,), shown

@@ -67,7 +67,8 @@ TAG_SPELLINGS = (
     TagSpelling(
         rf"{_tag(r'(?:[a-z]++_)??tool_call')}\s*+NAME(?=\s*+(?:<|\Z))(?:\s*+{_tag('tool_sep')})?",
         _tag("tool_call", True),
-        rf"{_tag('arg_key')}KEY{_tag('arg_key', True)}\s*+{_tag('arg_value')}",
+        rf"{_tag('arg_key')}KEY{_tag('arg_key', True)}\s*+"
+        rf"(?:{_tag('arg_type')}\w++{_tag('arg_type', True)}\s*+)?{_tag('arg_value')}",
         _tag("arg_value", True),
     ),
     # Kimi K3
@@ -86,5 +87,7 @@ GEMMA_QUOTES = ('<|"|>', "<escape>")
 
 # Harmony addresses a tool's result as it does a call.
 RESULT = r"[^{]{0,160}?\bto=assistant\b"
+# A delimiter that the message's end cuts off may be many things. With one of these it is a call's.
+SIGN_OF_A_CALL = r"(?i)tool|call|func|invoke|action|python|to="
 # An element with only this in it holds no call.
 EMPTY_BODY = r"[\s\[\]]*+"

@@ -5,7 +5,7 @@ from enum import IntEnum, IntFlag, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from richscan._grammar.dialect import PROTOCOL, Dialect, Pair, tags_of
+from richscan._grammar.dialect import PROTOCOL, Dialect, Pair, is_a_phrase, tags_of
 from richscan._grammar.families import CALL_ELEMENTS, FAMILIES, SPECIAL_TOKENS
 from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
 from richscan._grammar.patterns import LETTERS, RUNS, Pattern, head_of, literally, pattern_of
@@ -81,6 +81,9 @@ class Markup(NamedTuple):
     # Sets of rules.
     reasoning: int
     wrappers: int
+    # The marks that start or end a turn, and those among them that are a header with its role.
+    turns: int
+    headers: int
 
 
 class Syntax(NamedTuple):
@@ -88,6 +91,8 @@ class Syntax(NamedTuple):
 
     tags: tuple[Tag, ...]
     tokens: tuple[str, ...]
+    # The silence tokens that count only as the whole text.
+    phrases: tuple[str, ...]
     markup: Markup
     embeds: bool
     remote_images: bool
@@ -119,9 +124,11 @@ def syntax_of(dialect: Dialect, images: bool, tool: bool, local: bool, guards: b
     if guards:
         markup = markup._replace(delimiters=_in_order([*markup.delimiters, *_IMG]))
     may_close_alone = bool(markup.reasoning) and not dialect.starts_in_reasoning
+    silent = sorted(dialect.silent, key=lambda token: (len(token), token), reverse=True)
     return Syntax(
         tags=tuple(tag for tag in tags_of(dialect) if tag.in_tools or not tool),
-        tokens=tuple(sorted(dialect.silent, key=lambda token: (len(token), token), reverse=True)),
+        tokens=tuple(token for token in silent if not is_a_phrase(token)),
+        phrases=tuple(filter(is_a_phrase, silent)),
         markup=markup,
         embeds=not tool,
         remote_images=images or guards,
@@ -161,7 +168,10 @@ def markup_of(dialect: Dialect) -> Markup:
         if row.element:
             elements.append(Element(*row.element.lower().partition(":")[::2], index))
         delimiters += _delimiters_of(row, index, literal)
-    return Markup(tuple(rules), tuple(elements), _in_order(delimiters), reasoning, wrappers)
+    turns = sum(1 << n for n, (_, row, _) in enumerate(named) if row.turn)
+    headers = sum(1 << n for n, (_, row, _) in enumerate(named) if row.header)
+    sets = reasoning, wrappers, turns, headers
+    return Markup(tuple(rules), tuple(elements), _in_order(delimiters), *sets)
 
 
 def _in_order(delimiters: list[Delimiter]) -> tuple[Delimiter, ...]:

@@ -18,12 +18,14 @@ Pair = tuple[str, str]
 
 _NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 _A_NAME = "an ASCII letter, then letters, digits, '_' or '-'"
+_WORDS = r"[^\W\d_](?: ?[\w-])*"
 _DELIMITER = r"(?![`\\\ufeff]|~~~)(?=[^\ud800-\udfff\ufffd\u2060]*\Z)\S[^\r\n]{0,62}\S"
 _SPELLINGS = {
     "hidden": (rf"{_NAME}(?::{_NAME})?", f"{_A_NAME}; or two such with a colon between"),
     "silent": (
-        rf"(?=..){_NAME}|\[{_NAME}\]",
-        f"{_A_NAME}, two at least; or that in square brackets",
+        rf"(?=..){_WORDS}|\[{_WORDS}\]",
+        "a letter, then letters, digits, '_', '-' or single spaces, two characters at least; or"
+        " that in square brackets",
     ),
 }
 
@@ -60,7 +62,7 @@ PRESETS: dict[str, _Fields] = {
     "hermes": {
         **_ANY_MODEL,
         "hidden": TOOL_CALLS,
-        "silent": ("NO_REPLY", "[SILENT]"),
+        "silent": ("NO_REPLY", "[SILENT]", "NO REPLY", "[静默]", "[沉默]"),
         "tags": ("as_document",),
         "loose_media": True,
     },
@@ -122,6 +124,11 @@ class Dialect:
 
 def tags_of(dialect: Dialect) -> tuple[Tag, ...]:
     return (*TAGS, *map(Tag, sorted(dialect.tags)))
+
+
+def is_a_phrase(token: str) -> bool:
+    """Whether a silence token reads as ordinary words. Then it counts only as the whole text."""
+    return " " in token or not token.isascii()
 
 
 def _names(field: str, values: Iterable[str]) -> frozenset[str]:

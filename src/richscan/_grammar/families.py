@@ -32,6 +32,14 @@ def marks(*templates: str, counts: Counts = ANYWHERE, tight: bool = False) -> Ro
     return Row(MARK, templates, counts=counts, tight=tight)
 
 
+def turn_marks(*templates: str) -> Row:
+    return Row(MARK, templates, counts=ANYWHERE, turn=True)
+
+
+def turn_headers(*templates: str) -> Row:
+    return Row(MARK, templates, counts=ANYWHERE, turn=True, header=True)
+
+
 def _sections(role: Role, template: str, *names: str, **options: Any) -> list[Row]:
     """Each is spelled with `begin` and with `end`."""
     return [pair(role, template % (n, "begin"), template % (n, "end"), **options) for n in names]
@@ -44,7 +52,7 @@ def _tagged(calls: CallSyntax, prefix: str, *names: str) -> Row:
 
 
 _DSML = "{bar}«{bar}»DSML¦{bar}«{bar}»« »"
-_DSML_BLOCKS = ("function_calls", "tool_calls", "tool_call", "calls")
+_DSML_BLOCKS = ("function_calls", "tool_calls", "tool_call", "tool_use_error", "calls", "tool")
 _BARS = "{bar}{bar}"
 _K3 = "<|open|>%s{attributes}<|sep|>", "<|close|>%s<|sep|>"
 _NAMESPACE = "«{word}:»"
@@ -65,12 +73,28 @@ _OLD_HEADERS = [
 _NEW_HEADERS = [f"{label}: ⟦¦{_CONTEXT[1:]}" for group in _LABELS.values() for label in group]
 _TURN_ENDS = ("<|end|>", "<|return|>", "<|call|>")
 _JSON_CALL: dict[str, Any] = {"ends": _TURN_ENDS, "counts": ANYWHERE, "json": True}
-_HEADER_END = "{header}«<|constrain|>{junk}»<|message|>"
+_HEADER_END = "{header}«<|constrain|>{blanks}{junk}{blanks}»<|message|>"
 _STRIPPED_HEADERS = ("assistantfinal", "assistantcommentary")
 _LLAMA_ENDS = ("<|eom_id|>", "<|eot_id|>")
+_INKLING_END = "<|end_message|>"
+_PLAMO = "<|plamo:begin_%s:plamo|>", "<|plamo:end_%s:plamo|>"
+_ROLES = ("assistant", "user", "tool")
+# A role is one only if its line or another token follows: `<|im_start|>users like it` has none.
+_ROLE_END = "‸{blanks}{header end}"
 
 
-def _headers(headers: list[str], counts: Counts, otherwise: str, **options: Any) -> list[Row]:
+def _muse(recipient: str, then: str = "") -> tuple[str, ...]:
+    """A message's header. The template writes the start of the first."""
+    header = f"to={recipient}<|¦message|>{then}"
+    return f"<|start|>assistant {header}", header
+
+
+_MUSE_CALL_HEADERS = _muse("{name}", "‸{gap}<atem:")
+
+
+def _context_headers(
+    headers: list[str], counts: Counts, otherwise: str, **options: Any
+) -> list[Row]:
     """A header hides the fenced block after it, or what `otherwise` follows."""
     return [
         Row(HIDDEN, tuple(header + _FENCE for header in headers), ends=_FENCE_END, counts=counts),
@@ -84,9 +108,15 @@ _UNTIL_AN_EMPTY_LINE: dict[str, Any] = {
 }
 
 FAMILIES: dict[str, list[Row]] = {
+    "aider": [pair(REASONING, "<thinking-¦content-{digest}>", "</thinking-¦content-{digest}>")],
     "apertus": [
         pair(REASONING, "<|inner_prefix|>", "<|inner_suffix|>"),
         call(JSON, "<|tools_prefix|>", "<|tools_suffix|>"),
+    ],
+    # The answer's opener is the only sign that reasoning came before, as a lone closer is.
+    "apriel": [
+        Row(REASONING, closers=("[BEGIN F¦INAL RESPONSE]",)),
+        marks("[END F¦INAL RESPONSE]"),
     ],
     "cohere": [
         pair(REASONING, "<|START_THINKING|>", "<|END_THINKING|>"),
@@ -94,17 +124,17 @@ FAMILIES: dict[str, list[Row]] = {
         pair(HIDDEN, "<|START_TOOL_RESULT|>", "<|END_TOOL_RESULT|>"),
         pair(WRAPPER, "<|START_RESPONSE|>", "<|END_RESPONSE|>"),
         pair(WRAPPER, "<|START_TEXT|>", "<|END_TEXT|>"),
-        marks("<|END_OF_TURN_TOKEN|>"),
+        turn_marks("<|END_OF_TURN_TOKEN|>"),
         marks("<co>‸{visible}", "</co:¦{attributes}>", tight=True),
     ],
     "deepseek": [
         *_sections(CALL, "<｜tool▁%s▁%s｜>", "calls", "call", calls=NAMED_JSON),
         *_sections(HIDDEN, "<｜tool▁%s▁%s｜>", "outputs", "output"),
-        marks("<｜tool▁sep｜>", "<｜end▁of▁sentence｜>"),
+        marks("<｜tool▁sep｜>"),
+        turn_marks("<｜end▁of▁sentence｜>"),
     ],
     "dsml": [
         _tagged(TAGS, _DSML, *_DSML_BLOCKS),
-        _tagged(NO_CALL, _DSML, "tool_use_error"),
         _tagged(TAGS, _DSML, "invoke"),
         _tagged(PART, _DSML, "parameter"),
         _tagged(TAGS, _BARS, "invoke"),
@@ -120,7 +150,19 @@ FAMILIES: dict[str, list[Row]] = {
         pair(HIDDEN, "<|tool_response>", "<tool_response|>"),
         call(GEMMA, "<start_function_call>", "<end_function_call>"),
         call(GEMMA, "<call>‸{word}{brace}", "</call>", json=True),
-        marks('<|"|>', "<|turn>«model»"),
+        marks('<|"|>'),
+        turn_headers(*(f"<start_of_turn>{role}{_ROLE_END}" for role in ("model", "user"))),
+        turn_headers("<|turn>model", f"<|turn>user{_ROLE_END}"),
+        turn_marks("<start_of_turn>", "<end_of_turn>", "<|turn>"),
+        turn_marks("<turn|>"),
+    ],
+    "gigachat": [
+        Row(
+            CALL,
+            ("<|function_call|>", "<|message_sep|>{gap}function c¦all<|role_sep|>"),
+            json=True,
+            calls=JSON,
+        )
     ],
     "glm": elements(CALL, "arg_key", "arg_value", calls=PART),
     "gpt": [
@@ -131,6 +173,8 @@ FAMILIES: dict[str, list[Row]] = {
             "\ue200ci¦te\ue202{ids}\ue201",
             "\ue200{word}\ue202¦{ids}\ue201",
             "citeturn{word}",
+            "【{digits}«:{digits}»†¦{cited}】",
+            ":contentR¦eference[oaicite:{digits}]«{brace}index={digits}}»",
             tight=True,
         )
     ],
@@ -140,9 +184,10 @@ FAMILIES: dict[str, list[Row]] = {
         call(JSON, '<function_call>‸{blanks}{brace}"', ends=("</function_call>",), json=True),
     ],
     "harmony": [
+        marks("<|channel|>commentary to=assistant‸<|channel|>"),
         Row(
             CALL,
-            ("<|channel|>{junk}{blanks}to=", "<|start|>{name}{blanks}to="),
+            ("<|channel|>{blanks}{junk}{blanks}to=", "<|start|>{blanks}{name}{blanks}to¦="),
             ends=_TURN_ENDS,
             counts=ANYWHERE,
             calls=NAMED_JSON,
@@ -152,18 +197,34 @@ FAMILIES: dict[str, list[Row]] = {
         Row(
             WRAPPER,
             (
-                f"<|channel|>final{_HEADER_END}",
-                "<|channel|>commentary{blanks}<|message|>",
+                f"<|channel|>{{blanks}}final{_HEADER_END}",
+                "<|channel|>{blanks}commentary{blanks}<|message|>",
             ),
             counts=ANYWHERE,
         ),
         pair(REASONING, f"<|channel|>{_HEADER_END}", *_STRIPPED_HEADERS, ends=_TURN_ENDS),
-        marks("<|start|>«assistant»"),
+        turn_marks("<|start|>{blanks}assistant", "<|start|>"),
+        turn_marks("<|return|>", "<|call|>"),
     ],
     "hermes": elements(HIDDEN, "memory-context"),
     "hunyuan": [
         *elements(WRAPPER, "answer", counts=Counts.AFTER_REASONING),
         marks("<tool_sep«:{word}»>"),
+    ],
+    "inkling": [
+        pair(REASONING, "<|content_thinking|>", ends=(_INKLING_END,)),
+        pair(WRAPPER, "<|content_text|>", counts=ANYWHERE),
+        Row(
+            CALL,
+            (
+                "<|content_invoke_tool_json|>",
+                "<|message_model|>{name}<|content_i¦nvoke_tool_json|>",
+            ),
+            ends=(_INKLING_END,),
+            json=True,
+            calls=JSON,
+        ),
+        turn_marks(_INKLING_END, "<|message_model|>", "<|content_model_end_sampling|>"),
     ],
     "internlm": [call(JSON, "<|action_start|>«{blanks}<|plugin|>»", "<|action_end|>")],
     "invoke": [
@@ -190,8 +251,8 @@ FAMILIES: dict[str, list[Row]] = {
         ),
     ],
     "kimi-k3": [
-        pair(REASONING, *(template % "think" for template in _K3)),
-        pair(WRAPPER, *(template % "response" for template in _K3), counts=ANYWHERE),
+        # The answer's opener closes reasoning, also where nothing has opened that.
+        pair(REASONING, _K3[0] % "think", _K3[1] % "think", _K3[0] % "response"),
         *(call(TAGS, *(template % name for template in _K3)) for name in ("tools", "call")),
         call(PART, *(template % "argument" for template in _K3)),
         marks(*(template % "{word}" for template in _K3), "<|sep|>"),
@@ -200,11 +261,21 @@ FAMILIES: dict[str, list[Row]] = {
     "llama": [
         call(PYTHON | JSON, "<|python_tag|>", ends=_LLAMA_ENDS),
         call(PYTHON | JSON, "<|python_start|>", "<|python_end|>"),
+        turn_marks(*_LLAMA_ENDS),
     ],
-    "minicpm": [call(TAGS, '<function name="¦{string}">', "</function>", counts=GUARDED)],
+    "minicpm": [
+        Row(
+            CALL,
+            tuple('<function name="¦{string}">‸{gap}' + tag for tag in ("<param", "</function")),
+            ("</function>",),
+            counts=GUARDED,
+            calls=TAGS,
+        )
+    ],
     "minimax": [
         call(JSON, "[TOOL_CALL]", "[/TOOL_CALL]", counts=GUARDED),
-        marks("]<]minimax[>[", "]~b]«ai»", "[e~["),
+        marks("]<]minimax[>["),
+        turn_marks("]~b]«ai»", "[e~["),
     ],
     "mistral": [
         pair(REASONING, "[THINK]", "[/THINK]", counts=GUARDED),
@@ -218,11 +289,23 @@ FAMILIES: dict[str, list[Row]] = {
         call(PART, "[ARGS]‸{brace}", counts=ANYWHERE, json=True),
         marks("[CALL_ID]‸{word}[ARGS]"),
     ],
+    "muse": [
+        Row(
+            REASONING,
+            _muse("self"),
+            ends=("<|eom|>", "<|eot|>", _MUSE_CALL_HEADERS[0]),
+            counts=ANYWHERE,
+        ),
+        Row(WRAPPER, (*_muse("user"), *_muse("commentary")), counts=ANYWHERE),
+        # The call itself is in the elements `function_calls` and `invoke`.
+        turn_marks(*_MUSE_CALL_HEADERS),
+    ],
+    "nemotron": elements(CALL, "toolcall", "functioncall", "function-call", calls=ANY),
     "openclaw": [
-        *_headers(_OLD_HEADERS, LINE_START, "‸{gap}{brace}", json=True),
+        *_context_headers(_OLD_HEADERS, LINE_START, "‸{gap}{brace}", json=True),
         pair(HIDDEN, f"Context: ⟦¦{_CONTEXT[1:]}", counts=LINE_START),
-        *_headers(_NEW_HEADERS, LINE_START, **_UNTIL_AN_EMPTY_LINE),
-        *_headers([_CONTEXT], ANYWHERE, **_UNTIL_AN_EMPTY_LINE),
+        *_context_headers(_NEW_HEADERS, LINE_START, **_UNTIL_AN_EMPTY_LINE),
+        *_context_headers([_CONTEXT], ANYWHERE, **_UNTIL_AN_EMPTY_LINE),
         *(
             pair(HIDDEN, f"<<<BEGIN_{name}>>>", f"<<<END_{name}>>>")
             for name in ("OPENCLAW_INTERNAL_CONTEXT", "UNTRUSTED_CHILD_RESULT")
@@ -231,6 +314,20 @@ FAMILIES: dict[str, list[Row]] = {
             HIDDEN, "relevant-memories", "active_memory_plugin", "system-reminder",
             "previous_response",
         ),
+    ],
+    "openthoughts": [
+        pair(REASONING, "<|begin_of_thought|>", "<|end_of_thought|>"),
+        pair(WRAPPER, "<|begin_of_solution|>", "<|end_of_solution|>"),
+    ],
+    "openwebui": [
+        pair(REASONING, '<details type="reas¦oning"{attributes}>', ends=("</details>¦",)),
+        # It ends ordinary elements too, and stays there.
+        marks("</details>¦", counts=Counts.NOWHERE),
+    ],
+    "plamo": [
+        pair(REASONING, *(template % "think" for template in _PLAMO)),
+        call(NAMED_JSON, *(template % "tool_requests" for template in _PLAMO)),
+        call(NAMED_JSON, *(template % "tool_request" for template in _PLAMO)),
     ],
     "qwen": [
         call(
@@ -260,9 +357,24 @@ THINKING = ("think", "thinking", "thought", "reasoning", "antthinking", "reasoni
 CALL_ELEMENTS = ("tool_call", "tool_calls", "function_call", "function_calls")
 TOOL_CALLS = (*CALL_ELEMENTS, "tool_result", "tool_response")
 
-# A short word between bars is mostly mathematics.
+_TURN_STARTS = ("<|im_start|>", "<|start_header_id|>")
 SPECIAL_TOKENS = [
-    marks(*(f"<|{name}|>" for name in ("eos", "bos", "eot", "eom", "end", "pad", "unk", "user"))),
+    turn_headers(
+        *(
+            start + "{blanks}" + role + end
+            for start in _TURN_STARTS
+            for role in _ROLES
+            for end in ("<|end_header_id|>", "<|im_sep|>", _ROLE_END)
+        ),
+        *(f"<|start_header_id|>{role}<|end_header_id|>" for role in ("system", "ipython")),
+    ),
+    turn_marks(
+        *_TURN_STARTS,
+        *(f"<|{name}|>" for name in ("im_end", "endoftext", "end_of_text", "assistant", "system")),
+    ),
+    turn_marks(*(f"<|{name}|>" for name in ("eos", "bos", "eot", "eom", "end", "user"))),
+    marks("<|pad|>", "<|unk|>"),
+    # Another short word between bars is mostly mathematics.
     marks("<|{letter or two}|>", counts=Counts.NOWHERE),
     marks("<|{short token}|>", counts=Counts.GLUED),
     marks("<|{token}|>", "<｜{token}｜>"),

@@ -19,7 +19,8 @@ from richscan._grammar.limits import LOOK_AHEAD
 
 BLANKS = " \t\xa0\u3000"
 LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-_WORD = LETTERS + "0123456789_"
+_DIGITS = "0123456789"
+_WORD = LETTERS + _DIGITS + "_"
 _SURE_AFTER = 6
 
 
@@ -52,6 +53,10 @@ RUNS = {
     "blank": Run(BLANKS, " ", most=1),
     "blanks": Run(BLANKS, " ", least=0),
     "gap": Run(BLANKS + "\r\n", "\n", least=0, most=8),
+    "header end": Run("\r\n<", "\n", most=1),
+    "digits": Run(_DIGITS, "4", most=8),
+    "digest": Run(_DIGITS + "abcdef", "7b" * 16, least=32, most=32),
+    "cited": Run("\n【】", "source", most=256, negated=True),
     "visible": Run(BLANKS + "\r\n", "x", most=1, negated=True),
     "word": Run(_WORD, "note", most=64),
     "name": Run(_WORD + ".-", "save_note", most=128),

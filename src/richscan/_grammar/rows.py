@@ -69,5 +69,9 @@ class Row(NamedTuple):
     json: bool = False
     # It stands amid words, and leaves no space behind.
     tight: bool = False
+    # The mark starts or ends a turn, and so ends a call that is still open.
+    turn: bool = False
+    # The mark is a turn's header with its role, and leaves a paragraph break.
+    header: bool = False
     # The syntaxes of the tool calls in it. A tool's result has the role `CALL`, and none of these.
     calls: CallSyntax = NO_CALL

@@ -28,6 +28,9 @@ def bucket_of(trigger: Trigger) -> int:
         return _SHORT if first.isprintable() else _UNPRINTABLE
     if not first.isalpha():
         return _ANGLES if first == "<" else _SHORT if len(trigger) <= 2 else _MARKS
+    # `to=` goes on with any name. Among small letters, that would let many common words through.
+    if "=" in trigger:
+        return _SHOUTED
     if first.isupper():
         return _SHOUTED if "".join(trigger[:2]).isupper() else _CAPITALISED
     return _A_TO_L if first.lower() < "m" else _M_TO_Z

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from richscan._grammar.dialect import Dialect
+from richscan._grammar.dialect import Dialect, is_a_phrase
 from richscan._grammar.keywords import EMBED, KEYWORD
 from richscan._grammar.tags import TAGS
 from richscan._model.extensions import KNOWN, UNKNOWN_TYPE, media_type_of
@@ -41,9 +41,9 @@ def instructions_for(policy: _Options, names_folders: bool = True) -> str:
         f"To reply to the last message, start with {_TAGS[Kind.REPLY_TO_CURRENT]};"
         f" for another, with {_TAGS[Kind.REPLY_TO]}."
     )
-    if tokens := sorted(policy.dialect.silent):
+    if tokens := sorted(policy.dialect.silent, key=lambda t: (is_a_phrase(t), len(t), t)):
         # The longer silence tokens are for special occasions, such as a heartbeat.
-        sentences.append(f"To send nothing, answer with only {min(tokens, key=len)}.")
+        sentences.append(f"To send nothing, answer with only {tokens[0]}.")
     return " ".join(sentences)
 
 

@@ -13,7 +13,7 @@ from richscan._core.calls.python_calls import read_python
 from richscan._core.calls.reading import CallMarkup, Reading
 from richscan._core.calls.tag_calls import read_tags
 from richscan._core.calls.tools import OfferedTools, offered_tools
-from richscan._grammar.call_parts import EMPTY_BODY, RESULT
+from richscan._grammar.call_parts import EMPTY_BODY, RESULT, SIGN_OF_A_CALL
 from richscan._grammar.compile import markup_of
 from richscan._grammar.dialect import Dialect
 from richscan._grammar.limits import LOOK_AHEAD, MOST_CALLS, ROOM_FOR_CALLS
@@ -30,7 +30,7 @@ _READERS = (
 )
 # So much of a call is kept even when there is no room left, to find its name in.
 _ROOM_FOR_A_NAME = 1024
-_EMPTY_BODY, _RESULT = re.compile(EMPTY_BODY), re.compile(RESULT)
+_EMPTY_BODY, _RESULT, _SIGN_OF_A_CALL = map(re.compile, (EMPTY_BODY, RESULT, SIGN_OF_A_CALL))
 _WORD_ON_THE_LINE = re.compile(r"(?:<[^<>\n]*+>|[^\w\n])*+\w")
 
 
@@ -181,7 +181,8 @@ class CallCollector:
             found = read(markup) if syntax in syntaxes else ()
             if readings := list(islice(found, MOST_CALLS - len(self._calls))):
                 return readings
-        is_empty = not is_last and _EMPTY_BODY.fullmatch(markup.text, markup.body)
+        is_cut_off = is_last and _SIGN_OF_A_CALL.search(markup.text)
+        is_empty = not is_cut_off and _EMPTY_BODY.fullmatch(markup.text, markup.body)
         return [] if is_empty else [Reading(None, None, 0, len(markup.text))]
 
     def _calls_of(self, markup: CallMarkup, readings: list[Reading], closer: str) -> list[ToolCall]:

@@ -7,13 +7,15 @@ from richscan._core.calls.reading import NAME, CallMarkup, Reading, Readings
 from richscan._core.calls.values import UNREADABLE, Arguments, as_arguments, json_of
 from richscan._grammar.call_parts import GEMMA_QUOTES
 
-_CALL = re.compile(rf"[\s,]*+(?P<call>(?:call:|:)?(?P<name>{NAME})(?=[{{(]))")
+_CALL = re.compile(rf"[\s,]*+(?P<call>(?:(?:call)?:|(?={NAME}\{{))(?P<name>{NAME})(?=[{{(]))")
 _TOKEN = re.compile(
     rf"(?P<quote>{'|'.join(map(re.escape, GEMMA_QUOTES))})(?P<text>.*?)(?:(?P=quote)|\Z)"
-    r'|"(?:[^"\\]++|\\.?)*+"?|(?P<key>[\w$@.-]++)\s*+[:=]|[\w$@.-]++'
+    r'|"(?:[^"\\]++|\\.?)*+"?|(?P<key>[\w$@.-]++)\s*+[:=]|(?P<word>[\w$@.+-]++)'
     r"|(?P<open>[{\[(])|(?P<close>[}\])])|.",
     re.S,
 )
+# Any other word is a string whose quotes a server has dropped.
+_JSON_WORD = re.compile(r"true|false|null|-?\d[\d.eE+-]*+")
 _AS_JSON = {"(": "{", ")": "}"}
 
 
@@ -38,6 +40,8 @@ def _arguments_at(text: str, start: int) -> tuple[Arguments | None, int]:
             spelled.append(json.dumps(token["text"], ensure_ascii=False))
         elif token["key"]:
             spelled.append(f'"{token["key"]}":')
+        elif token["word"] and not _JSON_WORD.fullmatch(token[0]):
+            spelled.append(f'"{token[0]}"')
         else:
             spelled.append(_AS_JSON.get(token[0], token[0]))
         depth += bool(token["open"]) - bool(token["close"])

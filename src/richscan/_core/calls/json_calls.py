@@ -24,7 +24,7 @@ _FIRST_NAME = re.compile(
     rf"""["']?(?:{"|".join(NAME_KEYS)})["']?\s*+(?::|=>)\s*+["'](?P<name>{NAME})["']"""
     rf"""(?P<arguments>\s*+,\s*+["'](?:{"|".join(ARGUMENT_KEYS)})["'])?"""
 )
-_PYTHON_DICT = re.compile(r"\{\s*+'")
+_PYTHON_DICT = re.compile(r"""\{\s*+'|[^']*?"arguments":\s*+'\{""")
 _ONLY_KEY = re.compile(rf'\{{\s*+"(?P<name>{NAME})"\s*+:\s*+\{{')
 _HEADER = re.compile("|".join(f"(?:{header})" for header in HEADERS).replace("NAME", f"({NAME})"))
 _PLAIN_HEADER = re.compile(rf"\s*+({NAME})\s*+(?=\{{\s*+[\"}}])")

@@ -17,7 +17,7 @@ from richscan._grammar.limits import DEEPEST_ARGUMENTS
 _KEYED_TAG = re.compile(KEYED_TAG)
 _CDATA = re.compile(r"\s*+<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _FRAMING = re.compile(r"\A\r?\n|\r?\n\Z")
-_SAYS_JSON = re.compile(r"""\b(?:string=["']false|type=["'](?!str))""")
+_SAYS_JSON = re.compile(r"""\b(?:string=["']false|type=["'](?!str))|arg_type>(?!str)\w""")
 
 
 class _Patterns(NamedTuple):
@@ -114,7 +114,7 @@ def _keyed_arguments(
         elif not tag["closes"] or tag["key"] != key:
             break
         elif len(stack) == 1:
-            return dict(children), position
+            return _object_of(children), position
         else:
             stack.pop()
             stack[-1][2].append((key, _nested_value(between, children, schema)))
@@ -126,4 +126,12 @@ def _nested_value(text: str, children: list[tuple[str, Any]], schema: ValueSchem
     if not children and (text.strip() or "string" in types or not types & {"array", "object"}):
         return schema.typed(text)
     is_list = "array" in types or (not types and all(key == LIST_ITEM for key, _ in children))
-    return [value for _, value in children] if is_list else dict(children)
+    return [value for _, value in children] if is_list else _object_of(children)
+
+
+def _object_of(children: list[tuple[str, Any]]) -> Arguments:
+    """A key that is repeated has the list of its values."""
+    values: dict[str, list[Any]] = {}
+    for key, value in children:
+        values.setdefault(key, []).append(value)
+    return {key: found[0] if len(found) == 1 else found for key, found in values.items()}

@@ -1,5 +1,6 @@
 """The tools that a request offers: their names, and the types of their arguments."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -10,6 +11,9 @@ _TYPE_NAMES: dict[type, str] = {
     str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object",
     type(None): "null",
 }  # fmt: skip
+# Schemas that are made from Python functions often have Python's names.
+_ALIASES = {kind.__name__: name for kind, name in _TYPE_NAMES.items()}
+_LEADING_ZEROS = re.compile(r"\A\s*+0+(?=\d++\s*+\Z)")
 # References may run in a circle.
 _MOST_ALTERNATIVES = 64
 
@@ -40,7 +44,7 @@ class ValueSchema(NamedTuple):
             names += _list(schema.get("type"))
             names += [_TYPE_NAMES.get(type(choice)) for choice in _list(schema.get("enum"))]
             names += ["null"] * (schema.get("nullable") is True)
-        return {name.lower() for name in names if isinstance(name, str)}
+        return {_ALIASES.get(name, name.lower()) for name in names if isinstance(name, str)}
 
     def under(self, key: str) -> "ValueSchema":
         """The schema of an object's member, or of any item of a list."""
@@ -62,7 +66,7 @@ class ValueSchema(NamedTuple):
             return text
         for read in (json_of, literal_of):
             with suppress(*UNREADABLE):
-                value = read(text)
+                value = read(text if "string" in types else _LEADING_ZEROS.sub("", text))
                 break
         else:
             return text
