@@ -175,3 +175,11 @@ def test_a_long_period_goes_by_month_and_shows_its_gaps(report, tmp_path):
 def test_a_stray_date_does_not_make_hundreds_of_columns(report):
     page = report([reply(1, "1970-01-01"), reply(2, "2026-03-01")])
     assert page["By year"][1] == [["1970", "1"], ["2026", "1"]]
+
+
+def test_it_takes_the_filters_of_the_other_archive_functions(report, tmp_path):
+    entries, title = [reply(1, "2026-03-01", "<think>Hm</think>Hi")], "Replies that held reasoning"
+    write(tmp_path / "in" / "copy.jsonl", jsonl(entries))
+    assert report(entries)[title][1] == [["a", "1 of 1", "100.0%"]]
+    assert report(entries, unique=False)[title][1] == [["a", "2 of 2", "100.0%"]]
+    assert report(entries, dialect="protocol")[title][1] == []

@@ -1,8 +1,8 @@
 """Outside text, made safe to quote.
 
 Where the text will stand is unknown: after other words, in a list, behind `> `, in a fence, on a
-`MEDIA:` line. So nothing here relies on a directive being inside code. Only word joiners, which
-are invisible, and line breaks at the two ends are added.
+`MEDIA:` line. So nothing here relies on a directive being inside code. Each marker is broken up
+with a joiner (U+2060, an invisible character), and line breaks may be added at the two ends.
 """
 
 import re
@@ -25,16 +25,17 @@ from richscan._model.results import Kind
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
 _PROTOCOL = Policy(dialect="protocol")
-# On a longer line the scanner's 16 KiB limit could cut the probe short.
+# `_may_open_a_span` appends to a line. After a longer line, that could pass the scanner's limit.
 _LONGEST_PROBED_LINE = 1024
 
 _BLANKS = r"[^\S\n]*+"
 _INDENT = r"(?:[^\S\n]|\ufeff)*+"
-# One that starts with a letter is looked for only where a word starts. Many texts end in `]`.
+# A delimiter that starts with a letter counts only where a word starts. A last `]` is too common
+# to be taken for the start of a delimiter.
 _STARTS_A_DELIMITER = r"(?:(?<![A-Za-z])(?=.)|(?=[^A-Za-z]))(?!\]\Z)"
 _MARGIN = r"(?:[^\S\n]|[\ufeff>*+\-0-9.)])*+"
 _BEFORE_FENCE = re.compile(rf"^{_MARGIN}(?=```|~~~)", re.MULTILINE)
-# A block that is fenced at the left edge is a block wherever the text is put, but for in a fence.
+# A code block with unindented fences stays a block wherever the text is put, except in a fence.
 _CLOSED_BLOCK = re.compile(
     r"^(`{3,64}+|~{3,64}+)[^`~\n]{0,256}\n(?:(?![ \t]*+(?:```|~~~))[^\n]*+\n)*+\1(?:\r?\n|\Z)",
     re.MULTILINE,
@@ -43,7 +44,8 @@ _MAY_BE_INDENTED = re.compile(r"\t|    ")
 _ONLY_MARGIN = re.compile(_MARGIN)
 _BACKTICKS = re.compile("`+")
 
-# The ways in which a caller's `MEDIA:` line may end, and how many sources each has.
+# The caller may put the text on a `MEDIA:` line. These are the ways in which that line may end so
+# far, each with its number of sources.
 _LINES_BEFORE = {KEYWORD: 0} | {KEYWORD + end: 1 for end in ("/a ", "/a.c ", "/a.c,")}
 _BEFORE_ROOT = re.compile(
     r"""(?:^|[\s,;，、]|\]\()["'<“`*]{0,3}+"""
@@ -54,7 +56,7 @@ _BEFORE_EXTENSION = re.compile(r"\.(?=[a-z0-9])", re.IGNORECASE)
 
 
 class _Markers:
-    """A dialect's markers. A joiner goes after each match of a pattern."""
+    """Patterns for a dialect's directives and markup. A joiner goes after each match."""
 
     def __init__(self, dialect: Dialect) -> None:
         markup, word = markup_of(dialect), KEYWORD[:-1]
@@ -72,7 +74,7 @@ class _Markers:
         inside = "|".join(rf"{re.escape(token[0])}(?={token[1:]})" for token in tokens)
         self.tokens = re.compile(inside or NOTHING)
         self.tokens_in_any_case = re.compile(inside or NOTHING, re.IGNORECASE)
-        # These could be completed by the text before or after.
+        # Half a marker at either end, which the caller's text before or after could complete.
         self.open_start = re.compile(
             rf"(?i:[\[`~]|{_BLANKS}{tag}|{embed}|{element}{_BLANKS}/?>)|{delimiter_rest(markup)}"
         )
@@ -96,7 +98,11 @@ _markers_of = lru_cache(maxsize=32)(_Markers)
 def neutralize(text: str, policy: Policy = DEFAULT_POLICY, *, keep_blocks: bool = False) -> str:
     """Make `text` read the same, but carry no directive and hide none that follows it.
 
-    With `keep_blocks` its code blocks stay blocks, and it must not be put inside a fence.
+    Args:
+        text: Outside text that you want to quote in a reply, such as a web page or an email.
+        policy: The policy that will read the reply. Its dialect's markup is disarmed too.
+        keep_blocks: Keep the text's code blocks as blocks. The result must then not be put inside
+            a code fence.
     """
     if not isinstance(text, str):
         raise TypeError(f"text must be a str, not {type(text).__name__}")
@@ -130,7 +136,10 @@ def _with_joiner(match: re.Match[str]) -> str:
 
 
 def _break_images(text: str) -> str:
-    """Leave `vec![1]` alone unless its line has a destination, or may yet be given one."""
+    """Break `![` on a line with `](`, and on the last line, which the caller may go on with.
+
+    Elsewhere it cannot start a Markdown image, so code such as `vec![1]` is left alone.
+    """
     lines = text.split("\n")
     return "\n".join(
         line.replace(IMAGE, JOINER.join(IMAGE)) if "](" in line or number == len(lines) else line
@@ -139,7 +148,7 @@ def _break_images(text: str) -> str:
 
 
 def _without_sources(text: str) -> str | None:
-    """The first line may go on a `MEDIA:` line of the caller's. `None` if no joiner helps."""
+    """The text, changed so that it adds no source to a caller's `MEDIA:` line, if joiners can."""
     line, newline, rest = text.partition("\n")
     for pattern in (_BEFORE_ROOT, _BEFORE_EXTENSION):
         if not _adds_a_source(line):
@@ -171,7 +180,10 @@ def _ending(tail: str, markers: _Markers) -> str:
 
 
 def _may_open_a_span(line: str) -> bool:
-    """Follow the line with a tag and every closer that it could want: is the tag still seen?"""
+    """Whether backticks on the line could start a code span that hides a later directive.
+
+    The test appends a tag and every possible closing run of backticks, and scans for the tag.
+    """
     if len(line) > _LONGEST_PROBED_LINE:
         return True
     # A backslash takes one backtick from an opener.

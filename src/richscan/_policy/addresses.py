@@ -1,4 +1,4 @@
-"""Which IP addresses are global unicast.
+"""Which IP addresses are public (global unicast).
 
 The tables are our own because `ipaddress.is_global` changes between Python patch releases.
 """
@@ -17,14 +17,15 @@ _SPECIAL_V4 = tuple(
 )  # fmt: skip
 _UNICAST_V6 = IPv6Network("2000::/3")
 _SPECIAL_V6 = tuple(map(IPv6Network, ("2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20")))
-# An ISATAP interface ID is 0000:5efe and an IPv4 address; its u and g bits may be set.
+# An ISATAP tunnel address ends in 0000:5efe and an IPv4 address. Two bits of the zeros may be set.
 _ISATAP_MASK, _ISATAP = 0xFCFFFFFF, 0x5EFE
 
 
 def is_public_address(address: str | IPv4Address | IPv6Address) -> bool:
-    """Whether a URL may name this address. Ask it of each address that a host resolves to.
+    """Whether `address` is a public IP address, by the rule that the policy has for URLs.
 
-    It looks nothing up, so a host name is a `ValueError`.
+    Before you fetch a URL, call this on each address that its host resolves to. It looks nothing
+    up, so a host name is a `ValueError`.
     """
     if not isinstance(address, str | IPv4Address | IPv6Address):
         raise TypeError(f"address must be a str or an IP address, not {type(address).__name__}")

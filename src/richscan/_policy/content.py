@@ -1,7 +1,8 @@
 """What a file is, by its content.
 
-puremagic lists every signature that fits, however short and wherever it stands. Here only a
-file's opening counts, text is ruled out first, and containers are looked into.
+A signature is the bytes with which files of one type start. puremagic lists every signature that
+fits, however short and wherever it stands, which is too lax for a security check. So here text is
+ruled out first, only a signature at its proper place counts, and zip and Office files are opened.
 """
 
 import codecs
@@ -23,7 +24,7 @@ _TEXT_APPLICATIONS = frozenset(mimes("srt json jsonl xml yaml toml sql"))
 _MP4 = mimes("mp4 mov 3gp m4a")
 _WEBM = (*mimes("webm mkv"), "audio/webm")
 
-# By the extension that puremagic gives a signature: the types that open so, likeliest first.
+# For each extension that puremagic reports, the types that have its signature, likeliest first.
 _SIGNED = {
     ".png": mimes("png apng"),
     ".ogg": mimes("ogg ogv"),
@@ -38,7 +39,7 @@ _SIGNED = {
         "caf", "avi", "mpg", "flv", "gz", "bz2", "xz", "zst", "7z", "rar", "tar", "db",
     )
 }  # fmt: skip
-# The form of a RIFF or IFF file is named further on, and tar's signature is in its header's middle.
+# The offsets of signatures that are not at the start: RIFF and IFF name their format at byte 8.
 _LATE_SIGNATURES = {".webp": 8, ".wav": 8, ".avi": 8, ".aiff": 8, ".tar": 257}
 _TOO_COMMON = (b"RIFF", b"FORM", b"CI", b"IC", b"I I")
 _BITMAP = re.compile(rb"BM.{12}[\x0c\x10\x28\x34\x38\x40\x6c\x7c]\0\0\0", re.DOTALL)
@@ -67,7 +68,7 @@ _MARKED_TEXT = (
 )
 
 _ZIP_OPENINGS = (b"PK\x03\x04", b"PK\x05\x06")
-# Room for some 12,000 parts. Listing a million takes ten seconds.
+# The size of a zip's list of members: room for some 12,000. Listing a million takes ten seconds.
 _MAX_ZIP_DIRECTORY = 1 << 20
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _OFFICE_FOLDERS = dict(zip(("word", "xl", "ppt"), mimes("docx xlsx pptx"), strict=True))
@@ -84,7 +85,7 @@ _OFFICE_STREAMS = {
 
 
 class FileContent(NamedTuple):
-    """All that the check needs of a file's bytes, under whichever name it meets them."""
+    """What the check needs to know of a file's bytes. None of it depends on the file's name."""
 
     types: tuple[str, ...]
     is_text: bool
@@ -96,7 +97,7 @@ class FileContent(NamedTuple):
         return self.types[0] if self.types else UNKNOWN_TYPE
 
     def true_type(self, named: str) -> str | None:
-        """The file's type, if that is of the kind that its name says."""
+        """The file's MIME type, or `None` if the content does not fit the `named` type."""
         types = self.types
         if named in types:
             return named
@@ -118,7 +119,7 @@ class _TooManyPartsError(Exception):
 
 
 class _ShortReads:
-    """A file for `zipfile`, which reads a directory in one go, whatever count the file states."""
+    """A file that refuses a large read: `zipfile` reads a zip's whole list of members at once."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -169,7 +170,7 @@ def _signed_types(head: bytes) -> tuple[str, ...]:
     try:
         # With no file name puremagic neither guesses from one nor opens anything.
         matches = puremagic.magic_string(head)
-    except puremagic.PureError:  # Version 1 raises where version 2 finds nothing.
+    except puremagic.PureError:  # puremagic 1 raises where puremagic 2 finds nothing.
         return ()
     for match in matches:
         if (
@@ -188,7 +189,7 @@ def _zip_types(file: BinaryIO) -> tuple[str, ...]:
         with zipfile.ZipFile(_ShortReads(file)) as archive:
             names = archive.namelist()
             declared = ""
-            # Other methods have no bound on what a short read unpacks.
+            # With other compression methods, even a short read may unpack any amount.
             if "mimetype" in names and archive.getinfo("mimetype").compress_type in _ZIP_METHODS:
                 with archive.open("mimetype") as member:
                     declared = member.read(100).decode("latin-1")

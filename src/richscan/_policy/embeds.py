@@ -1,4 +1,4 @@
-"""From an embed's attributes to a canvas."""
+"""From the attributes of an `[embed ... /]` to the `Canvas` to show, or a reason to refuse it."""
 
 import re
 from urllib.parse import quote, unquote
@@ -50,7 +50,7 @@ def refuse_canvas(url: str, policy: Policy) -> Reason | None:
         safe = not re.search(_DISGUISE, url) and not re.search(_DOT_SEGMENT, path)
     else:
         external = policy.external_embeds
-        # Unless the caller has chosen, only a host that it has named may fill a frame.
+        # Without `external_embeds`, only a host in `allow_hosts` may fill a frame.
         wanted = policy.allow_hosts is not None if external is None else external
         safe = wanted and refuse_url(url, policy) is None
     if not safe:
@@ -70,7 +70,7 @@ def _is_the_callers(url: str, policy: Policy) -> bool:
 
 
 def is_hosted(canvas: Canvas) -> bool:
-    """Whether it is on the caller's own server, so that showing it tells no other host."""
+    """Whether the canvas is on the caller's own server, so that showing it contacts no other."""
     return canvas.url.startswith("/")
 
 

@@ -26,7 +26,7 @@ _PLAIN_HOST = re.compile(r"(?!.*xn--)(?:[a-z0-9-]+\.)*[a-z]+")
 
 
 def _parsed(authority: str) -> "URL | None":
-    from ada_url import URL  # It is heavy, and most messages have no URL.
+    from ada_url import URL  # Slow to load, and most messages have no URL.
 
     try:
         return URL(f"https://{authority}/") if authority else None
@@ -46,7 +46,10 @@ def host_pattern(option: str, entry: str) -> str:
 
 
 def judge_authority(authority: str) -> tuple[str, Reason | None]:
-    """The host to look up in the policy's lists, and the reason to refuse it by default."""
+    """The host to look up in the policy's lists, and the reason to refuse it by default.
+
+    An authority is the part of a URL between `//` and the path: `user@host:port`.
+    """
     if _PLAIN_HOST.fullmatch(authority):
         return authority, None if _is_public_name(authority) else Reason.PRIVATE_HOST
     if (url := _parsed(authority)) is None:
@@ -74,14 +77,14 @@ def _is_public_name(host: str) -> bool:
 
 
 def refuse_host(authority: str, private: Hosts, denied: Hosts, only: Hosts | None) -> Reason | None:
-    """By the defaults, and then by a policy's three lists."""
+    """The reason to refuse a host: by the defaults, and then by a policy's three host lists."""
     host, reason = judge_authority(authority)
     if reason and not (reason is Reason.PRIVATE_HOST and is_listed(host, private)):
         return reason
     return Reason.DENIED_HOST if lists_refuse(host, denied, only) else None
 
 
-# That costs more than all the rest of `parse`, and a gateway sees few hosts.
+# Judging a host costs more than all the rest of `parse`, and a gateway sees few hosts.
 refuse_common_host = lru_cache(maxsize=512)(refuse_host)
 
 

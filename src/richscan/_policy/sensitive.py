@@ -22,7 +22,7 @@ _KIND_OF_KEY = (
     rf"{_OWNER}|deploy|deployment|ssh|gpg|pgp|rsa|tls|ssl|jwt|auth|signing|encryption|master"
     r"|recovery|wallet"
 )
-# Most count only as the last word: `github_token` holds one, `token_usage` is about them.
+# Most of these count only as the last word: `github_token` is a secret, `token_usage` is not.
 _SECRET_WORDS = (
     r"\b(?:credentials?|client secrets?|service account|(?:api|access|private|secret) ?keys?)\b"
     r"|^(?:secrets|passwords|creds) (?!(?:of|to|and|in|management|manager|policy|guide)\b)"

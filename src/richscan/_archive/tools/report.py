@@ -25,6 +25,7 @@ from richscan._archive.tools.report_caveats import (
 )
 from richscan._archive.tools.report_counts import ReportCounts
 from richscan._archive.tools.report_sections import days_of, replies_by_day, sections_for
+from richscan._grammar.dialect import Dialect
 from richscan._model.arguments import switch
 from richscan._model.records import Problem
 from richscan._policy.policy import DEFAULT_POLICY, Policy
@@ -43,10 +44,30 @@ def report_archive(
     shapes: Iterable[Shape] = (),
     since: str | date | None = None,
     until: str | date | None = None,
+    dialect: str | Dialect | None = None,
+    unique: bool = True,
 ) -> None:
-    """Write the page to `output`. The keywords are those of `scan_archive`."""
+    """Write one HTML page on an archive's replies and attached files, with none of its text.
+
+    Args:
+        paths: One or several files, folders, globs or fsspec URLs. Each is read twice.
+        output: The file to write.
+        policy: Decides which attachments count as refused.
+        force: Replace `output` even if it is not an earlier result of richscan's.
+        jobs: The number of threads. By default, one for each core.
+        executor: A `concurrent.futures.Executor` that reads the files in place of those threads.
+        on_problem: Called with each `Problem` in the input. Without it, errors raise an
+            `ArchiveError` at the end, and warnings go to the `warnings` module.
+        exclude: Globs of files and folders to leave out.
+        shapes: `Shape`s that describe transcripts in a format of your own.
+        since: Only messages from this day or time on. A time without a zone is UTC.
+        until: Only messages up to and including this day or time.
+        dialect: Replaces the policy's dialect. With `"auto"`, each store is read in its own.
+        unique: Count a message once, however many backups and checkpoints hold it.
+    """
     require_workers(jobs, on_problem)
-    report, inputs = Report(policy, shapes, since, until), inputs_for(paths, exclude, copies=True)
+    report = Report(policy, shapes, since, until, dialect, unique)
+    inputs = inputs_for(paths, exclude, copies=unique)
     result = ResultFile(os.fsdecode(output), inputs, switch("force", force))
 
     def results() -> Results:
@@ -66,18 +87,20 @@ class Report:
         shapes: Iterable[Shape],
         since: str | date | None,
         until: str | date | None,
+        dialect: str | Dialect | None = None,
+        unique: bool = True,
     ) -> None:
         shapes = list(shapes)
         self._counts = ReportCounts()
         self._readings = (
             (
-                job_for(policy, None, shapes, replies=True, reasoning=True),
-                Choice(unique=True, since=since, until=until),
+                job_for(policy, dialect, shapes, replies=True, reasoning=True),
+                Choice(unique=unique, since=since, until=until),
                 self._counts.add_replies,
             ),
             (
-                job_for(policy, None, shapes, tool_calls=True),
-                Choice(kinds=["media"], unique=True, since=since, until=until),
+                job_for(policy, dialect, shapes, tool_calls=True),
+                Choice(kinds=["media"], unique=unique, since=since, until=until),
                 self._counts.add_files,
             ),
         )
