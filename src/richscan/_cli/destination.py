@@ -14,7 +14,8 @@ from richscan._cli.process import widen_pipe
 from richscan._model.records import FIELDS
 from richscan._model.reply_rows import REPLY_FIELDS
 
-# A name with one of these promises a format, so it never gets another unasked.
+# A file with one of these extensions is expected to have that format. Only `--format` can put
+# another format into it.
 _PROMISES = (
     "7z arrow avro csv db doc docx duckdb feather html jpg jsonl numbers ods orc parquet pdf png "
     "sqlite svg tar tgz tsv xls xlsb xlsm xlsx xml yaml yml zip"

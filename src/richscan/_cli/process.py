@@ -13,7 +13,10 @@ if sys.platform == "linux":
 
 
 def prepare_streams() -> None:
-    """A stream that the caller closed is `None`. `sys.__stdout__` goes on showing that."""
+    """Send a standard stream that the caller closed to the null device.
+
+    Python has `None` for such a stream. `sys.__stdout__` stays `None`, for code that has to know.
+    """
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w", errors="replace"))  # noqa: SIM115
@@ -22,14 +25,14 @@ def prepare_streams() -> None:
 
 
 def widen_pipe(stream: IO[str]) -> None:
-    """With room for a whole batch, the scan goes on while the next program reads."""
+    """Make room in a pipe for a whole batch, so that the scan goes on while its reader works."""
     if sys.platform == "linux":
-        with suppress(OSError):  # It is no pipe, or the user's pipes have all that they may.
+        with suppress(OSError):  # Not a pipe, or the user's quota for pipes is used up.
             fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def say(line: str) -> None:
-    """Write to standard error. A run does not depend on anyone's reading that."""
+    """Write to standard error. The run goes on even if nobody reads it any more."""
     try:
         print(line, file=sys.stderr)
     except OSError:
@@ -37,13 +40,16 @@ def say(line: str) -> None:
 
 
 def drop(stream: IO[str]) -> None:
-    """Python flushes once more at exit, and would complain again."""
+    """Point a broken stream at the null device, or Python's flush at exit would fail again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
 def stopping_like_ctrl_c() -> Iterator[None]:
-    """So that temporary files are removed. A signal that is ignored, as under `nohup`, stays so."""
+    """Turn SIGTERM and SIGHUP into `KeyboardInterrupt`, so that temporary files are removed.
+
+    A signal that is ignored, as under `nohup`, stays ignored.
+    """
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     previous = {n: was for n in numbers if (was := signal.getsignal(n)) is not signal.SIG_IGN}
 

@@ -14,7 +14,7 @@ from zlib import crc32
 import richscan
 
 _CHUNK = 16
-# Fewer would time the opening of the file, and little else.
+# With fewer entries, the time would be mostly that of opening the file.
 _FEWEST_ENTRIES = 2000
 _ROUNDS = 3
 _SHORTEST_ROUND = 0.03

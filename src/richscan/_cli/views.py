@@ -41,7 +41,7 @@ class _Screen:
         return f"\x1b[{style}m{text}\x1b[0m" if self._colours and style and text else text
 
     def fold(self, indent: int, style: str, text: Any) -> list[str]:
-        """No lines if there is no text."""
+        """The text as indented lines that fit the width. Empty text gives no lines."""
         pieces = chop_cells(printable(text), self.width - indent) if text else []
         return [" " * indent + self.paint(style, piece) for piece in pieces]
 
@@ -58,7 +58,7 @@ def _write_rows(
     fields: tuple[str, ...],
     lines_of: Callable[..., Iterable[str]],
 ) -> None:
-    """Each file's name, then what `lines_of` makes of the screen and of each row's fields."""
+    """Write rows under their file's name. `lines_of(screen, *fields)` gives one row's lines."""
     screen, current = _Screen(file), None
     for part in parts:
         lines = [screen.paint(_DIM, f"{'line':>{_LINE}}  {header}")] if current is None else []

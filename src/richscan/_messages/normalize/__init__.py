@@ -22,11 +22,17 @@ Removed = list[tuple[str, int, int]]
 def normalize_message(
     message: dict[str, Any], policy: Policy = DEFAULT_POLICY, *, keep_media: bool = False
 ) -> dict[str, Any]:
-    """A new message with `text` and `canvas` blocks, and its delivery facts in `openclawDelivery`.
+    """A copy of a stored message, with its directives moved out of the text and into fields.
 
-    What was refused is listed in `richscanRejected`. With `keep_media`, `MEDIA:` lines also stay in
-    the text. Other roles and marked messages come back equal. Values that did not change are
-    shared with `message`, which is left as it was.
+    Its content becomes `text` and `canvas` blocks. Attachments and the reply target go to
+    `openclawDelivery`, and what was refused to `richscanRejected`. A message that is not the
+    assistant's, or has been normalized before, comes back equal.
+
+    Args:
+        message: A dict with `role` and `content`. It is left as it was, and shares with the copy
+            the values that did not change.
+        policy: Gives the dialect, and decides what is refused. Local paths need no `FilePolicy`.
+        keep_media: Also leave the `MEDIA:` lines in the text.
     """
     policy = for_listing(policy)
     switch("keep_media", keep_media)
@@ -73,7 +79,7 @@ def _move_out(message: dict[str, Any], key: str, policy: Policy, keep_media: boo
 
 
 def _spans(text: str, data: bytes, removed: Removed, policy: Policy) -> Iterator[tuple[int, int]]:
-    """Of what may have gone from the text, in characters."""
+    """The start and end, in characters, of all that may have been removed from the text."""
     for found in core.candidates(text, policy, policy.markdown_images, False):
         yield found.start, found.end
     indices, passed = {0: 0}, 0
@@ -86,7 +92,7 @@ def _spans(text: str, data: bytes, removed: Removed, policy: Policy) -> Iterator
 
 
 def _placed_canvases(text: str, reply: Reply, policy: Policy) -> list[tuple[int, int, Canvas]]:
-    """Each with its place in the text, and in the visible text."""
+    """For each canvas: its index in the original text, its index in the visible text, itself."""
     written: dict[object, int] = {}
     for found in core.scan(text, policy) if reply.canvases else ():
         if found.kind is Kind.EMBED:
@@ -101,16 +107,17 @@ def _placed_canvases(text: str, reply: Reply, policy: Policy) -> list[tuple[int,
 
 
 def _overruled(text: str, winner: str | None, policy: Policy) -> list[str]:
-    """The IDs that a later `[[reply_to:…]]` took the place of."""
+    """The IDs of the `[[reply_to:…]]` tags that a later such tag overruled."""
     found = core.scan(text, policy) if winner else ()
     ids = dict.fromkeys(item.value for item in found if item.kind is Kind.REPLY_TO)
     return [value for value in ids if value and value != winner]
 
 
 def _sealed(blocks: list[Any], joints: Joints, policy: Policy) -> list[Any]:
-    """Format 1 also covers bare strings that were never read, so a scan still reads those.
+    """The blocks, with bare strings wrapped as text blocks if they hold a directive's look-alike.
 
-    What looks like a directive in one that was read must be in a text block, where it is inert.
+    A scan skips a normalized message's text blocks. It still reads parts that are bare strings,
+    because some stored messages of format 1 have such parts that were never normalized.
     """
     bare = any(isinstance(block, str) for block in blocks)
     if bare and core.candidates(joints.join(blocks)[0], policy, policy.markdown_images, False):

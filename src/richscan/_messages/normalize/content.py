@@ -1,4 +1,4 @@
-"""A message's parts, less what its directives took."""
+"""Splits a message's visible text back into its parts, with canvas blocks between them."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class _Text:
 
     part: Any
     pieces: list[str]
-    # Where its part starts in the old text, and where it starts in the visible one.
+    # Where the part starts in the original text, and where the block starts in the visible text.
     old_start: int
     new_start: int
 
@@ -45,7 +45,10 @@ class Content:
     def blocks(
         self, parts: list[Any], starts: dict[int, int], canvases: list[tuple[int, int, Canvas]]
     ) -> list[Any]:
-        """Each canvas comes with its place in the old text and in the visible one."""
+        """`starts` has each text part's index in the original text, by the part's own index.
+
+        Each canvas comes with its index in the original text and in the visible text.
+        """
         stored = set(map(_canvas, parts))
         waiting = deque(item for item in canvases if item[2] not in stored)
         ends = dict(zip(starts, [*starts.values(), 1 << 62][1:], strict=False))
@@ -76,7 +79,11 @@ class Content:
         self._follows_canvas = _canvas(part) is not None
 
     def _add_text(self, part: Any, old_start: int, start: int, end: int) -> bool:
-        """Whether it became a block. Between two blocks, a reader supplies the line break."""
+        """Add the visible text from `start` to `end`, and say whether it became a block of its own.
+
+        A reader puts a line break between two blocks, so one line break is left out between them.
+        Text that has none to spare is added to the block before.
+        """
         text, shown = self._visible[start:end], self._shown
         if not text:
             return False

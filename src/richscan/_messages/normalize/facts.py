@@ -1,4 +1,4 @@
-"""What was taken out of a message's text, under the keys that store it."""
+"""Stores what was taken out of a message's text in the message's fields."""
 
 from typing import Any
 
@@ -41,7 +41,7 @@ def record(
 
 
 def _record_delivery(message: dict[str, Any], reply: Reply) -> list[dict[str, str]]:
-    """Merge the flags and the sources with what is stored. Return what conflicts with that."""
+    """Merge the reply's tags and sources into `openclawDelivery`, and return the conflicts."""
     said = {
         Kind.AUDIO_AS_VOICE: reply.audio_as_voice,
         Kind.REPLY_TO_CURRENT: reply.reply_to_current,

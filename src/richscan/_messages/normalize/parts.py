@@ -7,7 +7,7 @@ from richscan._model.stored import ASSISTANT_ROLES, SHAREGPT_ROLES, TEXT_PARTS
 
 
 def body_key(message: dict[str, Any]) -> str | None:
-    """The key of an assistant's text or parts. Anyone else's message has none."""
+    """The key that holds the message's text or parts, or `None` if it is not the assistant's."""
     if "role" not in message:
         return "value" if str(message.get("from")).lower() in SHAREGPT_ROLES else None
     if str(message["role"]).lower() not in ASSISTANT_ROLES:
@@ -17,7 +17,7 @@ def body_key(message: dict[str, Any]) -> str | None:
 
 
 def text_of(part: Any) -> str | None:
-    """Gemini's and Bedrock's parts have no type."""
+    """A part's text, if it is a text part. Gemini's and Bedrock's text parts have no `type`."""
     if isinstance(part, dict) and part.get("thought") is not True:
         part = part.get("text") if part.get("type", "text") in TEXT_PARTS else None
     return part if isinstance(part, str) else None
@@ -25,7 +25,7 @@ def text_of(part: Any) -> str | None:
 
 @dataclass(frozen=True, slots=True)
 class Joints:
-    """A line break parts two texts, but where an API cuts one text into several."""
+    """What joins two text parts: a line break, or nothing where an API cuts one text in pieces."""
 
     all_run_on: bool
 
@@ -37,14 +37,14 @@ class Joints:
         return cls(key == "parts" or any(cited))
 
     def between(self, first: Any, second: Any) -> str:
-        """For a part of any kind, and the text part that follows it."""
+        """The joint between `first`, a part of any kind, and the text part `second`."""
         if text_of(first) is None:
             return "\n"
         types = {isinstance(part, dict) and part.get("type") for part in (first, second)}
         return "" if self.all_run_on or types == {"output_text"} else "\n"
 
     def join(self, parts: list[Any]) -> tuple[str, dict[int, int]]:
-        """The text, and for the index of each text part, where it starts in that."""
+        """The whole text, and by each text part's index, where that part starts in the text."""
         pieces, starts, size = list[str](), dict[int, int](), 0
         for index, part in enumerate(parts):
             if (text := text_of(part)) is not None:

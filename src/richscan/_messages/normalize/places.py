@@ -1,4 +1,4 @@
-"""From places in a message's text to the same places in what is left of it."""
+"""Maps an index in a message's original text to the same place in its visible text."""
 
 import re
 from array import array
@@ -11,7 +11,7 @@ _OFFSETS = ("start_index", "end_index", "index")
 
 
 class Places:
-    """`new` is `old` less some of `spans`, and but for the whitespace and keywords around them."""
+    """`new` is `old` without some of the `spans`, and without whitespace or keywords beside them."""
 
     def __init__(self, old: str, new: str, spans: Iterable[tuple[int, int]]) -> None:
         self._old, self._new, self._spans = old, new, spans
@@ -36,7 +36,11 @@ class Places:
         return table
 
     def moved(self, annotation: Any, old_start: int, new_start: int, size: int) -> Any:
-        """With its offsets in a text of that `size`. Chat Completions nests them under its type."""
+        """The annotation, with its offsets moved into a block of `size` characters.
+
+        The part started at `old_start`, and the block starts at `new_start`. Chat Completions has
+        the offsets in a nested object.
+        """
         if not isinstance(annotation, dict):
             return annotation
         return {
