@@ -11,7 +11,7 @@ _OFFSETS = ("start_index", "end_index", "index")
 
 
 class Places:
-    """`new` is `old` without some of the `spans`, and without whitespace or keywords beside them."""
+    """`new` is `old` without some of the `spans`, and the whitespace or keywords beside those."""
 
     def __init__(self, old: str, new: str, spans: Iterable[tuple[int, int]]) -> None:
         self._old, self._new, self._spans = old, new, spans
