@@ -74,8 +74,23 @@ PRESETS["auto"] = {**PRESETS["openclaw"], "auto": True}
 class Dialect:
     """What to read beside the protocol: further tags, elements such as `<think>`, and tokens.
 
-    A `hidden` name with a colon, such as `tts:text`, is the block `[[tts:text]]…[[/tts:text]]`.
-    In place of an element's name there may be a pair of delimiters.
+    `Dialect()` reads none of them; `Dialect.named` starts from a preset. An element is given by its
+    name (`"think"` for `<think>…</think>`), or as a pair of its opener and its closer.
+
+    Args:
+        tags: Names of your own tags: `"pin"` reads `[[pin]]` and `[[pin:value]]` into `Reply.tags`.
+        reasoning: Elements whose content is hidden, and given as `Reply.reasoning`.
+        hidden: Other elements whose content is hidden, such as tool calls. A name with a colon,
+            such as `tts:text`, is the block `[[tts:text]]…[[/tts:text]]`.
+        wrappers: Elements such as `<final>` whose tags are removed while their content stays.
+        special_tokens: Remove tokens such as `<|im_end|>`.
+        silent: Silence tokens such as `NO_REPLY`, with which a model says to send nothing.
+        loose_media: Read `MEDIA:` in the middle of a line too, as Hermes does.
+        lone_closers: Take the text before a `</think>` that nothing opened for reasoning.
+        starts_in_reasoning: The prompt has opened the reasoning, so every reply starts inside it.
+        auto: Marks the default dialect. With it, a turn's blocks return their attachments at once,
+            and each store of an archive is read in its own program's dialect.
+        families: The model families whose own delimiters are read, such as `"harmony"`.
     """
 
     _: KW_ONLY
@@ -88,7 +103,6 @@ class Dialect:
     loose_media: bool = False
     lone_closers: bool = False
     starts_in_reasoning: bool = False
-    # Nobody named it: a turn's block delivers at once, and a store is read in its own dialect.
     auto: bool = False
     families: frozenset[str] = frozenset()
 
@@ -116,7 +130,12 @@ class Dialect:
 
     @classmethod
     def named(cls, name: str, **overrides: Unpack[_Fields]) -> "Dialect":
-        """The preset `auto`, `protocol`, `openclaw` or `hermes`, with any fields replaced."""
+        """A preset.
+
+        Args:
+            name: `"auto"`, `"protocol"`, `"openclaw"` or `"hermes"`.
+            overrides: Fields of `Dialect`. Each replaces the preset's value as a whole.
+        """
         if name not in PRESETS:
             raise ValueError(f"unknown dialect {name!r}; choose one of {', '.join(PRESETS)}")
         return cls(**PRESETS[name] | overrides)

@@ -13,7 +13,14 @@ _MOST_LINES = 10
 
 
 def feedback(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> str:
-    """A message for the model: what of `text` did not arrive, and what is allowed. Else `""`."""
+    """A message to send back to the model: what did not arrive, and what is allowed.
+
+    It is empty if all arrived.
+
+    Args:
+        text: The model's raw reply.
+        policy: The policy with which the reply was delivered.
+    """
     findings = lint(text, policy)
     if not findings:
         return ""

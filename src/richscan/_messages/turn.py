@@ -14,7 +14,10 @@ from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
 
 class Turn:
-    """Hands out each attachment and canvas once. Use a new one for each turn.
+    """Reads all that an assistant says in answer to one message, and returns each file once.
+
+    Blocks, streams, tool results and the final reply often repeat each other's attachments and
+    canvases. A repeat is listed in `Reply.duplicates`. Use a new `Turn` for each user's message.
 
     The `policy` and the request's `tools` apply to all that the turn reads, as in `parse`.
     """
@@ -39,16 +42,25 @@ class Turn:
         self._in_blocks = RLock()
 
     def block(self, text: str | Buffer, *, media: Iterable[str] = ()) -> Reply:
-        """Read the next block of the message, and then the `media` that came with it.
+        """Read a block: a part of the message that is sent before the rest is written.
 
-        A block ends a line. An open fence or element stays open.
+        A block ends a line. A code fence or an element that is open stays open for the next block.
+
+        Args:
+            text: The block's raw text.
+            media: URLs and paths that came with it in a field, such as OpenClaw's `mediaUrls`.
         """
         sources, draft = strings("media", media), self._block_draft
         with self._in_blocks:
             return draft.finish(self._blocks.read(text, False) + draft.attach(sources))
 
     def final(self, text: str | Buffer, *, media: Iterable[str] = ()) -> Reply:
-        """Read the whole reply afresh, and then its `media`, less what was already handed out."""
+        """Read the whole reply from its start, without what this turn has already returned.
+
+        Args:
+            text: The reply's raw text. Pass `""` if the model was cut off.
+            media: URLs and paths that came with it in a field.
+        """
         sources, draft = strings("media", media), self._draft()
         reader = core.BlockReader(draft)
         segments = reader.read(text, True) + draft.attach(sources)
@@ -58,7 +70,10 @@ class Turn:
         return draft.finish(segments)
 
     def stream(self, *, hold: int = 0) -> Stream:
-        """A stream that shares this turn's ledger, voice flag and reply target."""
+        """A `Stream` that shares this turn's voice flag, reply target and record of returned files.
+
+        Up to `hold` characters of text wait while they may yet prove to be reasoning.
+        """
         stream = Stream(self._policy, hold=hold)
         core.draft_into(stream, self._draft())
         stream._ledger = self._ledger
@@ -72,7 +87,14 @@ class Turn:
         media: Iterable[str] = (),
         audio_as_voice: bool = False,
     ) -> Reply:
-        """Read a tool's result: its `media`, then its text. An untrusted tool attaches nothing."""
+        """Read a tool's result. A tool that the policy does not trust attaches nothing.
+
+        Args:
+            text: The result's text. Its directives count only for the policy's `trusted_tools`.
+            tool: The tool's exact name.
+            media: URLs and paths in the result's fields. They also count for `trusted_tool_fields`.
+            audio_as_voice: Mark this result's audio as a voice message.
+        """
         if not isinstance(tool, str):
             raise TypeError(f"tool must be a str, not {type(tool).__name__}")
         sources = strings("media", media)
@@ -89,7 +111,7 @@ class Turn:
         return draft.finish(segments + read)
 
     def failed(self, item: Attachment | Canvas) -> None:
-        """Take an item that could not be sent off the ledger, so that a repeat is delivered."""
+        """Forget an `item` that you could not send, so that it is returned if it is named again."""
         if not isinstance(item, Attachment | Canvas):
             raise TypeError(f"expected an Attachment or a Canvas, not {type(item).__name__}")
         self._ledger.remove(item)

@@ -17,7 +17,14 @@ _OPTIONAL: dict[str, tuple[type, ...]] = {
 
 @frozen
 class Canvas(Result):
-    """A page to show beside the message, on the web."""
+    """A web page to show in a frame beside the message. A model asks for it with `[embed ... /]`.
+
+    Attributes:
+        url: The address to load into the frame.
+        view_id: The embed's `ref`: the name under which the model saved the page.
+        title: The embed's `title`. It is not escaped.
+        preferred_height: The frame's height in pixels.
+    """
 
     url: str
     view_id: str | None = None
@@ -45,7 +52,7 @@ class Canvas(Result):
 
     @classmethod
     def from_dict(cls, block: dict[str, Any]) -> Self:
-        """Read a stored block; raise `ValueError` if it is none. The URL is not judged."""
+        """Read a `block` as `to_dict` gives it, or raise `ValueError`. No policy checks its URL."""
         canvas = cls._read(block)
         return canvas if canvas.to_dict() == block else replace(canvas, _stored=deepcopy(block))
 

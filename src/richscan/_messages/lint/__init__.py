@@ -24,7 +24,14 @@ class _Unplaced(NamedTuple):
 
 @frozen
 class Finding(Result):
-    """`start` and `end` index what was linted. `line` and `column` count characters, from 1."""
+    """Something in a reply that was refused, or that looks like a directive and was not read.
+
+    Attributes:
+        reason: A fixed word for the kind of finding, such as `media_wrapped`.
+        message: What happened, and how to fix it.
+        start, end: Its place, as indices into the `str` or the bytes that were linted.
+        line, column: The same start, counted from 1. The column counts characters.
+    """
 
     reason: str
     message: str
@@ -35,7 +42,12 @@ class Finding(Result):
 
 
 def lint(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> list[Finding]:
-    """Explain what a message seems to ask for and will not get, in written order."""
+    """Explain what a reply seems to ask for and will not get, in written order.
+
+    Args:
+        text: The model's raw reply, as a `str` or as UTF-8.
+        policy: The policy with which the reply is delivered.
+    """
     reply = core.parse(text, policy)
     found = [
         _Unplaced(item.start, item.end, item.reason.value, f"{item.message} {MENDS[item.reason]}")
