@@ -54,11 +54,13 @@ static inline void rs_start_sieve(rs_sieve *sieve, uint64_t *hashes, uint64_t sl
     sieve->needles[0].word_length = 4;
 }
 
-/* From short to long. */
-static inline void rs_add_word(rs_sieve *sieve, const uint8_t *word, int length) {
+/* Words must be added from short to long. Returns the word's slot in `hashes`. */
+static inline int64_t rs_add_word(rs_sieve *sieve, const uint8_t *word, int length) {
     uint64_t hash = 0;
     for (int at = 0; at < length; at++) hash = rs_hash_on(hash, word[at]);
-    *rs_hash_slot(sieve, hash) = hash;
+    uint64_t *const slot = rs_hash_slot(sieve, hash);
+    if (*slot) return slot - sieve->hashes;
+    *slot = hash;
     sieve->lengths |= (uint64_t)1 << length;
     if (sieve->short_words < RS_SHORT_WORDS) {
         uint8_t *lowered = sieve->lowered[sieve->short_words];
@@ -67,7 +69,7 @@ static inline void rs_add_word(rs_sieve *sieve, const uint8_t *word, int length)
         needle->word = lowered;
         needle->word_length = length;
         needle->bucket = sieve->short_words % 8;
-        return;
+        return slot - sieve->hashes;
     }
     if (!sieve->stride) {
         /* Text has many of a word's runs of four, and few of its runs of eight. */
@@ -77,6 +79,7 @@ static inline void rs_add_word(rs_sieve *sieve, const uint8_t *word, int length)
     }
     for (int at = 0; at < sieve->stride; at++)
         sieve->offsets[rs_run_hash(sieve, word + at, (size_t)sieve->run)] |= (uint16_t)(1 << at);
+    return slot - sieve->hashes;
 }
 
 static inline void rs_finish_sieve(rs_sieve *sieve) {
@@ -109,14 +112,20 @@ static inline int64_t rs_find_long_word(const rs_sieve *sieve, const uint8_t *da
     return to;
 }
 
-/* The same for a short word, or a backslash, `u00` and a digit from 2 to 7: an escape of printable ASCII. */
+/* Whether a JSON escape of six bytes stands here for a letter, a digit, `.`, `_` or `-`. */
+static inline int rs_escapes_word_byte(const uint8_t *data, int64_t readable) {
+    const int byte = readable >= 6 && data[0] == '\\' && data[1] == 'u' ? rs_hex_unit(data + 2) : -1;
+    const int letter = rs_lower(byte);
+    return (letter >= 'a' && letter <= 'z') || (byte >= '0' && byte <= '9') || byte == '.' || byte == '_' || byte == '-';
+}
+
+/* The same search for a short word, or for an escape that could hide a word. */
 static inline int64_t rs_find_short_word(const rs_sieve *sieve, const rs_json_kernel *kernel, const uint8_t *data,
                                          int64_t from, int64_t to, int64_t size) {
     const int64_t end = to + RS_LONGEST_WORD < size ? to + RS_LONGEST_WORD : size;
     int64_t line_feeds = 0;
     for (int64_t at = from; (at = kernel->find_needle(&sieve->filter, data, at, end, 0, &line_feeds)) < to; at++) {
-        if (size - at > 4 && !memcmp(data + at, "\\u00", 4) && data[at + 4] >= '2' && data[at + 4] <= '7') return at;
-        if (rs_word_at(sieve, data + at, size - at)) return at;
+        if (rs_escapes_word_byte(data + at, size - at) || rs_word_at(sieve, data + at, size - at)) return at;
     }
     return to;
 }

@@ -4,11 +4,8 @@ import io
 import json
 import lzma
 import os
-import sqlite3
 import stat
-import tarfile
 import threading
-from contextlib import closing
 
 import pytest
 from archive_samples import event, said
@@ -269,21 +266,6 @@ def with_a_compressed_row():
 def test_no_copy_is_made_in_which_a_source_could_hide(data, reason, rewrite, problems):
     assert rewrite(data, {SIGNED: BARE}) is None
     assert reasons(problems)[0] == reason
-
-
-def test_databases_tables_and_packings_are_reported(tmp_path, problems):
-    (folder := tmp_path / "chats").mkdir()
-    with closing(sqlite3.connect(folder / "state.db")) as database:
-        database.execute("CREATE TABLE messages (id)")
-    (folder / "a.csv").write_text(f"role,content\nassistant,MEDIA:{SIGNED}\n")
-    (tmp_path / "a.jsonl").write_bytes(lines(send(media=SIGNED)))
-    with tarfile.open(folder / "chats.tar", "w") as pack:
-        pack.add(tmp_path / "a.jsonl", "a.jsonl")
-    richscan.rewrite_archive(folder, tmp_path / "out", pytest.fail, on_problem=problems.append)
-    assert reasons(problems) == ["not_copied"] * 3
-    assert not (tmp_path / "out").exists()
-    with pytest.raises(richscan.ArchiveError, match="Unpack it first"):
-        richscan.rewrite_archive(folder / "chats.tar", tmp_path / "out", pytest.fail)
 
 
 @pytest.mark.parametrize("dry_run", [False, True])

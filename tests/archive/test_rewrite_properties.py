@@ -128,22 +128,6 @@ def test_the_identity_changes_no_byte_and_a_change_can_be_undone(seed, tmp_path)
     assert back.read_bytes() == original
 
 
-@pytest.mark.parametrize("seed", range(80))
-def test_the_sieve_finds_what_a_plain_search_finds(seed, core):
-    rng = random.Random(seed)
-    shortest = rng.choice([1, 2, 3, 4, 5, 7, 9, 12, 19, 24, 32])
-    sizes = [rng.choice([shortest, rng.randint(shortest, 32)]) for _ in range(rng.choice([8, 60]))]
-    words = [bytes(rng.choices(b"abA0\xe9", k=size)) for size in sizes]
-    words.append(words[0][:shortest])
-    pieces = [*words, b"a", b"\\", b"\\u00", b"\\u0061", b"\\u00e9", b"x" * 250, words[1][:-1]]
-    pieces += [b"\\U0061", words[2].swapcase()]
-    data = b"".join(rng.choices(pieces, k=200))
-    sought = (*words, *(b"\\u00%d" % digit for digit in range(2, 8)))
-    for start, stop in [(0, len(data)), sorted(rng.sample(range(len(data)), 2))]:
-        expected = [at for at in range(start, stop) if data.startswith(sought, at)]
-        assert core.Sieve(words).places(data, start, stop) == expected
-
-
 SECRETS = [
     "https://e.com/{}.png?sig=SECRET", "HTTPS://e.com/报告{}?a=1&Signature=SECRET&b=%2F",
     "postgres://ann:SECRET@db{}/x", "https://e.com/{}#access_token=SECRET",

@@ -239,7 +239,7 @@ def test_normalize_makes_no_partial_or_colliding_copy(cli, transcript, tmp_path)
     (tmp_path / "cut.jsonl.gz").write_bytes(gzip.compress(whole)[:-9])
     assert "both be copied" in cli("normalize", "a", "b", "-o", "out")[2]
     assert "cut_off" in cli("normalize", "cut.jsonl.gz", "-o", "out")[2]
-    assert list((tmp_path / "out").iterdir()) == []
+    assert list(tmp_path.glob("out/*")) == []
 
 
 def test_no_output_takes_an_inputs_place(cli, transcript, tmp_path):

@@ -12,3 +12,5 @@ SILENCE = "richscanSilence"
 ASSISTANT_ROLES = ("assistant", "model")
 SHAREGPT_ROLES = ("gpt", "chatgpt", "assistant", "model", "bard", "bing")
 TEXT_PARTS = ("text", "input_text", "output_text")
+# In the header of a conversation that was copied out of OpenClaw's database: what the tables add.
+SESSION = "richscanSession"

@@ -16,6 +16,7 @@ from richscan._archive.engine.plan import plan_for
 from richscan._archive.engine.reader import TaskReader
 from richscan._archive.engine.speakers import checking_speakers
 from richscan._archive.engine.tasks import plan_tasks
+from richscan._archive.inputs.archived import archive_names
 from richscan._archive.inputs.discover import Inputs
 
 __all__ = ["Choice", "Results", "run"]
@@ -35,7 +36,7 @@ def run(
     yield Batch(problems=inputs.problems)
     job.selection = inputs.selection
     if any(".sqlite" in file.name or ".db" in file.name for file in inputs.files):
-        job.archive_names = _archive_names(inputs)
+        job.archive_names = archive_names(inputs.files)
     # An executor's workers have a working folder of their own.
     tasks = plan_tasks(inputs.files, for_other_processes=executor is not None)
     jobs = jobs or workers.default_jobs()
@@ -76,9 +77,3 @@ def _count_and_drop(batch: Batch, tools: frozenset[str]) -> None:
 def _start_elsewhere(reader: type[TaskReader], job: Job) -> Callable[[Task], Iterator[Batch]]:
     """Threads share a plan, but it cannot be sent to another process."""
     return reader(job, plan_for(job)).read
-
-
-def _archive_names(inputs: Inputs) -> frozenset[str]:
-    """OpenClaw's deleted and cold conversations have more to their names than `.jsonl`."""
-    names = (file.name.replace("\\", "/").rpartition("/")[2] for file in inputs.files)
-    return frozenset(name for name in names if ".jsonl." in name)

@@ -2,8 +2,15 @@
 
 from collections.abc import Iterator
 
+from richscan._archive.inputs.discover import InputFile
 from richscan._model.records import Problem
 from richscan._model.statuses import ProblemReason
+
+
+def archive_names(files: list[InputFile]) -> frozenset[str]:
+    """OpenClaw's deleted and cold conversations have more to their names than `.jsonl`."""
+    names = (file.name.replace("\\", "/").rpartition("/")[2] for file in files)
+    return frozenset(name for name in names if ".jsonl." in name)
 
 
 class Archived:

@@ -31,29 +31,39 @@ def read_hex(extractor: core.Extractor, event: Event, nested: bool) -> Iterator[
 
 
 def read_packed_entry(extractor: core.Extractor, frame: bytes, row: int) -> BadInput | None:
-    decompressor = decompressor_of("zstd")()
     try:
-        entry = decompressor.decompress(frame, _program.MAX_ENTRY + 1)
-    except zstd().ZstdError as error:
-        return BadInput(ProblemReason.UNREADABLE, f"{error}.", row)
-    if len(entry) > _program.MAX_ENTRY:
-        return too_long("The row", row)
-    if not decompressor.eof:
-        return BadInput(
-            ProblemReason.CUT_OFF, "The row's compressed data stops before its end.", row
-        )
+        entry = unpacked_entry(frame)
+    except BadInput as error:
+        return BadInput(error.reason, error.message, row)
     extractor.value(entry, 0, len(entry), row, None)
     return None
+
+
+def unpacked_entry(frame: bytes) -> bytes:
+    decompressor = decompressor_of("zstd")()
+    try:
+        entry: bytes = decompressor.decompress(frame, _program.MAX_ENTRY + 1)
+    except zstd().ZstdError as error:
+        raise BadInput(ProblemReason.UNREADABLE, f"{error}.") from None
+    if len(entry) > _program.MAX_ENTRY:
+        raise too_long("The row")
+    if not decompressor.eof:
+        raise BadInput(ProblemReason.CUT_OFF, "The row's compressed data stops before its end.")
+    return entry
+
+
+def unpacking(blob: bytes) -> ByteStream:
+    """The bytes of a blob that may be compressed."""
+    stream, compression = ByteStream(io.BytesIO(blob).readinto), compression_of(blob)
+    return Expansion(stream).decompressing(stream, compression) if compression else stream
 
 
 def read_packed_lines(
     extractor: core.Extractor, blob: bytes, row: int
 ) -> Iterator[BadInput | None]:
     """A whole conversation as JSON Lines, compressed or not."""
-    stream, window = ByteStream(io.BytesIO(blob).readinto), Window()
-    if compression := compression_of(blob):
-        stream = Expansion(stream).decompressing(stream, compression)
-    window.open(stream.readinto)
+    window = Window()
+    window.open(unpacking(blob).readinto)
     yield from read_lines(window, extractor, row=row)
     if window.failure is not None:
         yield BadInput(window.failure.reason, window.failure.message, row)

@@ -10,8 +10,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from richscan._archive.inputs.spool import private_folder
 from richscan._archive.problems import BadInput
 from richscan._model.statuses import ProblemReason
 
@@ -40,7 +40,7 @@ def read_only(path: str) -> Iterator[sqlite3.Connection]:
         if not (log.exists() and os.path.exists(f"{path}-shm")) and _rests_in_wal_mode(path):
             if log.exists() and log.stat().st_size:
                 # Nobody has it open, so there is no lock to lose.
-                copy = os.path.join(stack.enter_context(TemporaryDirectory("-richscan")), "copy")
+                copy = os.path.join(stack.enter_context(private_folder()), "copy")
                 with _unchanged(path):
                     shutil.copyfile(log, f"{copy}-wal")
                     path = shutil.copyfile(path, copy)

@@ -17,7 +17,7 @@ _COLUMNS = ("id", "session_id", "role", "content", "tool_name", "timestamp")
 _LATER_COLUMNS = ("tool_call_id", "tool_calls", "compacted", "display_kind", "finish_reason")
 _SESSION_COLUMNS = ("source", "created_source", "chat_id", "model")
 # A content that starts so is a list of parts in JSON.
-_PARTS = b"\0json:"
+PARTS = b"\0json:"
 _SUMMARY = b"[CONTEXT COMPACTION"
 # A compaction writes all its rows within this many seconds, in which no model answers.
 _ONE_WRITE = 0.01
@@ -44,7 +44,7 @@ def read_hermes(database: Database, wanted: Wanted, extractor: core.Extractor) -
     """
     sessions = database.table("sessions", "id", *_SESSION_COLUMNS)
     openings = {key: _opening(*cells) for key, *cells in database.rows(f"SELECT * FROM {sessions}")}
-    copies, unknown = _copies(database), _opening(*[None] * len(_SESSION_COLUMNS))
+    copies, unknown = copied_rows(database), _opening(*[None] * len(_SESSION_COLUMNS))
     condition, parameters = _condition(wanted)
     query = f"""
         SELECT rowid, id, session_id,
@@ -74,8 +74,8 @@ def read_hermes(database: Database, wanted: Wanted, extractor: core.Extractor) -
 
 def _add_content(entry: bytearray, content: bytes) -> None:
     """A step at a time, since SQLite's `json_quote` would hold a long text several times over."""
-    if content.startswith(_PARTS):
-        entry += memoryview(content)[len(_PARTS) :]
+    if content.startswith(PARTS):
+        entry += memoryview(content)[len(PARTS) :]
         return
     entry += b'"'
     for at in range(0, len(content), STEP):
@@ -130,7 +130,7 @@ def _opening(*cells: object) -> bytes:
     return b'%b,"messages":[{' % json.dumps(session).encode()[:-1]
 
 
-def _copies(database: Database) -> set[int]:
+def copied_rows(database: Database) -> set[int]:
     """The IDs of the rows that compacting or branching wrote, and that nobody was sent."""
     # Hermes has an index on `active`, which a compacted row is not.
     flag = "NOT active" if "active" in database.columns("messages") else "compacted"

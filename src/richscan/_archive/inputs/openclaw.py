@@ -17,8 +17,8 @@ from richscan._archive.routes import route
 from richscan._core.backend import core
 from richscan._model.statuses import ProblemReason
 
-_ARCHIVE_TABLES = ("session_transcript_archives", "session_transcript_cold_archives")
-_SESSION_FIELDS = ("channel", "target", "model")
+ARCHIVE_TABLES = ("session_transcript_archives", "session_transcript_cold_archives")
+SESSION_FIELDS = ("channel", "target", "model")
 _EVENT_COLUMNS = ("session_id", "seq", "created_at", "event_json", "event_zstd", "navigation_json")
 # A batch has at most 8 MiB, since a longer row is fetched by itself.
 _BATCH_ROWS, _LONGEST_IN_BATCH = 256, 32 << 10
@@ -56,11 +56,15 @@ class _Batch(NamedTuple):
     times: bytes
 
 
+def is_openclaw(database: Database) -> bool:
+    return bool(database.columns("transcript_events"))
+
+
 class OpenClawStore:
     def __init__(self, database: Database, extractor: core.Extractor) -> None:
         self._database = database
         self._extractor = extractor
-        self._sessions = _sessions(database)
+        self._sessions = session_fields(database)
         self._events = database.table("transcript_events", "rowid", *_EVENT_COLUMNS)
 
     def read_events(self, wanted: Wanted, threaded: bool) -> Iterator[BadInput | None]:
@@ -74,7 +78,7 @@ class OpenClawStore:
 
     def read_archives(self, name: str, archived: Archived) -> Iterator[BadInput | None]:
         database = self._database
-        for table in _ARCHIVE_TABLES:
+        for table in ARCHIVE_TABLES:
             if "archive_blob" not in database.columns(table):
                 continue
             archives = database.table(table, "session_id", "archive_name", "archive_blob")
@@ -89,8 +93,8 @@ class OpenClawStore:
 
     def _enter(self, session: object) -> None:
         self._extractor.remember("session", as_text(session))
-        cells = self._sessions.get(session, (None,) * len(_SESSION_FIELDS))
-        for field, cell in zip(_SESSION_FIELDS, cells, strict=True):
+        cells = self._sessions.get(session, (None,) * len(SESSION_FIELDS))
+        for field, cell in zip(SESSION_FIELDS, cells, strict=True):
             self._extractor.remember(field, as_text(cell))
 
     def _in_order(self) -> Iterator[tuple[object, int]]:
@@ -143,8 +147,8 @@ class OpenClawStore:
         return BadInput(ProblemReason.INVALID_JSON, "The row holds no JSON.", row)
 
 
-def _sessions(database: Database) -> dict[object, list[Any]]:
-    """Each one's `_SESSION_FIELDS`. With several conversations, a reply's target is not known."""
+def session_fields(database: Database) -> dict[object, list[Any]]:
+    """Each session's `SESSION_FIELDS`. With several conversations, its target is not known."""
     windows = database.table("session_windows", "session_id", "channel", "model")
     links = database.table("session_conversations", "session_id", "conversation_id")
     conversations = database.table("conversations", "conversation_id", "channel", "delivery_target")

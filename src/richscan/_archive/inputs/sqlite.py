@@ -4,6 +4,7 @@ written: the same files hold credentials, and may be in use.
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import richscan._core.program as _program
 from richscan._archive.engine.job import Job
@@ -12,7 +13,7 @@ from richscan._archive.inputs.connection import read_only
 from richscan._archive.inputs.database import Database, Wanted
 from richscan._archive.inputs.hermes import is_hermes, read_hermes
 from richscan._archive.inputs.open import Content
-from richscan._archive.inputs.openclaw import OpenClawStore
+from richscan._archive.inputs.openclaw import OpenClawStore, is_openclaw
 from richscan._archive.problems import BadInput
 from richscan._core.backend import core
 from richscan._model.statuses import ProblemReason
@@ -24,31 +25,40 @@ _SERIALIZED = 3
 def read_database(
     content: Content, extractor: core.Extractor, archived: Archived, job: Job
 ) -> Iterator[BadInput | None]:
+    try:
+        with opened(content.path) as database:
+            wanted = Wanted.by(job)
+            if is_openclaw(database):
+                store = OpenClawStore(database, extractor)
+                is_shareable = sqlite3.threadsafety == _SERIALIZED
+                yield from store.read_events(wanted, is_shareable and job.threads > 1)
+                yield from store.read_archives(content.name, archived)
+            else:
+                yield from read_hermes(database, wanted, extractor)
+    except BadInput as error:
+        yield error
+
+
+@contextmanager
+def opened(path: str) -> Iterator[Database]:
+    """OpenClaw's or Hermes's database. Any other, and each error of SQLite's, is `BadInput`."""
     database = None
     try:
-        with read_only(content.path) as connection:
+        with read_only(path) as connection:
             connection.text_factory = bytes
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _program.MAX_ENTRY)
             # Pages are read once, and a small cache of them stays in the processor's.
             connection.execute("PRAGMA cache_size = -256")
             # One snapshot, so that a conversation that goes cold meanwhile is in exactly one table.
             connection.execute("BEGIN")
-            database, wanted = Database(connection), Wanted.by(job)
-            if database.columns("transcript_events"):
-                store = OpenClawStore(database, extractor)
-                is_shareable = sqlite3.threadsafety == _SERIALIZED
-                yield from store.read_events(wanted, is_shareable and job.threads > 1)
-                yield from store.read_archives(content.name, archived)
-            elif is_hermes(database):
-                yield from read_hermes(database, wanted, extractor)
-            else:
+            database = Database(connection)
+            if not (is_openclaw(database) or is_hermes(database)):
                 message = "The database has neither OpenClaw's nor Hermes's messages."
-                yield BadInput(ProblemReason.UNKNOWN_SHAPE, message)
+                raise BadInput(ProblemReason.UNKNOWN_SHAPE, message)
+            yield database
     except sqlite3.Error as error:
         if "locked" in str(error):
-            yield BadInput(ProblemReason.LOCKED, "Another program has locked the database.")
-        else:
-            row = database.row + 1 if database and database.row else None
-            yield BadInput(ProblemReason.UNREADABLE, f"SQLite says: {error}.", row)
-    except BadInput as error:
-        yield error
+            message = "Another program has locked the database."
+            raise BadInput(ProblemReason.LOCKED, message) from None
+        row = database.row + 1 if database and database.row else None
+        raise BadInput(ProblemReason.UNREADABLE, f"SQLite says: {error}.", row) from None

@@ -40,7 +40,7 @@ from richscan._core.program import (
     ShapeStep,
     Verb,
 )
-from richscan._model.stored import MARK
+from richscan._model.stored import MARK, SESSION
 
 _CALL_TYPES = ("function_call", "custom_tool_call")
 _RESULT_TYPES = ("function_call_output", "custom_tool_call_output", "mcp_call")
@@ -85,6 +85,8 @@ _CONVERSATION = (
     *take("session", "session_id", "sessionId", "id"),
     *take("model", "model"),
 )
+# The copy of a database's conversation has what the tables add in its header.
+_FROM_TABLES = [remember(field, f"{SESSION}.{field}") for field in ("channel", "target", "model")]
 _OPENCLAW, _HERMES = label("store", OPENCLAW), label("store", HERMES)
 
 
@@ -103,7 +105,7 @@ def groups() -> Groups:
                 enter("messages", "entry", FITS),
                 enter("", "logged response", REQUIRED),
             ),
-            ShapeRule(says("type", "session"), remember("session", "id")),
+            ShapeRule(says("type", "session"), remember("session", "id"), *_FROM_TABLES),
             ShapeRule(says("type", *_HOLD_NO_REPLY)),
             ShapeRule(says("type", *_CALL_TYPES), *IDENTIFY, *AS_CALL),
             ShapeRule(says("type", *_RESULT_TYPES), label("role", "tool"), *AS_RESULT),
@@ -198,6 +200,7 @@ def _hermes() -> list[ShapeRule]:
             says("role", "session_meta"),
             remember("model", "model"),
             remember("channel", "platform"),
+            remember("target", "chat_id"),
             *own_file,
         ),
         # A copy of what another session sent to this chat. It may come before `session_meta`.

@@ -1,21 +1,21 @@
-"""Copies of JSON Lines transcripts in which only the assistant's messages have changed."""
+"""`normalize`: the copier's edit that moves directives out of the assistant's text, into fields."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from functools import partial
+from typing import Any
 
 from richscan._archive.arguments import inputs_for, raising_problems, require_workers
-from richscan._archive.engine import workers
-from richscan._archive.engine.job import Batch, Event, Job
+from richscan._archive.engine.job import Event, Job
 from richscan._archive.engine.plan import plan_for
 from richscan._archive.engine.run import Results
 from richscan._archive.inputs.discover import InputFile, Inputs, Paths
-from richscan._archive.inputs.jsonl import Block, blocks
-from richscan._archive.inputs.window import too_long
 from richscan._archive.problems import NOTICES, BadInput, notice_problem, problem_from
 from richscan._archive.shapes.words import OPENCLAW
-from richscan._archive.tools.copyable import Copier, in_tasks, open_copyable
-from richscan._archive.tools.folder import CopyFolder
+from richscan._archive.tools.copier.folder import CopyFolder
+from richscan._archive.tools.copier.run import Editor, NewEdit, copy_archive
+from richscan._archive.tools.copier.walk import CopyWindow, Replacement, TranscriptEdit
 from richscan._archive.tools.numbers import Numbers
 from richscan._archive.tools.words import only_marked
 from richscan._core.backend import core
@@ -28,12 +28,17 @@ from richscan._model.statuses import ProblemReason
 from richscan._model.stored import MARK
 from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
-Write = Callable[[bytes | bytearray | memoryview], object]
-
 
 @frozen
 class Copy(Result):
-    """A transcript, its normalized copy, and how many messages differ between them."""
+    """One transcript that `normalize_archive` copied.
+
+    Attributes:
+        file: The transcript. For one that came out of a database or a backup, this is the store's
+            path, followed by the transcript's path in the store's copy.
+        copy: The path or URL of its normalized copy.
+        changed: How many messages differ between the two.
+    """
 
     file: str
     copy: str | None
@@ -51,10 +56,29 @@ def normalize_archive(
     on_problem: Callable[[Problem], object] | None = None,
     exclude: Iterable[str] = (),
 ) -> list[Copy]:
-    """Copy JSON Lines transcripts into the folder `output`, with directives moved out of the text.
+    """Copy transcripts into a folder, with directives and markup moved out of the text.
 
-    Unless `keep_media` says, OpenClaw's transcripts keep their attachments' lines, since its chat
-    view shows no stored ones. Problems are handled as by `scan_archive`.
+    Each of the assistant's messages goes through `normalize_message`. A database or a backup
+    becomes a folder of JSON Lines transcripts. The originals are never changed.
+
+    Args:
+        paths: Files, folders, globs, fsspec URLs or open files, as for `scan_archive`.
+        output: The folder or fsspec URL for the copies.
+        policy: Decides what counts as a directive, and which attachments are refused.
+        keep_media: Whether `MEDIA:` lines also stay in the text. By default they stay only in
+            OpenClaw's transcripts, since its chat view shows no stored attachments.
+        force: Also replace files in `output` that richscan did not write, or that were edited.
+        jobs: How many threads to use. By default, one for each core.
+        on_problem: Called with each `Problem`. Without it, warnings go to the `warnings` module,
+            and an `ArchiveError` with the errors is raised once the other files are copied.
+        exclude: Globs of files and folders to leave out.
+
+    Returns:
+        A `Copy` for each transcript that was copied.
+
+    Raises:
+        FileExistsError: A copy would replace an input, or, without `force`, someone's file.
+            Nothing has been written then.
     """
     if not output:
         raise ValueError("output must name a folder")
@@ -62,7 +86,7 @@ def normalize_archive(
     require_workers(jobs, on_problem)
     if keep_media is not None:
         switch("keep_media", keep_media)
-    inputs = inputs_for(paths, exclude)
+    inputs = inputs_for(paths, exclude, copies=True)
     folder = CopyFolder(os.fsdecode(output), inputs, switch("force", force))
     results = normalize_files(inputs, folder, policy, keep_media, jobs)
     with closing(raising_problems(results, on_problem)) as batches:
@@ -73,113 +97,142 @@ def normalize_files(
     inputs: Inputs, folder: CopyFolder, policy: Policy, keep_media: bool | None, jobs: int | None
 ) -> Results:
     """Batches with a `Copy` for each file."""
-    job = Job(policy)
-    job = only_marked(
-        job, *{w for p in (job.policy, *job.policies.values()) for w in p.dialect.silent}
-    )
-    yield Batch(problems=inputs.problems)
-    with closing(folder):
-        yield from workers.run_locally(
-            lambda: _Normalizer(job, keep_media, folder).copy_all,
-            in_tasks(inputs.files),
-            jobs or workers.default_jobs(),
-        )
+    return copy_archive(inputs, folder, _Normalizer(policy, keep_media), jobs)
 
 
-class _Normalizer(Copier):
-    def __init__(self, job: Job, keep_media: bool | None, folder: CopyFolder) -> None:
-        super().__init__(folder)
-        self._job, self._keep_media = job, keep_media
-        self._extractor = core.Extractor(plan_for(job))
+class _Normalizer(Editor):
+    needs_messages = True
 
-    def copy(self, file: InputFile) -> Iterator[int]:
-        self._name, self._changed = file.name, 0
-        # The lines of the file's messages that hold something and cannot be changed.
+    def __init__(self, policy: Policy, keep_media: bool | None) -> None:
+        job = Job(policy)
+        policies = (job.policy, *job.policies.values())
+        self.job = only_marked(job, *{word for each in policies for word in each.dialect.silent})
+        self.keep_media, self._plan = keep_media, plan_for(self.job)
+
+    def for_worker(self) -> NewEdit:
+        return partial(_MessageEdit, self, core.Extractor(self._plan))
+
+
+class _MessageEdit(TranscriptEdit):
+    """The extractor says where each of the assistant's messages stands, and those are replaced."""
+
+    stops_at_listed_size = False
+    extractor: core.Extractor
+
+    def __init__(
+        self,
+        run: _Normalizer,
+        extractor: core.Extractor,
+        file: InputFile,
+        format: str,
+        window: CopyWindow,
+    ) -> None:
+        super().__init__(file, format, window)
+        self._run, self.extractor = run, extractor
+        extractor.take_events()  # An earlier file may have been given up halfway.
+        extractor.start_file(file.name, False)
+        # The new messages, by their offsets in the file, until they leave the window.
+        self._waiting: list[Replacement] = []
+        self._changed = self._reached = 0
+        # The lines of the messages that hold something and cannot be changed.
         self._left: list[int] = []
-        with (
-            open_copyable(file, ("lines",)) as content,
-            self.folder.open(file, content.compression) as output,
-        ):
-            self.window.open(content.readinto)
-            for _ in self._copy_lines(output.write):
-                yield content.consumed
-            if self.window.failure is not None:
-                raise self.window.failure
-            if content.consumed < file.size:
-                raise BadInput(ProblemReason.CHANGED, "The file shrank while it was read.")
-        self.batch.rows.append(Copy(file.name, self.folder.target_of(file), self._changed))
 
-    def _copy_lines(self, write: Write) -> Iterator[None]:
-        """Write the copy, with a pause after each block. What cannot be read is copied as it is."""
-        extractor = self._extractor
-        extractor.start_file(self._name, False)
-        for block in blocks(self.window, spill=write):
-            if block is None:
-                extractor.pass_line()
-                self._note(too_long("The line", extractor.line_feeds))
+    def after_step(self, damage: BadInput | None) -> None:
+        if damage is not None:
+            if self.format == "document" and damage.reason != ProblemReason.INVALID_JSON:
+                raise damage
+            self._note(damage)
+        if not self.extractor.has_events:
+            return
+        offset = self.window.offset
+        for start, end, message in sorted(self._spans(), key=lambda span: span[0]):
+            if offset + start >= self._reached and (new := self._edited(start, end, message)):
+                self._reached = offset + end
+                self._waiting.append((offset + start, self._reached, new))
+
+    def _spans(self) -> Iterator[tuple[int, int, Event]]:
+        """Where each message stands in the window. One inside a string stands for its line."""
+        offset = self.window.offset
+        for message in self._take_messages():
+            if message.byte_start is not None:
+                yield message.byte_start - offset, message.byte_end - offset, message
+            elif self.format == "lines":
+                yield *self.window.span_of(message.line), message
             else:
-                self._copy_block(block, write)
-            yield
-        extractor.end_file()
-        list(self._take_messages())
+                self._left.append(message.line)
+
+    def replacements(self, end: int) -> list[Replacement]:
+        offset, waiting, self._waiting = self.window.offset, self._waiting, []
+        return [(start - offset, stop - offset, new) for start, stop, new in waiting]
+
+    def finish(self, copy: str | None) -> list[Copy]:
+        self.extractor.end_file()
+        self.after_step(None)
         if self._left:
             message = f"Messages in this shape stay as they are: {len(self._left):,} from here on."
-            self._note(BadInput(ProblemReason.LEFT_IN, message, self._left[0]))
-
-    def _copy_block(self, block: Block, write: Write) -> None:
-        data, position, copied = self.window.data, block.start, block.start
-        with memoryview(data) as view:
-            while position < block.end:
-                position = self._extractor.lines(data, position, block.end, 0, False, block.is_last)
-                for message in sorted(self._take_messages(), key=lambda event: event.byte_start):
-                    if message.byte_start >= copied and (new := self._normalized(message)):
-                        write(view[copied : message.byte_start])
-                        write(new)
-                        copied = message.byte_end
-            write(view[copied : block.end])
+            self._note(BadInput(ProblemReason.LEFT_IN, message, min(self._left)))
+        return [Copy(self.file.name, copy, self._changed)]
 
     def _take_messages(self) -> Iterator[Event]:
         """Those that have something to move out of their text."""
-        events = self._extractor.take_events()
+        events = self.extractor.take_events()
         for event in map(Event._make, events.rows(Event._fields, 0, len(events))):
+            if event.kind == "unknown_shape":
+                raise BadInput(*NOTICES[event.kind])  # It may be anything, so it gets no copy.
             if event.kind in NOTICES:
-                self.batch.problems.append(
+                self.problems.append(
                     notice_problem(event.kind, event.file, event.line, event.value, event.number)
                 )
             elif event.kind.startswith("packed "):
                 self._left.append(event.line)
             elif event.kind == "message" and event.value:
-                reply = core.parse(event.value, self._job.policy_for(event.store))
-                if reply.text == event.value and not reply.rejected:
-                    continue
-                if event.byte_start is None:
-                    self._left.append(event.line)
-                else:
+                reply = core.parse(event.value, self._run.job.policy_for(event.store))
+                if reply.text != event.value or reply.rejected:
                     yield event
 
-    def _normalized(self, message: Event) -> bytes | None:
-        numbers, line = Numbers(), message.line
-        written = self.window.data[message.byte_start : message.byte_end]
-        policy = self._job.policy_for(message.store)
-        keep_media = message.store == OPENCLAW if self._keep_media is None else self._keep_media
+    def _edited(self, start: int, end: int, event: Event) -> bytes | None:
+        """The new bytes for the JSON in this span of the window, if it changes."""
+        normalize = self._in_row if event.byte_start is None else self._normalized
+        numbers, written = Numbers(), self.window.data[start:end].decode(errors="surrogateescape")
         try:
-            before = numbers.loads(written.decode(errors="surrogateescape"))
-            if before.get(MARK) is not None:
-                return None
-            after = normalize_message(before, policy, keep_media=keep_media)
-            if after | {MARK: None} == before | {MARK: None}:
-                self._left.append(line)
-                return None
-            new = numbers.dumps(after)
+            after = normalize(numbers.loads(written.removeprefix("\ufeff")), event)
+            # This spells a lone surrogate as JSON does.
+            return after and numbers.dumps(after).encode(errors="backslashreplace")
         except RecursionError:
-            self._note(BadInput(ProblemReason.TOO_DEEP, NOTICES["too_deep"][1], line))
-            return None
+            self._note(BadInput(ProblemReason.TOO_DEEP, NOTICES["too_deep"][1], event.line))
         except ValueError as error:
-            self._note(BadInput(ProblemReason.UNKNOWN_SHAPE, f"Left as it is: {error}.", line))
+            self._note(
+                BadInput(ProblemReason.UNKNOWN_SHAPE, f"Left as it is: {error}.", event.line)
+            )
+        return None
+
+    def _normalized(self, before: Any, event: Event) -> Any:
+        if before.get(MARK) is not None:
+            return None
+        keep_media = (
+            event.store == OPENCLAW if self._run.keep_media is None else self._run.keep_media
+        )
+        after = normalize_message(
+            before, self._run.job.policy_for(event.store), keep_media=keep_media
+        )
+        if after | {MARK: None} == before | {MARK: None}:
+            self._left.append(event.line)
             return None
         self._changed += 1
-        # This spells a lone surrogate as JSON does.
-        return new.encode(errors="backslashreplace")
+        return after
+
+    def _in_row(self, line: Any, event: Event) -> Any:
+        """A cold archive and a git backup have each entry as JSON inside a string."""
+        numbers, row = Numbers(), line.get("row", line) if isinstance(line, dict) else None
+        written = row.get("event_json") if isinstance(row, dict) else None
+        entry = numbers.loads(written) if isinstance(written, str) else None
+        if not (row and isinstance(entry, dict) and isinstance(entry.get("message"), dict)):
+            self._left.append(event.line)
+            return None
+        if (after := self._normalized(entry["message"], event)) is None:
+            return None
+        row["event_json"] = numbers.dumps(entry | {"message": after})
+        return line
 
     def _note(self, error: Exception) -> None:
-        self.batch.problems.append(problem_from(error, self._name))
+        self.problems.append(problem_from(error, self.file.name))

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from richscan._archive.arguments import inputs_for, job_for
 from richscan._archive.output.writers import counted, printable
-from richscan._archive.tools.folder import CopyFolder
+from richscan._archive.tools.copier.folder import CopyFolder
 from richscan._archive.tools.rewrite.change import Change
 from richscan._archive.tools.rewrite.rules import RewriteRules
 from richscan._archive.tools.rewrite.run import rewrite_files
@@ -15,6 +15,7 @@ from richscan._archive.tools.rewrite.secrets import masked
 from richscan._cli.arguments import UsageError, policy_from, shapes_from
 from richscan._cli.process import drop
 from richscan._cli.progress import Progress
+from richscan._cli.repeats import summing_up_warnings
 
 
 def run(arguments: Namespace) -> int:
@@ -35,6 +36,7 @@ def run(arguments: Namespace) -> int:
     inputs = inputs_for(arguments.paths, arguments.exclude, copies=True)
     folder = CopyFolder(None if arguments.dry_run else arguments.output, inputs, arguments.force)
     results = rewrite_files(inputs, folder, rules, job, arguments.jobs)
+    results = results if arguments.verbose else summing_up_warnings(results)
     listed, places = arguments.dry_run or not arguments.quiet, 0
     with closing(results), closing(Progress(inputs, arguments, sys.stdout.isatty())) as progress:
         for batch in progress.follow(results):
@@ -49,7 +51,8 @@ def run(arguments: Namespace) -> int:
 
 def _list_changes(changes: list[Change], must_go_on: bool) -> None:
     lines = (
-        f"{c.file}:{c.line}: {masked(c.old)} -> {masked(c.new)} ({counted(c.count, 'place')})"
+        f"{c.file}:{c.line}: {masked(c.old)} -> {masked(c.new) or 'nothing'} "
+        f"({counted(c.count, 'place')})"
         for c in changes
     )
     try:

@@ -7,9 +7,10 @@ It gives the same results as `ext/`. It works on UTF-8 alone, so a `str` is enco
 from richscan._core.draft import Draft, Marks
 from richscan._core.twin.archive.columns import Columns
 from richscan._core.twin.archive.extractor import Extractor
+from richscan._core.twin.archive.leads import Leads
 from richscan._core.twin.archive.nodes import trace, value_end
 from richscan._core.twin.archive.plan import Plan
-from richscan._core.twin.archive.sieve import Sieve
+from richscan._core.twin.archive.sieve import Sieve, line_feeds_in
 from richscan._core.twin.reply.directives import Grammar, candidates, removed, scan
 from richscan._core.twin.reply.reader import BlockReader, new_draft, parse
 from richscan._core.twin.reply.stream import (

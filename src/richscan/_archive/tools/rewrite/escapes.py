@@ -25,18 +25,18 @@ class Breaks(Enum):
     SURELY = auto()
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     """`text` goes in place of a span. Without one, the span stays as it is."""
 
     start: int
     end: int
     text: str | None
-    # The old source, as its record has it.
-    source: str
+    # The old text, by which `Sources` knows the source.
+    old: str
     breaks: Breaks = Breaks.NO
 
 
-def applied(text: str, edits: Iterable[Edit]) -> str:
+def applied(text: str, edits: Iterable[TextEdit]) -> str:
     pieces: list[str] = []
     reached = 0
     for edit in edits:
@@ -73,13 +73,13 @@ def _character(escape: str) -> str:
     return character
 
 
-def as_written(edits: list[Edit], text: str, written: str, offset: int) -> Iterator[Edit]:
+def as_written(edits: list[TextEdit], text: str, written: str, offset: int) -> Iterator[TextEdit]:
     """From edits to `text`, which is `written` at `offset`. What they keep keeps its spelling."""
     trace = _Tracer(written)
-    for start, end, new, source, breaks in edits:
+    for start, end, new, known_as, breaks in edits:
         first = trace(start)
         if new is None:
-            yield Edit(offset + first, offset + trace(end), None, source)
+            yield TextEdit(offset + first, offset + trace(end), None, known_as)
             continue
         old = text[start:end]
         head = _common_start(old, new)
@@ -87,7 +87,7 @@ def as_written(edits: list[Edit], text: str, written: str, offset: int) -> Itera
         head_end, tail_start, last = trace(start + head), trace(end - tail), trace(end)
         middle = _escape(new[head : len(new) - tail], old, written[first:last])
         spelled = written[first:head_end] + middle + written[tail_start:last]
-        yield Edit(offset + first, offset + last, spelled, source, breaks)
+        yield TextEdit(offset + first, offset + last, spelled, known_as, breaks)
 
 
 def _common_start(one: str, other: str) -> int:

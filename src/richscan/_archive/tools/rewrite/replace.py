@@ -5,9 +5,14 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from richscan._archive.tools.rewrite.directives import Directives, Fit
-from richscan._archive.tools.rewrite.escapes import DEEPEST, Edit, as_written, has_escapes, unescape
-from richscan._archive.tools.rewrite.secrets import is_secret
-from richscan._archive.tools.rewrite.sources import Match, Sources
+from richscan._archive.tools.rewrite.escapes import (
+    DEEPEST,
+    TextEdit,
+    as_written,
+    has_escapes,
+    unescape,
+)
+from richscan._archive.tools.rewrite.sources import Repeat, Sources
 from richscan._grammar.keywords import KEYWORD
 
 # The grammar reads no further than this along a line.
@@ -26,13 +31,13 @@ class Replacer:
         self._sources = sources
         self._directives = directives
 
-    def in_string(self, written: str, offset: int = 0, depth: int = 0) -> list[Edit]:
+    def in_string(self, written: str, offset: int = 0, depth: int = 0) -> list[TextEdit]:
         """For what stands between the quotes of a JSON string."""
         text = unescape(written)
         edits = self.in_text(text, depth + 1)
         return list(as_written(edits, text, written, offset)) if edits else edits
 
-    def in_text(self, text: str, depth: int = 0) -> list[Edit]:
+    def in_text(self, text: str, depth: int = 0) -> list[TextEdit]:
         """In rising order, and apart from each other."""
         matches = list(self._sources.find(text))
         if depth == DEEPEST or not ("\\" in text or (matches and '"' in text)):
@@ -56,7 +61,7 @@ class Replacer:
         )
         return _merged(_merged(quoted, list(self._as_it_stands(text, plain))), hidden)
 
-    def _as_it_stands(self, text: str, matches: list[Match]) -> Iterator[Edit]:
+    def _as_it_stands(self, text: str, matches: list[Repeat]) -> Iterator[TextEdit]:
         # `edited` is the end of `text[:reached]` once it is edited.
         edited, reached, kept, noted = "", 0, 0, 0
         for start, old, spelling, stands_alone in matches:
@@ -71,17 +76,17 @@ class Replacer:
             after = after.removesuffix("\r")
             fit = self._directives.fit(before, old, after, spelling)
             # A secret goes even from within a source that stays.
-            if (fit is None or fit.text is None) and stands_alone and is_secret(old):
+            if (fit is None or fit.text is None) and stands_alone and spelling.is_secret:
                 fit = Fit(spelling.new)
             elif fit is None:
                 fit = Fit(spelling.new if stands_alone and end > kept else None)
             if fit.text is not None:
                 margin = fit.margin
-                yield Edit(start - margin, end + margin, fit.text, spelling.source, fit.breaks)
+                yield TextEdit(start - margin, end + margin, fit.text, old, fit.breaks)
                 edited, reached = before[: len(before) - margin] + fit.text, end + margin
             elif end > noted:
                 # It takes no room, so that a shorter source at this place can still be replaced.
-                yield Edit(start, start, None, spelling.source)
+                yield TextEdit(start, start, None, old)
                 noted = end
 
 
@@ -90,11 +95,11 @@ def _holds(spans: list[Span], place: int) -> bool:
     return index > 0 and spans[index - 1][1] > place
 
 
-def _merged(first: list[Edit], second: list[Edit]) -> list[Edit]:
+def _merged(first: list[TextEdit], second: list[TextEdit]) -> list[TextEdit]:
     """Of two readings of one place, the longer counts, and then the first."""
     if not (first and second):
         return first or second
-    merged: list[Edit] = []
+    merged: list[TextEdit] = []
     for edit in sorted(first + second, key=lambda edit: (edit.start, -edit.end)):
         if not merged or edit.start >= max(merged[-1].end, merged[-1].start + 1):
             merged.append(edit)

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from richscan._archive.tools.rewrite.secrets import is_secret, without_secrets
+from richscan._archive.tools.rewrite.secrets import is_remnant, is_secret, without_secrets
 from richscan._archive.tools.rewrite.sources import as_destination
 from richscan._model.arguments import switch
 from richscan._model.records import Record
 from richscan._model.results import Kind
+from richscan._model.statuses import Origin
 from richscan._policy.paths import has_scheme, local_path
 
 _EXTENSION = re.compile(r"(?<=[^/\\])\.[0-9A-Za-z]{1,10}\Z")
@@ -15,7 +16,19 @@ _URL_PATH = re.compile(r"(?:[^:]*:[/\\]*+[^/\\?#]*+)?([^?#]*)")
 
 
 class RewriteRules:
-    """A `new_source` for `rewrite_archive` that does what the options of `richscan rewrite` do."""
+    """A `new_source` for `rewrite_archive` that does what the options of `richscan rewrite` do.
+
+    Give `map`, `strip_query` or both, or else `redact`.
+
+    Args:
+        map: A new start for each old start of a source, such as `{"/home/ann/": "/srv/"}`. It
+            also applies to the path of a `file:` URL. The longest old start that fits is used.
+        strip_query: Remove a URL's query, its user name and password, a token in its path, and a
+            fragment that holds a token. This is done after `map`.
+        redact: Replace each source with a numbered placeholder that keeps its extension, such as
+            `/redacted/1.png` or `https://redacted.invalid/2.pdf`.
+        rejected: Change only the sources that the policy refuses.
+    """
 
     def __init__(
         self,
@@ -33,17 +46,22 @@ class RewriteRules:
             raise ValueError("say what to change: map, strip_query or redact")
         if redact and (map or strip_query):
             raise ValueError("redact replaces the whole source; leave out map and strip_query")
-        # A number tells nothing of a source, as a hash would, and keeps sources apart.
+        # A number keeps sources apart and, unlike a hash, tells nothing about them.
         self._numbers: dict[str, int] = {}
 
     def __call__(self, record: Record) -> str | None:
         source = record.value or ""
         if self._only_rejected and record.status != "rejected":
             return None
+        may_be_code = record.origin is Origin.MENTION
+        if is_remnant(source) and may_be_code:
+            return without_secrets(source, True) if self._strip_query or self._redact else None
         if self._redact:
             return self._placeholder(source, _is_url(source, record))
         source = self._mapped(source)
-        return without_secrets(source) if self._strip_query and _is_url(source, record) else source
+        if self._strip_query and _is_url(source, record):
+            return without_secrets(source, may_be_code)
+        return source
 
     def _mapped(self, source: str) -> str:
         path = local_path(source)[0]
@@ -66,5 +84,4 @@ class RewriteRules:
 
 
 def _is_url(source: str, record: Record) -> bool:
-    is_relative = "://" not in source and is_secret(source)
-    return record.kind is Kind.EMBED or has_scheme(source) is not None or is_relative
+    return record.kind is Kind.EMBED or has_scheme(source) is not None or is_secret(source)

@@ -3,25 +3,24 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from tempfile import TemporaryDirectory
+from functools import partial
 
 from richscan._archive.arguments import inputs_for, job_for, raising_problems, require_workers
-from richscan._archive.engine import workers
-from richscan._archive.engine.job import Batch, Job
+from richscan._archive.engine.job import Job
 from richscan._archive.engine.run import Results
 from richscan._archive.inputs.discover import InputFile, Inputs, Paths
-from richscan._archive.output.files import whole_file
+from richscan._archive.problems import BadInput
 from richscan._archive.shapes.custom import Shape
-from richscan._archive.tools.copyable import in_tasks, open_copyable
-from richscan._archive.tools.folder import CopyFolder
+from richscan._archive.tools.copier.folder import CopyFolder
+from richscan._archive.tools.copier.run import Editor, NewEdit, copy_archive
+from richscan._archive.tools.copier.walk import TranscriptEdit
 from richscan._archive.tools.rewrite.change import Change
-from richscan._archive.tools.rewrite.copier import Rewriter
-from richscan._archive.tools.rewrite.splice import Plan
-from richscan._archive.tools.rewrite.strings import EDITABLE
+from richscan._archive.tools.rewrite.splice import Splicer, Splicing
 from richscan._archive.tools.rewrite.survey import NewSource, Survey
 from richscan._grammar.dialect import Dialect
 from richscan._model.arguments import switch
 from richscan._model.records import Problem
+from richscan._model.statuses import ProblemReason
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 
@@ -39,10 +38,34 @@ def rewrite_archive(
     shapes: Iterable[Shape] = (),
     dialect: str | Dialect | None = None,
 ) -> list[Change]:
-    """Copy transcripts into the folder `output`, with sources changed wherever a file has them.
+    """Copy transcripts into a folder, with each changed source replaced wherever it stands.
 
-    `new_source` gets each record that has a source, in order and in the caller's thread. It gives
-    the new source, or `None` for no change. Problems are handled as by `scan_archive`.
+    A source is the path or URL of an attachment. A database or a backup becomes a folder of JSON
+    Lines transcripts. The originals are never changed.
+
+    Args:
+        paths: Files, folders, globs, fsspec URLs or open files, as for `scan_archive`.
+        output: The folder or fsspec URL for the copies. It may be `None` in a dry run.
+        new_source: A `RewriteRules`, or a function from a `Record` to its new source, or to `None`
+            for no change. It is called in order and in the caller's thread: with each record that
+            has a source, and then once for each source that is only mentioned. A source's first
+            new name is used everywhere.
+        policy: Decides what counts as a directive, and each record's `status`.
+        dry_run: Return the changes, and write nothing.
+        force: Also replace files in `output` that richscan did not write, or that were edited.
+        jobs: How many threads to use. By default, one for each core.
+        on_problem: Called with each `Problem`. Without it, warnings go to the `warnings` module,
+            and an `ArchiveError` with the errors is raised once the other files are copied.
+        exclude: Globs of files and folders to leave out.
+        shapes: Descriptions of your own JSON formats.
+        dialect: The markup to expect, in place of the policy's. `"auto"` takes each store's own.
+
+    Returns:
+        A `Change` for each source in each transcript where it was replaced.
+
+    Raises:
+        FileExistsError: A copy would replace an input, or, without `force`, someone's file.
+            Nothing has been written then.
     """
     if not callable(new_source):
         raise TypeError(f"new_source must be callable, not {type(new_source).__name__}")
@@ -62,28 +85,24 @@ def rewrite_files(
     inputs: Inputs, folder: CopyFolder, new_source: NewSource, job: Job, jobs: int | None
 ) -> Results:
     """Batches whose rows are `Change`s."""
-    opening, files, jobs = Batch(problems=[*inputs.problems]), [], jobs or workers.default_jobs()
-    with closing(folder), TemporaryDirectory(prefix="richscan-") as spool:
-        for number, file in enumerate(inputs.files):
-            try:
-                files.append(_on_disk(file, os.path.join(spool, str(number))))
-            except Exception as error:  # Each file system has errors of its own.
-                opening.problems.append(folder.give_up(file, error))
-        yield opening
-        survey, tasks = Survey(files, job, new_source), in_tasks(files)
-        yield from survey.make(inputs, tasks, jobs)
-        plan = Plan(survey, job.policy) if survey.changes else None
-        yield from workers.run_locally(lambda: Rewriter(survey, plan, folder).copy_all, tasks, jobs)
+    return copy_archive(inputs, folder, _Rewriter(Survey(job, new_source), job.policy), jobs)
 
 
-def _on_disk(file: InputFile, path: str) -> InputFile:
-    """A pipe cannot be read again, and a remote file might not be the same."""
-    with open_copyable(file, EDITABLE) as content:
-        if file.identity:
-            return file
-        with whole_file(path, [file], content.compression) as spool:
-            content.stream.copy_to(spool.write)
-    status = os.stat(path)
-    local = InputFile(file.name, status.st_size, file.root, (status.st_dev, status.st_ino))
-    local.location = path
-    return local
+class _Rewriter(Editor):
+    reads_twice = True
+
+    def __init__(self, survey: Survey, policy: Policy) -> None:
+        self._survey, self._policy = survey, policy
+        self._splicing: Splicing | None = None
+
+    def survey(self, files: list[InputFile], jobs: int) -> Results:
+        yield from self._survey.make(files, jobs)
+        if self._survey.changes:
+            self._splicing = Splicing(self._survey, self._policy)
+
+    def require_copyable(self, file: InputFile) -> None:
+        if not self._survey.files[file.name].can_be_copied:
+            raise BadInput(ProblemReason.NOT_COPIED, "Some source could stay unchanged.")
+
+    def for_worker(self) -> NewEdit:
+        return partial(Splicer, self._splicing) if self._splicing else TranscriptEdit

@@ -1,28 +1,26 @@
 """The sources of a run: what each becomes, its other spellings, and where a text repeats it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from richscan._archive.tools.rewrite.escapes import unescape
+from richscan._archive.tools.rewrite.secrets import REDACTED, is_secret, secret_values
 from richscan._model.extensions import KNOWN
 from richscan._policy.paths import has_scheme, local_path
 
-# No usual writer of JSON escapes these. The sieve reports each place where one does.
-_NEVER_ESCAPED = re.compile(r"[0-9A-Za-z._-]+")
-_LONGEST_WORD, _TELLING_WORD = 32, 20
 # Anything else could as well be a key of the JSON, a number or a word of prose.
 _DISTINCTIVE = re.compile(r"(?s)(?=.*[^\W_])(?=.*[/\\:]|.*\.[^\W\d]|.*[^\W\d]\.\w|.{24})")
-_ESCAPED_WORD = re.compile(rb"(?i)\\u00(?:2[de]|3\d|[46][1-9a-f]|[57][0-9a]|5f)")
-# A surrogate pair that is escaped six times over.
-_LONGEST_ESCAPE = 74
-_MOST_TRIES = 8
-_HEAD = 4
-# With more heads than this, a look at each position is quicker than a search for each.
+# A shorter secret could stand elsewhere by chance.
+_SHORTEST_VALUE = 16
+# A text is looked up by its first few characters, and then by some more.
+_HEAD, _LONG_HEAD = 4, 32
+# With more heads than this, a look at each position is quicker than a search for each head.
 _MOST_SEARCHES = 200
 _CONTEXT = 64
 
+_TOKEN_GOES_ON = re.compile(r"[\w-]", re.ASCII)
 _NAME_GOES_ON = r"[0-9A-Za-z/%]|[._~+=@-]++[0-9A-Za-z]"
 _FILE_GOES_ON = re.compile(_NAME_GOES_ON)
 _PATH_GOES_ON = re.compile(rf"{_NAME_GOES_ON}|[\w-]|\.\w")
@@ -34,14 +32,21 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class Spelling(NamedTuple):
-    """What a way to write `source` is replaced with, and the source that this stands for."""
+    """One way in which a source is written."""
 
     source: str
+    # What is written in its place, or `None` if the source stays.
     new: str | None
+    # The new source that `new` stands for.
     meant: str = ""
+    is_secret: bool = False
+    # It is only the source's secret, which goes even from within a longer word.
+    is_value: bool = False
 
 
-class Match(NamedTuple):
+class Repeat(NamedTuple):
+    """A spelling, where it stands in a text."""
+
     start: int
     old: str
     spelling: Spelling
@@ -50,62 +55,69 @@ class Match(NamedTuple):
 
 
 def is_distinctive(source: str) -> bool:
-    return _DISTINCTIVE.match(source) is not None
+    return _DISTINCTIVE.match(source) is not None or is_secret(source)
 
 
 class Sources:
-    """`unchanged` ones are looked for too, since one may start with a source that changes."""
+    """`changes` has the new source for each old one, once the removed secrets are out of both."""
 
     def __init__(
         self, changes: dict[str, str], unchanged: set[str], written: dict[str, str]
     ) -> None:
         """`written` has the source for each spelling with Markdown's or HTML's escapes."""
-        spellings = {old: Spelling(old, None) for old in unchanged if is_distinctive(old)}
+        values = _removed_values(changes)
+        self.changes = changes = _without_values(changes, unchanged, values)
+        self.spellings = spellings = dict(values)
         for spelled, old in written.items():
             if old in changes:
-                spellings[spelled] = Spelling(old, as_destination(changes[old]), changes[old])
+                new = changes[old]
+                spellings[spelled] = Spelling(old, as_destination(new), new, is_secret(old))
         for old, new in changes.items():
-            spellings |= _other_spellings(old, new)
-        self._spellings = spellings | {old: Spelling(old, new, new) for old, new in changes.items()}
-        self._head = min(_HEAD, *map(len, self._spellings))
-        lengths: dict[str, set[int]] = {}
-        for old in self._spellings:
-            lengths.setdefault(old[: self._head], set()).add(len(old))
+            spellings.update(_other_spellings(old, new))
+        spellings |= {old: Spelling(old, new, new, is_secret(old)) for old, new in changes.items()}
+        # A source that stays shields a changed source that is a part of it.
+        changing = _TextSet(spellings)
+        for old in unchanged - spellings.keys():
+            if any(changing.find(old)):
+                spellings[old] = Spelling(old, None)
+        self._texts = _TextSet(spellings)
+
+    def find(self, text: str) -> Iterator[Repeat]:
+        """From left to right, and at one place from long to short."""
+        for start, old in self._texts.find(text):
+            spelling = self.spellings[old]
+            yield Repeat(start, old, spelling, _stands_alone(text, start, old, spelling))
+
+
+class _TextSet:
+    """Finds where any of many texts stands in another."""
+
+    def __init__(self, texts: Collection[str]) -> None:
+        self._texts = set(texts)
+        self._head = min(_HEAD, *map(len, texts))
+        # By the short head, the lengths of the short texts. By the long head, those of the others.
+        lengths: dict[str, set[int]] = {text[: self._head]: set() for text in texts}
+        self._heads = set(lengths)
+        for text in texts:
+            head = text[: _LONG_HEAD if len(text) >= _LONG_HEAD else self._head]
+            lengths.setdefault(head, set()).add(len(text))
         self._lengths = {head: sorted(some, reverse=True) for head, some in lengths.items()}
-        # Raw JSON that repeats a changed source holds one of these, or escapes some ASCII.
-        # With each: the runs that end in it, and their sources.
-        self.words: dict[bytes, list[tuple[bytes, str]]] = {}
-        for old, spelling in self._spellings.items():
-            for run in _runs_for(old) if spelling.new is not None else ():
-                self.words.setdefault(run[-_LONGEST_WORD:], []).append((run, old))
-        self._shortest = min(map(len, self.words))
-        self._word_lengths: dict[bytes, set[int]] = {}
-        for word in self.words:
-            self._word_lengths.setdefault(word[: self._shortest], set()).add(len(word))
 
-    def may_be_at(self, data: bytearray, place: int) -> bool:
-        """Whether raw JSON has more of a source than the word at this place."""
-        here = bytes(data[place : place + _LONGEST_WORD])
-        for length in self._word_lengths.get(here[: self._shortest], ()):
-            runs = self.words.get(here[:length], ())
-            if len(runs) > _MOST_TRIES:
-                return True
-            for run, old in runs:
-                if data.endswith(run, 0, place + length) and _is_around(data, place, old):
-                    return True
-        return _ESCAPED_WORD.match(here) is not None
-
-    def find(self, text: str) -> Iterator[Match]:
+    def find(self, text: str) -> Iterator[tuple[int, str]]:
         """From left to right, and at one place from long to short."""
         for start in self._starts(text):
-            for length in self._lengths[text[start : start + self._head]]:
-                old = text[start : start + length]
-                if len(old) == length and (spelling := self._spellings.get(old)):
-                    yield Match(start, old, spelling, _stands_alone(text, start, old))
+            long_head = text[start : start + _LONG_HEAD]
+            longer = self._lengths.get(long_head, []) if len(long_head) == _LONG_HEAD else []
+            for length in longer + self._lengths[long_head[: self._head]]:
+                if (
+                    start + length <= len(text)
+                    and (found := text[start : start + length]) in self._texts
+                ):
+                    yield start, found
 
     def _starts(self, text: str) -> list[int]:
-        heads, size = self._lengths, self._head
-        if len(heads) > _MOST_SEARCHES:
+        heads, size = self._heads, self._head
+        if len(heads) > min(_MOST_SEARCHES, len(text)):
             return [at for at in range(len(text)) if text[at : at + size] in heads]
         starts = []
         for head in heads:
@@ -113,6 +125,46 @@ class Sources:
             while (at := text.find(head, at + 1)) >= 0:
                 starts.append(at)
         return sorted(starts)
+
+
+def _removed_values(changes: dict[str, str]) -> dict[str, Spelling]:
+    """The long secrets that the changes remove, each percent-encoded and not.
+
+    Each gets a placeholder of its own, since it may also be an ID that keeps two things apart.
+    """
+    spellings: dict[str, Spelling] = {}
+    for old, new in changes.items():
+        for value in secret_values(old):
+            if len(value) < _SHORTEST_VALUE or value in spellings or value in secret_values(new):
+                continue
+            plain, number = unquote(value), len(spellings) + 1
+            # Digits may stand in the JSON as a number, which must stay one.
+            placeholder = str(10**15 + number) if value.isdecimal() else f"{REDACTED}-{number}"
+            encoded = quote(plain, safe="", errors="surrogatepass")
+            for form in (value, plain, plain.rstrip("="), encoded):
+                if form == value or len(form) >= _SHORTEST_VALUE:
+                    spellings.setdefault(form, Spelling(old, placeholder, placeholder, True, True))
+    return spellings
+
+
+def _without_values(
+    changes: dict[str, str], unchanged: set[str], values: dict[str, Spelling]
+) -> dict[str, str]:
+    """A removed secret may also stand in a new source, or in one that was to stay."""
+    if not values:
+        return changes
+    texts = _TextSet(values)
+
+    def scrubbed(source: str) -> str:
+        pieces, reached = [], 0
+        for start, value in texts.find(source):
+            if start >= reached:
+                pieces += [source[reached:start], values[value].meant]
+                reached = start + len(value)
+        return "".join([*pieces, source[reached:]])
+
+    more = {old: new for old in sorted(unchanged) if (new := scrubbed(old)) != old}
+    return more | {old: scrubbed(new) for old, new in changes.items()}
 
 
 def as_destination(source: str) -> str:
@@ -137,28 +189,13 @@ def _other_spellings(old: str, new: str) -> Iterator[tuple[str, Spelling]]:
         for path in (old, as_destination(old)):
             yield f"file://{path}", Spelling(old, url, url)
     if "&" in old and has_scheme(old):
-        yield old.replace("&", "&amp;"), Spelling(old, new.replace("&", "&amp;"), new)
+        escaped = Spelling(old, new.replace("&", "&amp;"), new, is_secret(old))
+        yield old.replace("&", "&amp;"), escaped
 
 
-def _runs_for(source: str) -> list[bytes]:
-    """The longest is the rarest. Of equals, the last is more its own than a host or a folder."""
-    if runs := _NEVER_ESCAPED.findall(source[-4096:]):
-        best = max(reversed(runs), key=lambda run: min(len(run), _TELLING_WORD))
-        return [best.encode()]
-    return [max(source).encode(errors="surrogatepass"), b"\\u"]
-
-
-def _is_around(data: bytearray, place: int, source: str) -> bool:
-    plain = source.encode(errors="surrogatepass")
-    near = data[max(place - len(plain), 0) : place + len(plain)]
-    if source.isascii() and b"\\" not in near:
-        return plain in near
-    reach = _LONGEST_ESCAPE * len(source)
-    runs = _NEVER_ESCAPED.findall(source)
-    return all(data.find(run.encode(), max(place - reach, 0), place + reach) >= 0 for run in runs)
-
-
-def _stands_alone(text: str, start: int, old: str) -> bool:
+def _stands_alone(text: str, start: int, old: str, spelling: Spelling) -> bool:
+    if spelling.is_value:
+        return True
     end = start + len(old)
     after = text[end : end + _CONTEXT]
     if "\\" in old and after.startswith("\\") and after[1:2].isalnum():
@@ -166,7 +203,9 @@ def _stands_alone(text: str, start: int, old: str) -> bool:
     # The text may be JSON in its turn, in which the name goes on with an escape.
     while after.startswith("\\") and (plainer := unescape(after)) != after:
         after = plainer
-    if has_scheme(old):
+    if spelling.is_secret and not has_scheme(old) and "=" not in old:
+        return not _TOKEN_GOES_ON.match(after)
+    if has_scheme(old) or spelling.is_secret:
         return not _URL_GOES_ON.match(after)
     goes_on = _FILE_GOES_ON if old.rpartition(".")[2].lower() in KNOWN else _PATH_GOES_ON
     before = _COLOUR.sub(" ", text[max(start - _CONTEXT, 0) : start])

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Callable
 from contextlib import closing
-from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from richscan._archive.engine import workers
-from richscan._archive.engine.job import Batch, Job
-from richscan._archive.engine.run import Choice, Results, run
+from richscan._archive.engine.job import Batch, Job, rows_of
+from richscan._archive.engine.run import Results, run
 from richscan._archive.inputs.discover import InputFile, Inputs
 from richscan._archive.output.writers import slices
 from richscan._archive.scan import records_of
-from richscan._archive.tools.rewrite.mentions import Mention, read_mentions
-from richscan._archive.tools.rewrite.secrets import masked
+from richscan._archive.tools.copier.transcripts import in_tasks
+from richscan._archive.tools.rewrite.mentions import Mention, MentionReader
+from richscan._archive.tools.rewrite.rules import RewriteRules
+from richscan._archive.tools.rewrite.secrets import is_remnant, masked
 from richscan._archive.tools.rewrite.sources import is_distinctive
 from richscan._model.records import Problem, Record
 from richscan._model.results import Kind, Reason
@@ -41,25 +42,32 @@ class FileSurvey:
 
 
 class Survey:
-    def __init__(self, files: list[InputFile], job: Job, new_source: NewSource) -> None:
-        self.files = {file.name: FileSurvey() for file in files}
+    def __init__(self, job: Job, new_source: NewSource) -> None:
+        self.files: dict[str, FileSurvey] = {}
         self.changes: dict[str, str] = {}
         self.unchanged: set[str] = set()
         # The source for each Markdown destination or HTML attribute that is written otherwise.
         self.written: dict[str, str] = {}
         self._job, self._new_source = job, new_source
+        # A caller's own function may go by any field, but the built-in rules go by these alone.
+        self._asked: set[tuple[str, str, str]] | None = (
+            set() if type(new_source) is RewriteRules else None
+        )
 
-    def make(self, inputs: Inputs, tasks: list[list[InputFile]], jobs: int) -> Results:
+    def make(self, files: list[InputFile], jobs: int) -> Results:
         """Its batches have only problems."""
-        some = copy(inputs)
-        some.files, some.problems = [file for task in tasks for file in task], []
-        with closing(run(some, self._job, Choice(kinds=(Kind.MEDIA, Kind.EMBED)), jobs)) as batches:
+        self.files = {file.name: FileSurvey() for file in files}
+        inputs = Inputs(())
+        inputs.files = files
+        with closing(run(inputs, self._job, jobs=jobs)) as batches:
             for batch in batches:
-                yield self._told(
-                    batch, list(map(self._take_record, records_of(partial(slices, [batch]))))
-                )
-        tasks = [[file for file in task if self.files[file.name].can_be_copied] for task in tasks]
-        with closing(workers.run_locally(lambda: read_mentions, tasks, jobs)) as batches:
+                self._note_records(batch)
+                records = records_of(partial(slices, [batch])) if len(batch.records) else ()
+                yield self._told(batch, list(map(self._take_record, records)))
+        tasks = in_tasks([file for file in files if self.files[file.name].can_be_copied])
+        with closing(
+            workers.run_locally(lambda: MentionReader().read_task, tasks, jobs)
+        ) as batches:
             for batch in batches:
                 yield self._told(batch, list(map(self._take_mention, batch.rows)))
 
@@ -70,13 +78,24 @@ class Survey:
                 self.files[problem.file].can_be_copied = False
         return told
 
+    def _note_records(self, batch: Batch) -> None:
+        """Note where each source stands, and drop the records that nobody need be asked about."""
+        records, asked = batch.records, self._asked
+        fields = ("file", "line", "byte_start", "kind", "value", "status", "origin")
+        for index, row in enumerate(rows_of(records, fields, 0, len(records))):
+            name, line, byte_start, kind, value, status, origin = row
+            if source := _source_of(kind, value, origin):
+                self.files[name].lines.setdefault(source, line)
+                if byte_start is None and origin != Origin.STORED:
+                    self.files[name].unplaced.add((line, source))
+            if not source or (asked is not None and (kind, source, status) in asked):
+                records.drop(index, index + 1)
+            elif asked is not None:
+                asked.add((kind, source, status))
+        records.compact()
+
     def _take_record(self, record: Record) -> Problem | None:
-        if not (source := _source_of(record)):
-            return None
-        file = self.files[record.file]
-        file.lines.setdefault(source, record.line)
-        if record.byte_start is None and record.origin != "stored":
-            file.unplaced.add((record.line, source))
+        source = _source_of(record.kind, record.value, record.origin)
         return self._ask(record if source == record.value else replace(record, value=source))
 
     def _take_mention(self, mention: Mention) -> Problem | None:
@@ -106,7 +125,7 @@ class Survey:
         source, new = record.value or "", self._new_source(record)
         if new is not None and not isinstance(new, str):
             raise TypeError(f"a new source is a str or None, not {type(new).__name__}")
-        if new == "":
+        if new == "" and not (record.origin is Origin.MENTION and is_remnant(source)):
             message = f"The new source for {masked(source)!r} is empty."
             return Problem(record.file, record.line, ProblemReason.NOT_REWRITTEN, message)
         if new is None or new == source:
@@ -119,10 +138,10 @@ class Survey:
         return None
 
 
-def _source_of(record: Record) -> str | None:
-    source = record.value
-    if record.kind is Kind.MEDIA or not source:
-        return source
-    if record.origin != "stored" or _ATTRIBUTES.match(source):
+def _source_of(kind: str, source: str | None, origin: str) -> str | None:
+    """An embed's source is its URL."""
+    if kind != Kind.EMBED or not source:
+        return source if kind == Kind.MEDIA else None
+    if origin != Origin.STORED or _ATTRIBUTES.match(source):
         source = attributes_of(source).get("url")
     return None if source is None or _MADE_URL.fullmatch(source) else source
