@@ -5,6 +5,7 @@ from itertools import product
 
 import generated
 from fuzz_archive import ARCHIVE_TARGETS
+from fuzz_calls import call_seeds, calls
 from invariants import DIALECTS, POLICIES, PRESETS, check_backends_agree, check_stream_equals_parse
 
 from richscan._core import twin as _twin
@@ -53,5 +54,6 @@ def message_seeds():
 TARGETS = {
     "backends": (backends, message_seeds),
     "stream": (stream, message_seeds),
+    "calls": (calls, call_seeds),
     **ARCHIVE_TARGETS,
 }

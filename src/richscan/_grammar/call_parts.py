@@ -15,13 +15,14 @@ LABEL_KEYS = ("id", "tool_call_id", "call_id", "type")
 # A name, then JSON: all that stands before the JSON.
 HEADERS = (
     # Mistral
-    r"\[TOOL_CALLS\]\s*+NAME(?:\[CALL_ID\]\w++)?(?:\[ARGS\])?",
+    r"\A\[TOOL_CALLS\]\s*+NAME(?:\[CALL_ID\]\w++)?(?:\[ARGS\])?",
     # DeepSeek V3 and V3.1
     r"<｜tool▁call▁begin｜>\s*+(?:function<｜tool▁sep｜>|(?!function\b))NAME(?:\s*+<｜tool▁sep｜>)?",
     # Kimi K2
     r"(?:<\|tool_call_begin\|>\s*+|\A)NAME(?::\w++)?\s*+(?:<\|tool_call_argument_begin\|>|\Z)",
     # Harmony, with its tokens and without
-    r"\bto=NAME(?:(?:[^<{]|<\|(?:channel|constrain)\|>){0,64}+<\|message\|>|\s*+(?:json)?)",
+    r"\A(?:<\|(?:start|channel)\|>[^<]{0,160}?)?to=NAME"
+    r"(?:(?:[^<{]|<\|(?:channel|constrain)\|>){0,64}+<\|message\|>|\s*+(?:json)?)",
     # PLaMo
     r"<\|plamo:begin_tool_name:plamo\|>NAME(?:\s*+<\|plamo:(?!end_tool_request)[\w:]++\|>(?:json)?)*+",
     # Llama 3.1 and Functionary
@@ -86,8 +87,9 @@ LIST_ITEM = "item"
 GEMMA_QUOTES = ('<|"|>', "<escape>")
 
 # Harmony addresses a tool's result as it does a call.
-RESULT = r"[^{]{0,160}?\bto=assistant\b"
-# A delimiter that the message's end cuts off may be many things. With one of these it is a call's.
-SIGN_OF_A_CALL = r"(?i)tool|call|func|invoke|action|python|to="
+RESULT = r"<\|(?:start|channel)\|>[^<]{0,160}?to=assistant\b"
+# A delimiter that the message's end cuts off may be many things. With one of these words, and
+# unless it is a closer, it is the start of a call.
+SIGN_OF_A_CALL = r"(?is)(?![<\[]\|?/|.*[_▁<]end).*(?:tool|call|func|invoke|action|python|to=)"
 # An element with only this in it holds no call.
 EMPTY_BODY = r"[\s\[\]]*+"

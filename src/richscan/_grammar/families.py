@@ -182,6 +182,7 @@ FAMILIES: dict[str, list[Row]] = {
         call(JSON, "<|tool_call|>", "<|/tool_call|>", json=True),
         call(JSON, "<tool_call>‸[{brace}", ends=("</tool_call>",), json=True),
         call(JSON, '<function_call>‸{blanks}{brace}"', ends=("</function_call>",), json=True),
+        call(JSON, 'functools‸[{gap}{brace}', counts=ANYWHERE, json=True),
     ],
     "harmony": [
         marks("<|channel|>commentary to=assistant‸<|channel|>"),

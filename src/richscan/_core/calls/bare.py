@@ -83,7 +83,7 @@ class BareCalls:
     def _is_worth_reading(self, piece: str) -> bool:
         """A long call is not read again for each small piece, which would take quadratic time."""
         size = self._held.tell()
-        if self._tried <= _HEAD or size > min(self._tried * 17 // 16, ROOM_FOR_CALLS):
+        if self._tried <= _HEAD or size > min(self._tried * 5 // 4, ROOM_FOR_CALLS):
             return True
         may_end = _MAY_END_A_CALL.search(piece) is not None
         self._eager_tries -= may_end

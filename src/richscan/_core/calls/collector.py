@@ -96,8 +96,7 @@ class CallCollector:
     def open(self, rule: int, opener: str, start: int, end: int) -> None:
         """Take an opener, or the fragment of a delimiter that the message's end has cut off."""
         self.close("", end)
-        syntaxes = self._rules[rule].calls
-        if syntaxes and not opener.startswith(("</", "[/")):
+        if syntaxes := self._rules[rule].calls:
             self._open = _OpenCall(syntaxes, opener, start, self._room)
             self._open.add(opener, end)
 
@@ -181,7 +180,7 @@ class CallCollector:
             found = read(markup) if syntax in syntaxes else ()
             if readings := list(islice(found, MOST_CALLS - len(self._calls))):
                 return readings
-        is_cut_off = is_last and _SIGN_OF_A_CALL.search(markup.text)
+        is_cut_off = is_last and _SIGN_OF_A_CALL.match(markup.text, 0, markup.body)
         is_empty = not is_cut_off and _EMPTY_BODY.fullmatch(markup.text, markup.body)
         return [] if is_empty else [Reading(None, None, 0, len(markup.text))]
 

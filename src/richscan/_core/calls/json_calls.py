@@ -28,6 +28,7 @@ _PYTHON_DICT = re.compile(r"""\{\s*+'|[^']*?"arguments":\s*+'\{""")
 _ONLY_KEY = re.compile(rf'\{{\s*+"(?P<name>{NAME})"\s*+:\s*+\{{')
 _HEADER = re.compile("|".join(f"(?:{header})" for header in HEADERS).replace("NAME", f"({NAME})"))
 _PLAIN_HEADER = re.compile(rf"\s*+({NAME})\s*+(?=\{{\s*+[\"}}])")
+_PLAIN_TAG = re.compile(r"<[^|｜]")
 _BEFORE_ARGUMENTS = re.compile(r"\s*+(?:```(?:json)?\s*+)?")
 _CALL_END = re.compile(r"<[|｜][\w▁:]*?(?:end|call)[\w▁:]*+[|｜]>")
 
@@ -48,6 +49,12 @@ def read_named_json(markup: CallMarkup) -> Readings:
     """A header with the tool's name, and then the arguments: `[TOOL_CALLS]NAME[ARGS]{…}`."""
     text = markup.text
     header = _PLAIN_HEADER.match(text, markup.body) or _HEADER.search(text)
+    if (
+        header
+        and header.start() > markup.body
+        and _PLAIN_TAG.search(text, markup.body, header.start())
+    ):
+        return  # It stands in the value of a call in tags.
     while header:
         name = header[header.lastindex or 0].removeprefix("functions.")
         start = end = _BEFORE_ARGUMENTS.match(text, header.end()).end()  # type: ignore[union-attr]

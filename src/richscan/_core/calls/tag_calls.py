@@ -15,6 +15,7 @@ from richscan._grammar.call_parts import KEYED_TAG, LIST_ITEM, TAG_SPELLINGS, Ta
 from richscan._grammar.limits import DEEPEST_ARGUMENTS
 
 _KEYED_TAG = re.compile(KEYED_TAG)
+_FIRST_KEYED_TAG = re.compile(rf"\s*+{KEYED_TAG}")
 _CDATA = re.compile(r"\s*+<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _FRAMING = re.compile(r"\A\r?\n|\r?\n\Z")
 _SAYS_JSON = re.compile(r"""\b(?:string=["']false|type=["'](?!str))|arg_type>(?!str)\w""")
@@ -44,7 +45,7 @@ def read_tags(markup: CallMarkup) -> Readings:
     call, patterns = min(found, key=lambda entry: entry[0].start())
     while call:
         name = call[call.lastindex or 0]
-        if _KEYED_TAG.match(text, call.end()):
+        if _FIRST_KEYED_TAG.match(text, call.end()):
             arguments, end = _keyed_arguments(markup, call.end(), markup.tools.schema_of(name))
         else:
             arguments, end = _arguments(markup, call.end(), patterns, markup.tools.schema_of(name))
@@ -94,6 +95,8 @@ def _arguments(
         elif patterns.framed:
             value = _FRAMING.sub("", value)
         key = part["key"].strip()
+        if key in arguments:
+            break  # Either value could be meant.
         says_json = _SAYS_JSON.search(part[0]) is not None
         arguments[key] = schema.under(key).typed(value, says_json)
     return None, position

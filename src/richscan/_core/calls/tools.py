@@ -1,6 +1,5 @@
 """The tools that a request offers: their names, and the types of their arguments."""
 
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,7 +12,6 @@ _TYPE_NAMES: dict[type, str] = {
 }  # fmt: skip
 # Schemas that are made from Python functions often have Python's names.
 _ALIASES = {kind.__name__: name for kind, name in _TYPE_NAMES.items()}
-_LEADING_ZEROS = re.compile(r"\A\s*+0+(?=\d++\s*+\Z)")
 # References may run in a circle.
 _MOST_ALTERNATIVES = 64
 
@@ -64,9 +62,10 @@ class ValueSchema(NamedTuple):
         types = self.types
         if types == {"string"} or not (types or says_json):
             return text
-        for read in (json_of, literal_of):
+        # Python's looser spellings would make a number of `007`, where that may be a string.
+        for read in (json_of,) if "string" in types else (json_of, literal_of):
             with suppress(*UNREADABLE):
-                value = read(text if "string" in types else _LEADING_ZEROS.sub("", text))
+                value = read(text)
                 break
         else:
             return text

@@ -26,7 +26,8 @@ _NUMBER = r"(?:\d[\d_]*+\.?+\d*+|\.\d++)(?:[eE][+-]?\d++)?(?![\w.])"
 # All that literals and keywords consist of. No other code is given to the parser, which would print
 # warnings about some and take long over other.
 _TOKEN = re.compile(
-    rf"(?P<raw>[rR])?(?P<string>{_STRING})|[-+]?{_NUMBER}|[^\W\d]\w*+(?=\s*+=)"
+    rf"(?P<raw>[rR])?(?P<string>{_STRING})|(?P<zeros>0+(?=\d))|[-+]?{_NUMBER}"
+    r"|(?P<keyword>[^\W\d]\w*+(?=\s*+=))"
     r"|(?:True|False|None|true|false|null)\b|[\s,:=()\[\]{}]++|(?P<other>.)",
     re.S,
 )
@@ -82,7 +83,7 @@ def keywords_of(parentheses: str) -> Arguments | None:
         call = _parsed(parentheses, prefix="call")
         if not isinstance(call, ast.Call) or call.args:
             return None
-        return as_arguments({keyword.arg: _value(keyword.value) for keyword in call.keywords})
+        return as_arguments({str(given.arg)[1:]: _value(given.value) for given in call.keywords})
     except UNREADABLE:
         return None
 
@@ -94,6 +95,11 @@ def _parsed(source: str, prefix: str = "") -> ast.expr:
 def _checked(token: re.Match[str]) -> str:
     if token["other"]:
         raise ValueError("not a literal")
+    if token["zeros"]:
+        return ""
+    # With an underscore before it, a reserved word such as `from` can be a keyword.
+    if token["keyword"]:
+        return "_" + token[0]
     if token["raw"] or not token["string"]:
         return token[0]
     # A raw line break, or a backslash that escapes nothing, stands for itself.
@@ -105,7 +111,7 @@ def _value(node: ast.expr | None) -> Any:
     match node:
         case ast.Name(word) if word in _WORDS:
             return _WORDS[word]
-        case ast.List(items) | ast.Tuple(items):
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
             return [_value(item) for item in items]
         case ast.Dict(keys, values) if all(isinstance(key, ast.Constant) for key in keys):
             return dict(zip(map(_value, keys), map(_value, values), strict=True))
