@@ -153,6 +153,7 @@ def test_parse(cli, tmp_path):
     status, output, _ = cli("parse", "a.txt", "--channel", "telegram")
     payload = json.loads(output)
     assert [payload.pop(key) for key in ("silent", "silenceToken", "tags")] == [False, None, []]
+    assert payload.pop("markup") == payload.pop("toolCalls") == []
     assert [item["reason"] for item in payload.pop("rejected")] == ["embed_surface", "traversal"]
     assert (status, payload) == (0, richscan.parse(text, Policy.for_channel("telegram")).to_dict())
     assert "Voilà\\u009b" in output
@@ -163,6 +164,16 @@ def test_parse_shows_what_a_dialect_took(cli, tmp_path):
     payload = json.loads(cli("parse", "a.txt", "--dialect", "openclaw", "--tag", "pin")[1])
     taken = [payload[key] for key in ("silent", "silenceToken", "reasoning", "tags")]
     assert taken == [True, "NO_REPLY", "Hm.", [["pin", None]]]
+
+
+def test_parse_shows_a_leaked_call(cli, tmp_path):
+    call = '[TOOL_CALLS]save[ARGS]{"a": "é"}'
+    (tmp_path / "a.txt").write_text(f"Saving.{call}", "utf-8")
+    payload = json.loads(cli("parse", "a.txt")[1])
+    assert payload["toolCalls"] == [
+        {"name": "save", "arguments": {"a": "é"}, "text": call, "may_run": False}
+    ]
+    assert (payload["markup"], payload["rejected"][0]["reason"]) == (["mistral"], "leaked_call")
 
 
 def test_lint_gives_the_place_in_the_file(cli, transcript, tmp_path):

@@ -296,6 +296,7 @@ def test_the_leak_is_reported_once_and_at_its_place():
         ("leaked_call", 2)
     ]
     assert "Line 2: This tool call was written as text" in richscan.feedback(text)
+    assert "written as text" in richscan.feedback(f"{BARE}\nSent.", tools=iter(TOOLS))
     assert reasons_of(richscan.parse(CALL)) == ["no_answer"]
     assert reasons_of(richscan.parse(f"{CALL}\nNO_REPLY")) == []
     assert reasons_of(richscan.parse(f"{CALL}\nMEDIA:https://example.com/a.png")) == ["leaked_call"]

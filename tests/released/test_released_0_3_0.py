@@ -4,10 +4,12 @@ richscan normalize transcript.jsonl           normalized.jsonl
 richscan scan --tool-calls, of both           records.jsonl
 richscan replies normalized.jsonl             replies.jsonl
 
-canvases.json holds `Canvas.to_dict()` of the embeds in `EMBEDS`.
+canvases.json holds `Canvas.to_dict()` of the embeds in `EMBEDS`. results.pickle holds what
+`parse`, `lint` and `read_replies` gave, from before a reply had `tool_calls`.
 """
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -49,3 +51,15 @@ def test_its_canvas_blocks_open_whole():
     canvases = tuple(map(richscan.Canvas.from_dict, blocks))
     assert canvases == richscan.parse(EMBEDS, richscan.Policy(external_embeds=True)).canvases
     assert [canvas.to_dict() for canvas in canvases] == blocks
+
+
+def test_its_pickled_results_open():
+    stored = pickle.loads(Path("results.pickle").read_bytes())
+    reply = richscan.parse(stored["text"])
+    assert (stored["reply"], hash(stored["reply"])) == (reply, hash(reply))
+    assert [(f.reason, f.line) for f in stored["findings"]] == [("not_https", 3)]
+    assert stored["rows"] == list(richscan.read_replies("normalized.jsonl"))
+    assert (stored["with_a_call"].text, stored["with_a_call"].tool_calls) == ("Saving.", ())
+    today = richscan.parse(stored["call"], stored["policy"])
+    assert stored["only_a_call"].rejected == today.rejected != ()
+    assert [call.name for call in today.tool_calls] == ["save"]

@@ -1,6 +1,7 @@
 """What to tell a model whose reply did not arrive whole."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from richscan._core.backend import core
 from richscan._messages.lint import lint
@@ -12,7 +13,9 @@ from richscan._policy.policy import DEFAULT_POLICY, Policy
 _MOST_LINES = 10
 
 
-def feedback(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> str:
+def feedback(
+    text: str | Buffer, policy: Policy = DEFAULT_POLICY, *, tools: Iterable[object] | None = None
+) -> str:
     """A message to send back to the model: what did not arrive, and what is allowed.
 
     It is empty if all arrived.
@@ -20,8 +23,9 @@ def feedback(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> str:
     Args:
         text: The model's raw reply.
         policy: The policy with which the reply was delivered.
+        tools: The request's tools, by which a leaked call with no delimiters is known.
     """
-    findings = lint(text, policy)
+    findings = lint(text, policy, tools=tools)
     if not findings:
         return ""
     # A finding's message adds advice for the operator to these.

@@ -21,6 +21,7 @@ def run(arguments: Namespace) -> int:
         result |= {"silent": reply.silent, "silenceToken": reply.silence_token}
         if arguments.reasoning or not policy.dialect.auto:
             result["reasoning"] = reply.reasoning
-        result["tags"] = reply.tags
+        calls = [call.to_dict() for call in reply.tool_calls]
+        result |= {"tags": reply.tags, "markup": reply.markup, "toolCalls": calls}
     write_json(result, sys.stdout.buffer)
     return 0

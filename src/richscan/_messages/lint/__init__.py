@@ -1,6 +1,6 @@
 """Why something was not delivered: each rejection and each near miss, with its place and mend."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from richscan._core.backend import core
@@ -41,14 +41,17 @@ class Finding(Result):
     column: int
 
 
-def lint(text: str | Buffer, policy: Policy = DEFAULT_POLICY) -> list[Finding]:
+def lint(
+    text: str | Buffer, policy: Policy = DEFAULT_POLICY, *, tools: Iterable[object] | None = None
+) -> list[Finding]:
     """Explain what a reply seems to ask for and will not get, in written order.
 
     Args:
         text: The model's raw reply, as a `str` or as UTF-8.
         policy: The policy with which the reply is delivered.
+        tools: The request's tools, by which a leaked call with no delimiters is known.
     """
-    reply = core.parse(text, policy)
+    reply = core.parse(text, policy, tools=tools)
     found = [
         _Unplaced(item.start, item.end, item.reason.value, f"{item.message} {MENDS[item.reason]}")
         for item in reply.rejected
