@@ -1,4 +1,4 @@
-"""Calls with no delimiters: JSON, JSON in a fence, or a Python list of calls.
+"""Calls with no delimiters: JSON, JSON in a fence, a Python list, or Gemma's `call:NAME{…}`.
 
 An answer can look the same. So a bare call counts only at the start of the visible text, and only
 if it names an offered tool. That start is held here until it is known to be one or the other.
@@ -8,6 +8,7 @@ import re
 from io import StringIO
 from typing import NamedTuple
 
+from richscan._core.calls.gemma_calls import read_gemma
 from richscan._core.calls.json_calls import read_json
 from richscan._core.calls.python_calls import read_python
 from richscan._core.calls.reading import CallMarkup, Reading
@@ -136,6 +137,8 @@ class BareCalls:
         opening = _OPENING.match(head)
         assert opening is not None
         rest = head[opening.end() :]
+        if rest.startswith("c") and not opening["fence"]:
+            return _starts_with_one(rest, tuple(f"call:{name}{{" for name in self._tools))
         if not rest.startswith(("{", "[")):
             return None if f"{_FENCE}json".startswith(head.lstrip("\ufeff").strip()) else False
         rest = "".join(rest.split()).replace("'", '"')
@@ -145,14 +148,12 @@ class BareCalls:
             starts = (*_NAMED_LATER, *named)
         else:
             starts = ("[{",) if opening["fence"] else tuple(f"[{name}(" for name in self._tools)
-        if rest.startswith(starts):
-            return True
-        return None if any(start.startswith(rest) for start in starts) else False
+        return _starts_with_one(rest, starts)
 
     def _take(self, text: str) -> bool:
         """Note the calls in a text, if it has calls of offered tools and nothing else."""
         markup = CallMarkup(text, text.startswith("\ufeff"), False, self._tools)
-        readings = list(read_json(markup)) or list(read_python(markup))
+        readings = list(read_gemma(markup)) or list(read_json(markup)) or list(read_python(markup))
         if not (readings and _ONLY_PUNCTUATION.fullmatch(text, readings[-1].end)):
             return False
         if any(reading.may_be_data or reading.name not in self._tools for reading in readings):
@@ -161,3 +162,10 @@ class BareCalls:
             readings = [reading._replace(arguments=None) for reading in readings]
         self.found.append(BareCall(markup, readings, False))
         return True
+
+
+def _starts_with_one(head: str, starts: tuple[str, ...]) -> bool | None:
+    """`None` if the head is too short to tell."""
+    if head.startswith(starts):
+        return True
+    return None if any(start.startswith(head) for start in starts) else False
