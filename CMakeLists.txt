@@ -8,9 +8,11 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(Cython MODULE REQUIRED VERSION 3.1)
 include(UseCython)
 
-# The draft is one source for both backends. Under another name it leaves the twin pure Python.
+# These are one source for both backends. Under another name they leave the fallback pure Python.
 set(draft "${CMAKE_CURRENT_BINARY_DIR}/native_draft.py")
 configure_file(src/richscan/_core/draft.py "${draft}" COPYONLY)
+set(deltas "${CMAKE_CURRENT_BINARY_DIR}/native_deltas.py")
+configure_file(src/richscan/_messages/deltas.py "${deltas}" COPYONLY)
 
 function(add_extension package name source)
   cython_transpile("${source}" LANGUAGE C MODULE_NAME "${package}.${name}" OUTPUT_VARIABLE c_source
@@ -32,3 +34,4 @@ endfunction()
 
 add_extension(richscan _native ext/_native.pyx)
 add_extension(richscan._core native_draft "${draft}")
+add_extension(richscan._messages native_deltas "${deltas}")

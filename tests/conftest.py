@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("invariants")
+pytest.register_assert_rewrite("api_events", "invariants", "proxy_checks")
 
 
 @pytest.fixture(scope="session")

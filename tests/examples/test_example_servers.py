@@ -1,4 +1,4 @@
-"""The proxy, the canvas page and the Node client, each run as a program against a mock model."""
+"""The canvas page and the Node client, each run as a program against a mock model."""
 
 import html
 import json
@@ -7,19 +7,15 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
-import openai
 import pytest
-from chat_mocks import Mock, serving
+from chat_mocks import EXAMPLES, Mock, serving, uvicorn
 
 import richscan
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 IMAGE = "https://cdn.example.com/a.png"
-QUESTION = [{"role": "user", "content": "Hello"}]
 ANSWER = f"<think>\nMEDIA:{IMAGE}?secret\n</think>[[reply_to:7]] Here.\nMEDIA:{IMAGE}"
 
 
@@ -32,74 +28,6 @@ def model():
             "no_proxy": "*", "PYTHONPATH": str(Path(richscan.__file__).parents[1]),
         }  # fmt: skip
         yield mock
-
-
-@contextmanager
-def uvicorn(app, environment):
-    command = [sys.executable, "-m", "uvicorn", "--app-dir", EXAMPLES, app, "--port", "0"]
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stderr)
-            yield next(filter(None, found))[0]
-        finally:
-            server.kill()
-
-
-@pytest.fixture(scope="module")
-def proxy(model):
-    with uvicorn("proxy:app", model.environment) as address:
-        direct = openai.DefaultHttpxClient(trust_env=False)
-        options = {"api_key": "none", "max_retries": 0, "http_client": direct}
-        with openai.OpenAI(base_url=f"{address}/v1", **options) as client:
-            yield client.chat.completions
-
-
-def content_of(chunks):
-    return "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
-
-
-def test_the_proxy_streams_clean_text_and_the_payload(model, proxy):
-    model.start(list(ANSWER), [])
-    chunks = list(proxy.create(model="m", messages=QUESTION, stream=True, extra_body={"top_k": 3}))
-    assert (content_of(chunks), chunks[-1].choices[0].finish_reason) == ("Here.", "stop")
-    assert chunks[-1].richscan.items() >= richscan.parse(ANSWER).to_dict().items()
-    assert model.requests[-1]["top_k"] == 3
-
-
-def test_the_clients_helper_puts_a_tool_call_together_behind_the_proxy(model, proxy):
-    function = {"name": "weather", "arguments": "{}"}
-    call = {"index": 0, "id": "c", "type": "function", "function": function}
-    model.start(["Hm.</think>", "Let me look. [", {"delta": {"tool_calls": [call]}}], [])
-    with proxy.stream(model="deepseek-r1", messages=QUESTION) as stream:
-        message = stream.get_final_completion().choices[0].message
-    assert (message.content, message.tool_calls[0].function.name) == ("Let me look. [", "weather")
-
-
-def test_the_proxy_cleans_a_whole_answer(model, proxy):
-    model.start([ANSWER, "?sig=1", OverflowError], [])
-    (choice,) = proxy.create(model="m", messages=QUESTION).choices
-    assert (choice.message.content, choice.richscan["mediaUrls"]) == ("Here.", [])
-
-
-def test_a_whole_answer_that_never_left_its_reasoning(model, proxy):
-    model.start(["<think>Hm"], [])
-    (choice,) = proxy.create(model="m", messages=QUESTION).choices
-    assert (choice.message.content, choice.richscan["rejected"][0]["reason"]) == ("", "no_answer")
-
-
-def test_an_upstream_that_dies_in_mid_stream(model, proxy):
-    model.start([ANSWER, f"\nMEDIA:{IMAGE}?sig=1", 0.05, ConnectionError], [])
-    chunks = []
-    with pytest.raises(openai.APIError, match="broke off"):
-        chunks.extend(proxy.create(model="m", messages=QUESTION, stream=True))
-    payload = chunks[-1].richscan
-    assert (content_of(chunks), payload["mediaUrls"], payload["cutOff"]) == ("Here.", [IMAGE], True)
-
-
-def test_the_upstreams_status_reaches_the_client(model, proxy):
-    model.start([], [("model", 400)])
-    with pytest.raises(openai.BadRequestError, match="later"):
-        proxy.create(model="m", messages=QUESTION, stream=True)
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")

@@ -206,7 +206,7 @@ def test_no_other_field_shows_the_text_or_a_refused_source():
     ("wrong", "error", "words"),
     [
         ("data: {}", TypeError, "not str"),
-        ({"type": "response.output_text.delta"}, ValueError, "Chat Completions"),
+        ({"candidates": []}, ValueError, "Chat Completions"),
         ({"choices": [{"message": {"content": "Hi"}}]}, ValueError, "parse"),
         ({"id": "r", "object": "response", "output": []}, ValueError, "Chat Completions"),
         ({"choices": ["Hi"]}, TypeError, "choice"),
@@ -248,9 +248,9 @@ def test_a_whole_response_with_a_call(text):
     assert (choice["richscan"]["rejected"], "Secret" in str(choice)) == ([], False)
 
 
-@pytest.mark.parametrize("wrong", [chunk("Hi"), {"output": []}])
+@pytest.mark.parametrize("wrong", [chunk("Hi"), {"outputs": []}])
 def test_what_is_no_whole_response(wrong):
-    with pytest.raises(ValueError, match="need a message"):
+    with pytest.raises(ValueError, match="not a whole"):
         ChunkFilter().whole(wrong)
 
 

@@ -63,7 +63,7 @@ def test_an_event_ends_a_stream_once_and_its_id_is_free_again():
         ({"id": 1, "text": "a", "end": "stop"}, "exactly one"),
         ({"id": 1, "text": 3}, "a string"),
         ({"id": 1, "end": ["stop"]}, '"cut"'),
-        ({"id": 1, "event": {"candidates": []}}, "not an event"),
+        ({"id": 1, "event": {"outputs": []}}, "not an event"),
         ({"id": 1, "event": {"choices": [{"index": []}]}}, "index"),
         (event(1, ["a"]), "content"),
     ],

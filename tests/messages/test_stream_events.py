@@ -1,99 +1,28 @@
 """`Stream.event`, with events as the real clients read them from a server on loopback."""
 
 import asyncio
-import json
+from enum import Enum
+from types import SimpleNamespace as Sdk
 
 import anthropic
 import openai
 import pytest
 from aiohttp import web
+from api_events import CALL, THOUGHT, anthropic_events, as_sse, chat_events, responses_events
 from chat_mocks import serving
 
-from richscan import Attachment, Hidden, Retraction, Stream, Turn, parse
+from richscan import (
+    Attachment,
+    ChunkFilter,
+    Hidden,
+    Retraction,
+    Stream,
+    Turn,
+    parse,
+)
 
 IMAGE = "https://cdn.example.com/a.png"
 QUESTION = [{"role": "user", "content": "Hello"}]
-# A reply is a list of blocks: a text, a tool call, or the upstream's own reasoning.
-CALL, THOUGHT = {"name": "look"}, ["Let me see."]
-
-
-def tokens(text):
-    return [text[start : start + 3] for start in range(0, len(text), 3)]
-
-
-def chat_events(blocks, whole=True):
-    deltas = [{"role": "assistant", "content": ""}]
-    for block in blocks:
-        if block is CALL:
-            function = CALL | {"arguments": "{}"}
-            call = {"index": 0, "id": "c", "type": "function", "function": function}
-            deltas.append({"content": None, "tool_calls": [call]})
-        elif block is THOUGHT:
-            deltas.append({"reasoning_content": block[0], "reasoning": block[0]})
-        else:
-            deltas += [{"content": token} for token in tokens(block)]
-    choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
-    ending = "length" if not whole else "tool_calls" if CALL in blocks else "stop"
-    choices.append({"index": 0, "delta": {}, "finish_reason": ending})
-    envelope = {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m"}
-    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
-    chunks = [envelope | {"choices": [choice]} for choice in choices]
-    return [*chunks, envelope | {"choices": [], "usage": usage}]
-
-
-def responses_events(blocks, whole=True):
-    events, output = [{"type": "response.created", "response": {"id": "r", "output": []}}], []
-
-    def add(kind, **fields):
-        events.append({"type": f"response.{kind}", "output_index": len(output) - 1} | fields)
-
-    def start(kind, **fields):
-        output.append({"type": kind, "id": "i"} | fields)
-        add("output_item.added", item=json.loads(json.dumps(output[-1])))
-
-    for block in blocks:
-        if block is CALL:
-            start("function_call", call_id="c", arguments="", **CALL)
-            add("function_call_arguments.delta", delta="{}")
-        elif block is THOUGHT:
-            start("reasoning", summary=[])
-            add("reasoning_summary_text.delta", delta=block[0])
-            add("reasoning_summary_text.done", text=block[0])
-        else:
-            if not output or output[-1]["type"] != "message":
-                start("message", role="assistant", content=[])
-            place = {"content_index": len(output[-1]["content"]), "item_id": "i", "logprobs": []}
-            part = {"type": "output_text", "text": block, "annotations": []}
-            output[-1]["content"].append(part)
-            add("content_part.added", part=part | {"text": ""}, **place)
-            for token in tokens(block):
-                add("output_text.delta", delta=token, **place)
-            add("output_text.done", text=block, **place)
-            add("content_part.done", part=part, **place)
-    add("completed" if whole else "incomplete", response={"id": "r", "output": output})
-    return [event | {"sequence_number": number} for number, event in enumerate(events)]
-
-
-def anthropic_events(blocks, whole=True):
-    usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": []}
-    events = [{"type": "message_start", "message": message | {"usage": usage}}, {"type": "ping"}]
-    for index, block in enumerate(blocks):
-        if block is CALL:
-            start = {"type": "tool_use", "id": "c", "input": {}} | CALL
-            deltas = [{"type": "input_json_delta", "partial_json": "{}"}]
-        elif block is THOUGHT:
-            start = {"type": "thinking", "thinking": "", "signature": ""}
-            deltas = [{"type": "thinking_delta", "thinking": block[0]}]
-        else:
-            start = {"type": "text", "text": ""}
-            deltas = [{"type": "text_delta", "text": token} for token in tokens(block)]
-        events.append({"type": "content_block_start", "index": index, "content_block": start})
-        events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
-        events.append({"type": "content_block_stop", "index": index})
-    ending = "max_tokens" if not whole else "tool_use" if CALL in blocks else "end_turn"
-    events.append({"type": "message_delta", "delta": {"stop_reason": ending}, "usage": usage})
-    return [*events, {"type": "message_stop"}]
 
 
 def recorded(opening):
@@ -119,12 +48,7 @@ def server():
     script = []
 
     async def answer(_):
-        lines = [
-            ("event: {type}\n".format_map(event) if "type" in event else "")
-            + f"data: {json.dumps(event)}\n\n"
-            for event in script
-        ]
-        return web.Response(text="".join(lines), content_type="text/event-stream")
+        return web.Response(body=b"".join(map(as_sse, script)), content_type="text/event-stream")
 
     app = web.Application()
     app.router.add_post("/{path:.*}", answer)
@@ -316,7 +240,7 @@ def test_what_servers_send_beside_the_text():
     ("event", "error", "words"),
     [
         ("text", TypeError, "str with no type"),
-        ({"candidates": []}, ValueError, "not an event"),
+        ({"outputs": []}, ValueError, "not an event"),
         ({"type": "message", "content": []}, ValueError, "type 'message'"),
         (chunk(message={"content": "Hi"}), ValueError, "parse"),
         ({"choices": 3}, TypeError, "choices must be a list"),
@@ -330,3 +254,110 @@ def test_what_is_no_event_is_named_and_harms_nothing(event, error, words):
     with pytest.raises(error, match=words):
         stream.event(event)
     assert stream.event(chunk(delta={"content": "Hi."}, finish_reason="stop")) == ["Hi."]
+
+
+def test_a_response_that_says_it_was_cancelled():
+    events = responses_events([f"MEDIA:{IMAGE}?sig=4"])
+    events[-1]["response"]["status"] = "cancelled"
+    stream, segments = read(events)
+    assert (segments, stream.cut_off, stream.finish_reason) == ([], True, "cancelled")
+
+
+def test_the_finish_reason_end_is_a_whole_reply():
+    stream, (image,) = read([chunk(delta={"content": f"MEDIA:{IMAGE}?s"}, finish_reason="end")])
+    assert (image.source, stream.cut_off) == (f"{IMAGE}?s", False)
+
+
+def test_commentary_is_hidden():
+    events = responses_events(["I will look.", CALL, "Found it."], cut=lambda text: [text] * 2)
+    events[1]["item"]["phase"] = "commentary"
+    assert read(events)[1] == [Hidden("commentary", "I will look.")] * 2 + ["Found it."] * 2
+
+
+def test_a_fallback_block_ends_no_line():
+    events = anthropic_events(["It goes", CALL, " on."])
+    events[7]["content_block"] = {"type": "fallback"}
+    assert shown(read(events)[1]) == "It goes on."
+
+
+@pytest.mark.parametrize(
+    "delta",
+    [
+        {"content": [{"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}]},
+        {"content": [{"type": "thinking", "thinking": "Hm."}]},
+        {"reasoning_details": [{"text": "H"}, {"data": "encrypted"}, {"summary": "m."}]},
+        {"reasoning": "Hm.", "reasoning_details": [{"type": "reasoning.text", "text": "Hm."}]},
+    ],
+)
+def test_the_words_of_reasoning_that_comes_in_parts(delta):
+    assert read([chunk(delta=delta)])[1] == [Hidden("reasoning", "Hm.", True)]
+
+
+class Unset:
+    def __bool__(self):
+        return False
+
+
+def test_mistrals_events_and_their_unset_fields():
+    def event(content, finish=Unset()):  # noqa: B008
+        delta = Sdk(role=Unset(), content=content, tool_calls=Unset())
+        return Sdk(data=Sdk(choices=[Sdk(index=0, delta=delta, finish_reason=finish)]))
+
+    assert read([event(Unset()), event("Hi."), event(Unset(), "stop")])[1] == ["Hi."]
+
+
+@pytest.mark.parametrize(
+    "logprobs",
+    [3, "Secret", ["Secret"], {"content": "Secret"}, {"content": [3, None, {"token": 3}]}, {"tokens": ["Secret"]}],
+)
+def test_a_first_keepalive_and_malformed_log_probabilities(logprobs):
+    text = chunk(delta={"content": "<think>Secret</think>Hi."}, logprobs=logprobs)
+    assert shown(read([{"type": "keepalive"}, text])[1]) == "Hi."
+    (clean,) = ChunkFilter().feed(text)
+    assert (clean["choices"][0]["delta"], "Secret" in str(clean)) == ({"content": "Hi."}, False)
+
+
+def ollama_events(text, call, reason):
+    messages = [{"thinking": "Hm.", "content": ""}, {"content": text}]
+    messages += [{"content": "", "tool_calls": [{"function": CALL}]}] * call
+    events = [{"message": message, "done": False} for message in messages]
+    return [*events, {"message": {"content": ""}, "done": True, "done_reason": reason.lower()}]
+
+
+def gemini_events(text, call, reason):
+    parts = [{"text": "Hm.", "thought": True}, {"text": text}, *[{"functionCall": CALL}] * call]
+    events = [{"candidates": [{"content": {"parts": [part]}}]} for part in parts]
+    return [{"usageMetadata": {}}, *events, {"candidates": [{"finishReason": reason}]}]
+
+
+def gemini_objects(text, call, reason):
+    parts = [Sdk(text="Hm.", thought=True), Sdk(text=text), *[Sdk(function_call=CALL)] * call]
+    finish = Enum("FinishReason", {reason: reason})[reason]
+    return [Sdk(candidates=[Sdk(content=Sdk(parts=parts), finish_reason=finish, index=None)])]
+
+
+@pytest.mark.parametrize("events_of", [ollama_events, gemini_events, gemini_objects])
+def test_ollamas_and_geminis_own_events(events_of):
+    text = f"Here.\nMEDIA:{IMAGE}?s"
+    stream, (thought, *segments) = read(events_of(text, False, "STOP"))
+    assert (thought, shown(segments)) == (Hidden("reasoning", "Hm.", True), "Here.")
+    assert (len(stream.reply.media), stream.finish_reason.lower()) == (1, "stop")
+    stream = read(events_of(text, False, "LENGTH"))[0]
+    assert (stream.reply.media, stream.cut_off) == ((), True)
+    assert read(events_of("<think>I will look.", True, "STOP"))[0].reply.rejected == ()
+
+    async def from_aiter():
+        return [segment async for segment in Stream().aiter(events_of(text, False, "STOP"))]
+
+    assert asyncio.run(from_aiter()) == [thought, *segments]
+
+
+def test_a_prompt_that_gemini_blocks_is_a_cut():
+    stream = read([{"promptFeedback": {"blockReason": "SAFETY"}}])[0]
+    assert (stream.cut_off, stream.finish_reason) == (True, "SAFETY")
+
+
+def test_a_plain_delta_of_another_choice_is_refused():
+    stream = read([chunk(delta={"content": "One"})])[0]
+    with pytest.raises(ValueError, match="one choice"):
+        stream.event(chunk(delta={"content": "Two"}, index=1))

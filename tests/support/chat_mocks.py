@@ -6,12 +6,18 @@ Each keeps the limits that its real counterpart documents, and fails once when i
 import asyncio
 import itertools
 import json
+import re
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from aiohttp import web
+from api_events import EVENTS_OF, as_sse, whole_of
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 QUESTION_ID = 7
 BAD_GATEWAY = "<html>502 Bad Gateway</html>"
 
@@ -49,6 +55,58 @@ def serving(app):
         thread.join()
         loop.run_until_complete(runner.cleanup())
         loop.close()
+
+
+@contextmanager
+def uvicorn(app, environment):
+    """The address of an example's `app`, which runs in a process of its own."""
+    command = [sys.executable, "-m", "uvicorn", "--app-dir", EXAMPLES, app, "--port", "0"]
+    command.append("--no-access-log")
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stderr)
+            yield next(filter(None, found))[0]
+        finally:
+            server.kill()
+
+
+class ModelApis:
+    """A model behind Chat Completions, Responses and Anthropic Messages."""
+
+    def __init__(self):
+        self.app = web.Application()
+        self.app.router.add_post("/{path:.*}", self.respond)
+        self.answer([])
+
+    def answer(self, blocks, whole=True, status=200, breaks_at=None, garbage=b"", edit=None):
+        """`blocks` are those of `api_events`, and `edit` changes the events.
+
+        A stream `breaks_at` the first event that has this text: `garbage` comes, and no more.
+        """
+        self.blocks, self.whole, self.status = blocks, whole, status
+        self.breaks_at, self.garbage, self.edit = breaks_at, garbage, edit
+
+    async def respond(self, request):
+        self.headers, self.request = request.headers, await request.json()
+        if self.status != 200:
+            return as_json({"type": "error", "error": {"message": "later"}}, self.status)
+        paths = {"completions": "chat", "responses": "responses", "messages": "anthropic"}
+        api = paths[request.path.rpartition("/")[2]]
+        events = EVENTS_OF[api](self.blocks, self.whole, self.request["model"])
+        events = list(map(self.edit or dict, events))
+        if not self.request.get("stream"):
+            return as_json(whole_of(api, events))
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        for event in map(as_sse, events):
+            if self.breaks_at and self.breaks_at.encode() in event:
+                await response.write(self.garbage)
+                await asyncio.sleep(0.05)
+                request.transport.close()
+                return response
+            await response.write(event)
+        await response.write(b"data: [DONE]\n\n" * (api == "chat"))
+        return response
 
 
 class Mock:

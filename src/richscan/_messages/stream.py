@@ -1,14 +1,14 @@
 """A reply that arrives in pieces."""
 
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import partial
 from inspect import Signature, signature
 from typing import TYPE_CHECKING, Any
 
 from richscan._core.backend import core
 from richscan._core.ledger import Ledger
-from richscan._messages.apis import Step, is_event, is_whole, steps_of
+from richscan._messages.apis import COMMENTARY, EventStep, is_event, is_whole, steps_of
+from richscan._messages.compiled import deltas
 from richscan._model.results import UNNAMED_REASONING, Hidden, Segment
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
@@ -21,27 +21,33 @@ def _constructor(
     """The extension's cannot show its signature, and one in Python would cost each stream."""
 
 
-@dataclass(slots=True)
-class _Events:
-    """What a stream remembers of an API's events."""
-
-    choices: set[int] = field(default_factory=set)
-    finish_reason: str | None = None
-
-
-class Stream(core.Reader):
+class Stream(core.Reader, deltas.EventReader):
     """Reads a reply chunk by chunk, or event by event, with the result of `parse`.
 
-    Each method returns the segments that are now certain. Chunks are all `str` or all bytes, cut
-    anywhere. With `hold`, up to that many characters wait while they may yet prove to be
-    reasoning. `tools` are the request's, as for `parse`. One thread at a time.
+    Give it text with `feed`, or an API's events with `event`, or either with `aiter`. End text
+    with `close`, or with `abort` if it was cut off; events end the stream themselves. Call
+    `boundary` where something other than text came between two chunks. Each of these returns the
+    segments that are now certain. Use a stream for one reply, from one thread at a time.
+
+    Args:
+        policy: What to read and what to accept.
+        hold: How many characters may wait while they could still prove to be reasoning whose
+            opening tag is missing. With 0, text leaves at once, and a `Retraction` takes it back.
+        tools: The request's tools, as any of the APIs spells them. With them, the arguments of a
+            leaked call get their schema's types, and a call with no delimiters is found too.
+
+    Attributes:
+        reply: The flags, attachments, leaked calls and rejections so far. Its `text` is empty,
+            since a stream keeps none: join the `str` segments.
+        cut_off: Whether the stream was aborted.
+        finish_reason: The API's own word for why the reply ended, or `None` until it has come.
     """
 
     __module__ = "richscan"
     # Each is set only where it is needed: on a turn's stream, and by the first event.
     __slots__ = ("_ledger", "_events")
     _ledger: Ledger
-    _events: _Events
+    _events: deltas.EventState
     if not TYPE_CHECKING:
         __signature__: Signature = signature(_constructor)
 
@@ -50,45 +56,52 @@ class Stream(core.Reader):
         """The API's own word for why the reply ended, once an event has ended the stream."""
         return self._events.finish_reason if hasattr(self, "_events") else None
 
-    def event(self, event: object) -> list[Segment]:
-        """Read an event of Chat Completions, Responses or Anthropic Messages, as a dict or object.
-
-        The event with the finish reason closes the stream, or aborts it.
-        """
+    def _read_any(self, event: object) -> list[Segment]:
+        """The general way, for an event that is more than the next piece of text."""
         return [segment for call in self._calls(event) for segment in call()]
 
     def _calls(self, event: object) -> Iterator[Call]:
         """What an event asks for, one call at a time, since `aiter` may have to wait after each."""
-        is_first = not hasattr(self, "_events")
-        steps = steps_of(event, is_first)
-        seen = _Events() if is_first else self._events
-        choices = {value for step, value in steps if step is Step.CHOICE} | seen.choices
-        if len(choices) > 1:
-            raise ValueError("a stream reads one choice; give each its own, or use ChunkFilter")
-        self._events, seen.choices = seen, choices
+        known = getattr(self, "_events", None)
+        steps, state = steps_of(event, is_first=known is None), known or deltas.EventState()
+        choice = state.choice
         for step, value in steps:
-            if step is Step.TEXT:
+            if step is EventStep.CHOICE:
+                if choice not in (-1, value):
+                    raise ValueError(
+                        "a stream reads one choice; give each its own, or use ChunkFilter"
+                    )
+                choice = value
+        self._events, state.choice = state, choice
+        for step, value in steps:
+            if step is EventStep.TEXT and state.in_commentary:
+                yield partial(_as_hidden, COMMENTARY, value)
+            elif step is EventStep.TEXT:
                 yield partial(self.feed, value)
-            elif step is Step.CHOICE or seen.finish_reason is not None:
+            elif step is EventStep.CHOICE or state.finish_reason is not None:
                 continue
-            elif step is Step.REASONING:
-                yield partial(core.note_reasoning, self)
-                yield partial(_as_hidden, value)
-            elif step is Step.FINISH:
-                seen.finish_reason = value
+            elif step is EventStep.FINISH:
+                state.finish_reason = value
                 yield self.close if is_whole(value) else self.abort
+            elif step is EventStep.PHASE:
+                state.in_commentary = value
+            elif step is EventStep.REASONING:
+                yield partial(core.note_reasoning, self)
+                yield partial(_as_hidden, UNNAMED_REASONING, value)
             else:
                 yield self.boundary
-                if step is Step.CALL:
+                if step is EventStep.CALL:
                     yield partial(core.note_call, self)
 
     def aiter(
         self, chunks: AsyncIterable[object] | Iterable[object]
     ) -> AsyncGenerator[Segment, None]:
-        """The segments of all chunks or events, with files checked off the event loop.
+        """Read all of `chunks`, end the stream, and yield each segment once it is certain.
 
-        It ends the stream. If `chunks` raises, what `abort()` gives comes first, and then the same
-        exception. Events that stop with no finish reason were cut off too.
+        `chunks` is an async or a plain iterable, of events or of text. Local files are checked in
+        a thread, so they never block the event loop. If `chunks` raises, what `abort()` gives
+        comes first, and then the same exception. Events that stop with no finish reason count as
+        cut off too.
         """
         from richscan._messages.aiter import segments_of  # asyncio is heavy.
 
@@ -103,5 +116,5 @@ class Stream(core.Reader):
         return segments_of(self, chunks, calls, end, getattr(self, "_ledger", None))
 
 
-def _as_hidden(reasoning: str) -> list[Segment]:
-    return [Hidden(UNNAMED_REASONING, reasoning, True)] if reasoning else []
+def _as_hidden(name: str, text: str) -> list[Segment]:
+    return [Hidden(name, text, name == UNNAMED_REASONING)] if text else []

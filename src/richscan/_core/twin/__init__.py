@@ -23,6 +23,7 @@ from richscan._core.twin.reply.stream import (
     pause_at_files,
     resume,
 )
+from richscan._core.twin.sample import EventSample, SampleKeys
 
 # `Stream` inherits from `Reader`. To a user's strict mypy, a name that is not listed here is `Any`.
 __all__ = ["Reader"]

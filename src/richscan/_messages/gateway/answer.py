@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from richscan._messages.stream import Stream
-from richscan._model.results import Retraction, Segment
+from richscan._model.results import Reply, Retraction, Segment
 
 
 @dataclass(slots=True)
@@ -21,11 +21,17 @@ class Answer:
 
     def payload(self) -> dict[str, Any]:
         reply = self.stream.reply
-        return reply.to_dict() | {
-            "text": "".join(self.pieces),
+        return payload_of(reply, "".join(self.pieces), self.stream.cut_off) | {
             "rejected": [rejection.to_dict() for rejection in reply.rejected],
-            "silent": reply.silent,
-            "silenceToken": reply.silence_token,
-            "tags": [list(tag) for tag in reply.tags],
-            "cutOff": self.stream.cut_off,
+            "toolCalls": [call.to_dict() for call in reply.tool_calls],
+            "markup": list(reply.markup),
         }
+
+
+def payload_of(reply: Reply, text: str, cut_off: bool) -> dict[str, Any]:
+    """The keys that are the same for the gateway's own program and for a proxy's client."""
+    payload = reply.to_dict()
+    payload["text"], payload["cutOff"] = text, cut_off
+    payload["silent"], payload["silenceToken"] = reply.silent, reply.silence_token
+    payload["tags"] = list(map(list, reply.tags))
+    return payload

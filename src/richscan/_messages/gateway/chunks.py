@@ -1,262 +1,246 @@
-"""Chat Completions chunks in, clean chunks out. A chunk that is handed in is never changed."""
+"""`ChunkFilter`: an upstream's response in, the same response with clean text out.
+
+    bytes -> `sse.py` -> events -> the API's cleaner -> a `CleanReply` -> a `Stream`
+
+A plain delta skips all between its two ends: see `deltas.py`, which also has `feed` and `feed_sse`.
+"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
-from richscan._core.backend import core
-from richscan._messages.apis import (
-    CALL_FIELDS,
-    CHOICES,
-    CONTENT,
-    DELTA,
-    ERROR,
-    FINISH_REASON,
-    INDEX,
-    LOGPROBS,
-    MESSAGE,
-    MODEL,
-    REASONING_CONTENT,
-    REASONING_FIELDS,
-    REPEATS,
-    STOP,
-    TEXT,
-    TEXT_PART,
-    TYPE,
-    USAGE,
-    delta_of,
-    field,
-    is_bare_chunk,
-    is_whole,
-    opens_reasoning,
-    text_and_other_parts,
-)
-from richscan._messages.gateway.answer import Answer
-from richscan._messages.gateway.logprobs import Logprobs
-from richscan._messages.stream import Stream
-from richscan._model.arguments import switch
-from richscan._model.results import Hidden, Retraction, Segment
-from richscan._policy.policy import DEFAULT_POLICY, Policy
+from richscan._core.calls.tools import offered_tools
+from richscan._messages.apis import Api, api_of, is_textless
+from richscan._messages.compiled import deltas
+from richscan._messages.gateway import sse
+from richscan._messages.gateway.anthropic import AnthropicCleaner
+from richscan._messages.gateway.chat import ChatCleaner
+from richscan._messages.gateway.cleaned import CleanReply, Event, FilterOptions
+from richscan._messages.gateway.cleaner import ApiCleaner
+from richscan._messages.gateway.request import NO_REQUEST, ClientRequest
+from richscan._messages.gateway.responses import ResponsesCleaner
+from richscan._model.arguments import count, switch
+from richscan._model.buffer import Buffer
+from richscan._model.results import Reply, Segment
+from richscan._policy.policy import DEFAULT_POLICY, Policy, require_policy
 
-Chunk = dict[str, Any]
-
-# More than any model reasons in one reply.
-_LONGEST_REASONING = 2_000_000
-_PAYLOAD = "richscan"
-# Of a rejection, the client sees no more: its source may hold a server's path or a password.
-_FIT_FOR_THE_CHAT = ("reason", "message")
+_CLEANERS: dict[Api | None, type[ApiCleaner]] = {
+    Api.CHAT: ChatCleaner,
+    Api.RESPONSES: ResponsesCleaner,
+    Api.ANTHROPIC: AnthropicCleaner,
+}
+# The key that has the answer in a response that was not streamed.
+_WHOLE_RESPONSES = {"choices": Api.CHAT, "output": Api.RESPONSES, "content": Api.ANTHROPIC}
+_APIS = "Chat Completions, Responses or Anthropic Messages"
 
 
-@dataclass(slots=True)
-class _Choice(Answer):
-    # The first chunk, whose id and model a chunk of our own repeats.
-    envelope: Chunk
-    logprobs: Logprobs | None = None
-    after_call: bool = False
+class ChunkFilter(deltas.DeltaFilter):
+    """Cleans one response of Chat Completions, Responses or Anthropic Messages, for a proxy.
 
+    Give a streamed response to `feed_sse` as bytes and end with `close_sse`, or to `feed` as
+    events and end with `close`. Give a response that was not streamed to `whole`. What comes back
+    is valid for the same API, with reasoning, leaked tool calls and directives out of the text.
+    Use a new filter for each response, from one thread at a time.
 
-class ChunkFilter:
-    """Cleans one Chat Completions response for a proxy. One thread at a time.
+    Args:
+        policy: What to read and what to accept.
+        request: The client's request, as the dict of its JSON. It tells the filter of structured
+            output, of thinking that is turned on or off, and of the tools.
+        recover_calls: Hand a tool call that leaked into the text to the client as a real call,
+            if it is whole and the request offers and allows its tool. It needs `request`.
+        hold: How many characters may wait while they could still prove to be reasoning whose
+            opening tag is missing. With `None`, the model's name and the request decide.
+        reasoning_content: In Chat Completions, move reasoning to the field of this name, instead
+            of dropping it.
 
-    `hold` is a `Stream`'s; by default the chunks' `model` decides. With `reasoning_content`,
-    hidden text moves to that field.
+    Attributes:
+        replies: The `Reply` of each choice so far, in the choices' order, with its visible text.
     """
 
     __module__ = "richscan"
-    __slots__ = ("_policy", "_hold", "_moves_hidden", "_open", "_finished", "_closed")
+    __slots__ = (
+        "_options", "_cleaner", "_replies", "_is_closed", "_has_failed", "_unread", "_unsent",
+        "_has_read_bytes", "_names_events",
+    )  # fmt: skip
 
     def __init__(
         self,
         policy: Policy = DEFAULT_POLICY,
         *,
+        request: Mapping[str, Any] | None = None,
+        recover_calls: bool = False,
         hold: int | None = None,
         reasoning_content: bool = False,
     ) -> None:
-        Stream(policy, hold=0 if hold is None else hold)  # A wrong argument shows here, not later.
-        self._policy, self._hold = policy, hold
-        self._moves_hidden = switch("reasoning_content", reasoning_content)
-        self._open: dict[int, _Choice] = {}
-        self._finished: set[int] = set()
-        self._closed = False
+        super().__init__()
+        if switch("recover_calls", recover_calls) and request is None:
+            raise ValueError("recover_calls needs request, which says what tools may be called")
+        asked = NO_REQUEST if request is None else ClientRequest(request)
+        self._options = FilterOptions(
+            require_policy(policy),
+            None if hold is None else count("hold", hold),
+            switch("reasoning_content", reasoning_content),
+            asked,
+            recover_calls,
+            # With tools, JSON at the start of the text might be taken for a call.
+            offered_tools(asked.tools) if asked.tools and not asked.wants_json else None,
+        )
+        self._cleaner: ApiCleaner | None = None
+        self._replies: dict[int, CleanReply] = {}
+        self._is_closed = self._has_failed = self._has_read_bytes = self._names_events = False
+        # The start of an event whose end has not come, and clean bytes that an error kept back.
+        self._unread, self._unsent = bytearray(), b""
 
-    def feed(self, chunk: Any) -> list[Chunk]:
-        """The chunks to send for this one, which is a dict or the SDK's object."""
-        # Nearly every chunk is one more piece of text for one choice, and most stay as they are.
+    @property
+    def replies(self) -> tuple[Reply, ...]:
+        """The `Reply` of each choice so far, in the choices' order, with its visible text."""
+        return tuple(self._replies[index].reply() for index in sorted(self._replies))
+
+    def close(self) -> list[dict[str, Any]]:
+        """End a response given to `feed`, and return the last events to send.
+
+        There are none if the upstream finished. Otherwise the reply was cut off, and these events
+        have the text that was still held, and the payload.
+        """
+        self._is_closed = True
+        self._lanes.clear()
+        self._sampled_lane = None
+        return self._cleaner.close() if self._cleaner else []
+
+    def close_sse(self) -> bytes:
+        """End a response given to `feed_sse`, and return the last bytes to send, as `close` does.
+
+        An event that lacks its end is dropped. A body that had text but no event is a `ValueError`.
+        """
+        output = [self._unsent]
+        if self._unread and not self._has_failed:
+            rest = self._read_bytes(bytes(self._unread), output, is_last=True)
+            if self._cleaner is None and not rest.startswith((b"data:", b"event:", b"id:")):
+                sse.refuse_text_in(rest, "is no server-sent event; was the response streamed?")
+        self._unread, self._unsent = bytearray(), b""
+        return b"".join(output) + self._written(self.close())
+
+    def whole(self, completion: Any) -> dict[str, Any]:
+        """Clean a response that was not streamed.
+
+        `completion` is a dict or an SDK's object, and is never changed. The payload is under
+        `richscan`: in each choice for Chat Completions, and else in the response itself.
+        """
+        response = self._as_dict(completion)
+        api = next((api for key, api in _WHOLE_RESPONSES.items() if key in response), None)
+        if api is None:
+            raise ValueError(f"not a whole response of {_APIS}: its keys are {list(response)}")
+        cleaner = _CLEANERS[api](self._options, {})
+        self._replies = cleaner.replies
+        return cleaner.whole(response)
+
+    def _as_dict(self, chunk: Any) -> Event:
+        if hasattr(chunk, "model_dump"):
+            chunk = chunk.model_dump(mode="json", exclude_unset=True, warnings=False)
+        if not isinstance(chunk, Mapping):
+            hint = "; bytes go to feed_sse" * isinstance(chunk, bytes)
+            raise TypeError(
+                f"expected a dict or the SDK's object, not {type(chunk).__name__}{hint}"
+            )
+        return dict(chunk)
+
+    def _feed_any(self, event: Event) -> list[Event]:
+        self._require_open()
         try:
-            (choice,) = chunk[CHOICES]
-            delta, state = choice[DELTA], self._open[choice[INDEX]]
-            text = delta[CONTENT]
-        except (LookupError, TypeError, ValueError):
-            return self._feed_any(chunk)
-        if (
-            type(text) is not str
-            or type(chunk) is not dict
-            or (len(delta) > 1 and _says_more(delta))
-            or choice.get(FINISH_REASON)
-            or choice.get(LOGPROBS)
-            or MESSAGE in choice
-            or TEXT in choice
-            or ERROR in chunk
-            or state.logprobs
-        ):
-            return self._feed_any(chunk)
-        segments = state.stream.feed(text)
-        if len(segments) == 1 and type(shown := segments[0]) is str:
-            state.pieces.append(shown)
-            if shown == text:
-                return [chunk]
-            return [{**chunk, CHOICES: [{**choice, DELTA: {**delta, CONTENT: shown}}]}]
-        return [{**chunk, CHOICES: [self._showing(state, segments, choice, delta)]}]
+            api = api_of(event)
+            if self._cleaner is None and api is None and is_textless(event):
+                return [event]
+            if self._cleaner is None and api in _CLEANERS:
+                self._cleaner = _CLEANERS[api](self._options, self._lanes)
+                self._api, self._replies = api, self._cleaner.replies
+            if self._cleaner is None:
+                raise ValueError(f"not an event of {_APIS}: its keys are {list(event)}")
+            if api is not None and api is not self._api:
+                raise ValueError(f"an event of {api} came in a response of {self._api}")
+            if (
+                api is None
+                and not event.get("type")
+                and event.keys() & {"delta", "content", "text"}
+            ):
+                raise ValueError(f"an event has text in no known place: its keys are {list(event)}")
+            return self._cleaner.feed(event)
+        except Exception:
+            self._fail()
+            raise
 
-    def close(self) -> list[Chunk]:
-        """The last chunk of each choice that the upstream left unfinished, and so cut off."""
-        self._closed = True
-        return [self._cut_off(index) for index in list(self._open)]
+    def _feed_segments(self, event: Event, segments: list[Segment]) -> list[Event]:
+        assert self._cleaner is not None
+        return self._cleaner.show_delta(event, segments)
 
-    def whole(self, completion: Any) -> Chunk:
-        """A response that was not streamed, cleaned alike. Each choice has its payload."""
-        completion = _as_dict(completion)
-        choices = completion.get(CHOICES)
-        if not (isinstance(choices, list) and all(field(choice, MESSAGE) for choice in choices)):
-            raise ValueError(f"not a whole chat completion: its choices need a {MESSAGE}")
-        return {**completion, CHOICES: list(map(self._whole_choice, choices))}
+    def _feed_segments_of_bytes(self, written: bytes, segments: list[Segment]) -> bytes:
+        parts = sse.read_event(written)
+        event = sse.decoded(parts.data) or {}
+        return parts.other_lines + self._written(self._feed_segments(event, segments))
 
-    def _whole_choice(self, choice: Chunk) -> Chunk:
-        cleaner = ChunkFilter(self._policy, reasoning_content=self._moves_hidden)
-        ending = {DELTA: choice[MESSAGE], FINISH_REASON: choice.get(FINISH_REASON) or STOP}
-        (chunk,) = cleaner.feed({CHOICES: [choice | ending]})
-        (clean,) = chunk[CHOICES]
-        return _without(clean, DELTA) | {MESSAGE: clean[DELTA], _PAYLOAD: chunk[_PAYLOAD]}
+    def _feed_any_bytes(self, data: Buffer, output: list[bytes] | None = None) -> bytes:
+        if isinstance(data, str) or not isinstance(data, bytes | bytearray | memoryview):
+            raise TypeError(f"expected bytes, not {type(data).__name__}")
+        if self._has_failed:
+            self._require_open()
+        output, unread = output or [], self._unread
+        try:
+            if unread:
+                searched = len(unread)
+                unread += data
+                if sse.end_of_unit(unread, 0, searched, False) is None:
+                    return b""
+                data = unread
+            self._unread = bytearray(self._read_bytes(bytes(data), output, is_last=False))
+        except Exception:
+            self._unsent = b"".join(output)
+            self._fail()
+            raise
+        self._is_between_events = not self._unread
+        return b"".join(output)
 
-    def _feed_any(self, chunk: Any) -> list[Chunk]:
-        if self._closed:
+    def _read_bytes(self, data: bytes, output: list[bytes], is_last: bool) -> bytes:
+        """Clean each whole event into `output`, and return the rest."""
+        start = 0
+        while (start := self._pass_all_plain(data, start, output)) < len(data):
+            if (end := sse.end_of_unit(data, start, start, is_last)) is None:
+                break
+            written, start = data[start:end], end
+            if not self._has_read_bytes and written.startswith(sse.BOM):
+                output.append(sse.BOM)
+                written = written.removeprefix(sse.BOM)
+            self._has_read_bytes = True
+            output.append(self._clean_bytes(written))
+        return data[start:]
+
+    def _clean_bytes(self, written: bytes) -> bytes:
+        parts = sse.read_event(written)
+        if parts.data.strip() == b"[DONE]":
+            return self._written(self.close()) + written
+        if (event := sse.decoded(parts.data)) is None:
+            return written
+        self._names_events |= parts.has_name and "choices" not in event
+        received = sse.Received(event)
+        received.written = written
+        cleaned = self._feed_any(received)
+        self._take_sample(event, written, parts.data_start)
+        cleaned = [received if each == event else each for each in cleaned]
+        is_rewritten = cleaned and not any(each is received for each in cleaned)
+        return parts.other_lines * bool(is_rewritten) + self._written(cleaned)
+
+    def _written(self, events: list[Event]) -> bytes:
+        return b"".join(
+            each.written
+            if type(each) is sse.Received
+            else sse.written_form(each, self._names_events)
+            for each in events
+        )
+
+    def _require_open(self) -> None:
+        if self._has_failed:
+            raise ValueError("the filter has met an event that it could not read; close it")
+        if self._is_closed:
             raise ValueError("the filter is closed")
-        chunk = _as_dict(chunk)
-        choices = chunk.get(CHOICES)
-        if choices is None and not (self._open or self._finished or is_bare_chunk(chunk)):
-            raise ValueError(f"not a chunk of Chat Completions: its keys are {list(chunk)}")
-        if error := chunk.get(ERROR):
-            # A client stops reading at an error, so all else goes first.
-            cleaned = self._feed_any(_without(chunk, ERROR)) if choices else []
-            cleaned += map(self._cut_off, list(self._open))
-            return [*cleaned, {ERROR: error} if choices else dict(chunk)]
-        cleaned = [made for choice in choices or () for made in self._clean(dict(chunk), choice)]
-        # A client adds up the usage of all chunks.
-        for made in cleaned[:-1]:
-            made.pop(USAGE, None)
-        return cleaned or [dict(chunk)]
 
-    def _clean(self, chunk: Chunk, choice: Chunk) -> list[Chunk]:
-        delta, index = delta_of(choice), choice.get(INDEX) or 0
-        text, other_parts = text_and_other_parts(delta.get(CONTENT))
-        reasons = other_parts or any(map(delta.get, REASONING_FIELDS))
-        calls, reason = any(map(delta.get, CALL_FIELDS)), choice.get(FINISH_REASON)
-        choice = _without(choice, *REPEATS)
-        # Azure's first chunks name no model yet, and the model decides whether text is held.
-        is_early = not (index in self._open or chunk.get(MODEL) or reasons or calls or reason)
-        if not text and (is_early or index in self._finished):
-            return [chunk | {CHOICES: [choice]}]
-        state = self._open.get(index) or self._start(index, chunk)
-        stream, cleaned, segments = state.stream, [], []
-        logprobs = choice.get(LOGPROBS) or {}
-        if logprobs.get(CONTENT) and (text or not (reasons or calls)):
-            state.logprobs = state.logprobs or Logprobs()
-            state.logprobs.add(text, logprobs[CONTENT])
-            choice[LOGPROBS] = logprobs | {CONTENT: []}
-        if reasons:
-            segments += core.note_reasoning(stream)
-        if text:
-            segments += stream.feed(text)
-        if calls:
-            segments += stream.boundary() + core.note_call(stream)
-            state.after_call = True
-            if segments and not text:
-                cleaned.append(self._own_chunk(index, state, segments))
-                segments = []
-        if reason:
-            rest = stream.close() if is_whole(reason) else stream.abort()
-            segments += _without_blanks(rest) if state.after_call else rest
-        chunk[CHOICES] = [self._showing(state, segments, choice, delta)]
-        if reason:
-            chunk[_PAYLOAD] = self._finish(index)
-        return [*cleaned, chunk]
-
-    def _start(self, index: int, chunk: Chunk) -> _Choice:
-        hold = self._hold
-        if hold is None:
-            hold = _LONGEST_REASONING if opens_reasoning(chunk.get(MODEL)) else 0
-        envelope = _without(chunk, USAGE, ERROR)
-        state = self._open[index] = _Choice(Stream(self._policy, hold=hold), envelope)
-        return state
-
-    def _showing(self, state: _Choice, segments: list[Segment], choice: Chunk, delta: Any) -> Chunk:
-        """The choice with the text of `segments` in place of its own."""
-        text = hidden = ""
-        entries: list[Any] = []
-        for segment in segments:
-            if isinstance(segment, str):
-                text += segment
-                state.pieces.append(segment)
-                entries += state.logprobs.show(segment) if state.logprobs else ()
-            elif isinstance(segment, Hidden):
-                hidden += segment.text
-                if state.logprobs:
-                    state.logprobs.hide(segment.text)
-            elif isinstance(segment, Retraction):
-                # What has been sent stays, set apart from the answer.
-                unsent, text = text, "\n\n" * (len("".join(state.pieces)) > len(text))
-                hidden += unsent
-                state.pieces.clear()
-                entries.clear()
-        choice, changes = dict(choice), _with_text(delta.get(CONTENT), text)
-        if hidden and self._moves_hidden:
-            changes[REASONING_CONTENT] = (delta.get(REASONING_CONTENT) or "") + hidden
-        if changes:
-            choice[DELTA] = delta | changes
-        if entries:
-            choice[LOGPROBS] = (choice.get(LOGPROBS) or {}) | {CONTENT: entries}
-        return choice
-
-    def _own_chunk(self, index: int, state: _Choice, segments: list[Segment]) -> Chunk:
-        choice = {INDEX: index, DELTA: {}, FINISH_REASON: None}
-        return state.envelope | {CHOICES: [self._showing(state, segments, choice, {})]}
-
-    def _cut_off(self, index: int) -> Chunk:
-        state = self._open[index]
-        chunk = self._own_chunk(index, state, state.stream.abort())
-        return chunk | {_PAYLOAD: self._finish(index)}
-
-    def _finish(self, index: int) -> dict[str, Any]:
-        self._finished.add(index)
-        payload = self._open.pop(index).payload()
-        rejected = [{key: item[key] for key in _FIT_FOR_THE_CHAT} for item in payload["rejected"]]
-        return payload | {"rejected": rejected}
-
-
-def _as_dict(chunk: Any) -> Mapping[str, Any]:
-    if hasattr(chunk, "model_dump"):
-        chunk = chunk.model_dump(mode="json", exclude_unset=True, warnings=False)
-    if not isinstance(chunk, Mapping):
-        raise TypeError(f"expected a dict or the SDK's object, not {type(chunk).__name__}")
-    return chunk
-
-
-def _without(fields: Mapping[str, Any], *keys: str) -> Chunk:
-    return {key: value for key, value in fields.items() if key not in keys}
-
-
-def _says_more(delta: Chunk) -> bool:
-    return any(map(delta.get, CALL_FIELDS + REASONING_FIELDS))
-
-
-def _without_blanks(segments: list[Segment]) -> list[Segment]:
-    """A client takes text after a tool call for a new block, so a last line break is left out."""
-    return [item for item in segments if not (isinstance(item, str) and item.isspace())]
-
-
-def _with_text(content: object, text: str) -> Chunk:
-    """The fields of a delta that change when its `content` is to say `text`."""
-    if isinstance(content, list):
-        parts = text_and_other_parts(content)[1]
-        return {CONTENT: parts + [{TYPE: TEXT_PART, TEXT: text}] * bool(text)}
-    return {CONTENT: text} if text or content else {}
+    def _fail(self) -> None:
+        self._has_failed, self._is_between_events, self._sampled_lane = True, False, None
+        if self._cleaner is not None:
+            self._cleaner.drop_held_text()

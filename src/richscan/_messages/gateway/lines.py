@@ -3,7 +3,7 @@
 import json
 from typing import IO, Any
 
-from richscan._messages.apis import ERROR, Step, steps_of
+from richscan._messages.apis import ERROR, EventStep, steps_of
 from richscan._messages.gateway.answer import Answer
 from richscan._messages.stream import Stream
 from richscan._model.results import Segment
@@ -20,7 +20,17 @@ _ENDS = {"stop": Stream.close, "cut": Stream.abort}
 def serve_streams(
     requests: IO[bytes], answers: IO[bytes], policy: Policy = DEFAULT_POLICY, *, hold: int = 0
 ) -> int:
-    """Do what `richscan stream` does, until `requests` ends. Returns how many streams never did."""
+    """Serve many streams over two binary files, as `richscan stream` does, until `requests` ends.
+
+    Args:
+        requests: Has one JSON request a line: an `id`, and one of `text`, `event` and `end`.
+        answers: Gets one line of JSON for each request, flushed at once.
+        policy: What to read and what to accept, for every stream.
+        hold: Every stream's `hold`: how many characters may wait while they could be reasoning.
+
+    Returns:
+        How many streams were still open when `requests` ended.
+    """
     server = _Server(policy, hold)
     while line := requests.readline(LONGEST_LINE + 1):
         if len(line) <= LONGEST_LINE or line.endswith(b"\n"):
@@ -97,7 +107,8 @@ def _trails(kind: str, value: object) -> bool:
     if kind != "event":
         return kind == "end"
     steps = steps_of(value, is_first=False)
-    return all(step in (Step.CHOICE, Step.FINISH) and said != ERROR for step, said in steps)
+    harmless = (EventStep.CHOICE, EventStep.FINISH)
+    return all(step in harmless and said != ERROR for step, said in steps)
 
 
 def _as_dict(segment: Segment) -> dict[str, Any]:
