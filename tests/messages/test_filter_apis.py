@@ -449,7 +449,13 @@ def test_the_request_names_a_model_that_the_upstream_does_not():
 @WAYS
 @pytest.mark.parametrize(
     ("model", "body", "is_reasoning"),
-    [("qwq", None, True), ("Qwen3.5", ON[0], True), ("m", ON_IN_THE_TEMPLATE[0], True), ("Qwen3.5", {}, False), ("m", ON[0], False)],
+    [
+        ("qwq", None, True),
+        ("Qwen3.5", ON[0], True),
+        ("m", ON_IN_THE_TEMPLATE[0], True),
+        ("Qwen3.5", {}, False),
+        ("m", ON[0], False),
+    ],
 )
 def test_a_held_reply_that_is_cut_off_before_its_closer(api, way, model, body, is_reasoning):
     text = f"Hm.\nMEDIA:{IMAGE}\nSo"

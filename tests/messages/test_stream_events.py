@@ -308,7 +308,14 @@ def test_mistrals_events_and_their_unset_fields():
 
 @pytest.mark.parametrize(
     "logprobs",
-    [3, "Secret", ["Secret"], {"content": "Secret"}, {"content": [3, None, {"token": 3}]}, {"tokens": ["Secret"]}],
+    [
+        3,
+        "Secret",
+        ["Secret"],
+        {"content": "Secret"},
+        {"content": [3, None, {"token": 3}]},
+        {"tokens": ["Secret"]},
+    ],
 )
 def test_a_first_keepalive_and_malformed_log_probabilities(logprobs):
     text = chunk(delta={"content": "<think>Secret</think>Hi."}, logprobs=logprobs)
