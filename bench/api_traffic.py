@@ -13,7 +13,8 @@ def chat(text: str) -> list[dict]:
     envelope |= {"created": 1760000000, "model": "gpt-4o-mini", "system_fingerprint": "fp_01234567"}
     deltas = [{"role": "assistant", "content": ""}, *({"content": t} for t in TOKEN.findall(text))]
     return [
-        envelope | {"choices": [{"index": 0, "delta": delta, "logprobs": None, "finish_reason": end}]}
+        envelope
+        | {"choices": [{"index": 0, "delta": delta, "logprobs": None, "finish_reason": end}]}
         for delta, end in [*((delta, None) for delta in deltas), ({}, "stop")]
     ]
 

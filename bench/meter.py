@@ -102,9 +102,17 @@ class Meter:
             target = Target(label, ", ".join(peers), None, must, goal)
         self.notes["targets"].append(target._asdict())
 
-    def at_most(self, label: str, against: str, value: float, must: float, unit: str = "×") -> None:
+    def at_most(
+        self,
+        label: str,
+        against: str,
+        value: float,
+        must: float,
+        unit: str = "×",
+        goal: float | None = None,
+    ) -> None:
         self.notes["targets"].append(
-            Target(label, against, value, must, None, True, unit)._asdict()
+            Target(label, against, value, must, goal, True, unit)._asdict()
         )
 
 

@@ -1,6 +1,6 @@
 """Serves `examples/proxy.py` on a socket that it inherits, and tells its CPU time at `/cpu`.
 
-    python proxy_server.py SOCKET [--no-filter]
+Usage: python proxy_server.py SOCKET [--no-filter]
 """
 
 import runpy

@@ -22,7 +22,9 @@ class Target(NamedTuple):
             return "peer absent"
         if self.value > self.must if self.at_most else self.value < self.must:
             return "MISSED"
-        return "goal" if self.goal and self.value >= self.goal else "reached"
+        if self.goal and (self.value <= self.goal if self.at_most else self.value >= self.goal):
+            return "goal"
+        return "reached"
 
 
 def number(value: float) -> str:

@@ -21,7 +21,7 @@ NAMES = {"feed_sse": "ChunkFilter.feed_sse", "feed": "ChunkFilter.feed", "event"
 
 @pytest.fixture
 def package(backend, monkeypatch):
-    """`richscan` on this backend. A package picks its backend once, so this may be a second copy."""
+    """`richscan` on this backend. It picks its backend once, so this may be a second copy."""
     if backend.name == richscan.BACKEND:
         yield richscan
         return

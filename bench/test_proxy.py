@@ -29,7 +29,7 @@ BARE = "no filter"
 
 @contextmanager
 def proxy(upstream, name):
-    """A connection to a proxy in a process of its own."""
+    """The address of a proxy in a process of its own."""
     environment = os.environ | {"UPSTREAM": f"http://127.0.0.1:{upstream.getsockname()[1]}"}
     environment |= {"no_proxy": "*", "RICHSCAN_BACKEND": "" if name == BARE else name}
     with socket.create_server(("127.0.0.1", 0)) as listener:
