@@ -16,12 +16,18 @@ LARGE_REPLIES = {
 }
 
 
+def is_reply(message):
+    """Mirrors and what OpenClaw itself wrote are none."""
+    own = ["delivery-mirror"] + ["gateway-injected"] * ("openclawAbort" not in message)
+    return message.get("role") == "assistant" and message.get("model") not in own
+
+
 def count_replies(files):
     """By the standard `json`: the distinct assistant messages that have text."""
     found = set()
     for entry in (json.loads(line) for data in files for line in data.split(b"\n")[:-1]):
         message = entry.get("message") or {}
-        if message.get("role") == "assistant" and message.get("model") != "delivery-mirror":
+        if is_reply(message):
             parts = message.get("content") or []
             texts = [parts] if isinstance(parts, str) else [part.get("text", "") for part in parts]
             if "".join(texts).strip():
@@ -29,20 +35,24 @@ def count_replies(files):
     return len(found)
 
 
+def in_other_years(files, repeats):
+    """Each repeat of the transcripts is set in another year, so that none is a copy."""
+    time = b'"timestamp":"'
+    return [
+        data.replace(time + b"20", time + b"%d" % (20 + number % 80))
+        for number in range(repeats)
+        for data in files
+    ]
+
+
 @pytest.fixture(scope="module")
 def distinct_replies(pytestconfig, quick, tmp_path_factory):
-    """Each repeat of the transcripts is set in another year, so that none is a copy."""
     folder, size = pytestconfig.option.transcripts, 500_000 if quick else DISTINCT_BYTES
     files, _ = own.sessions(folder, size) if folder else sessions.generate(size, "real")
     if not any(files):
         pytest.skip("no plain JSON Lines transcripts")
     repeats = 2 if quick else max(round(BYTES / sum(map(len, files))), 1)
-    time = b'"timestamp":"'
-    shifted = [
-        data.replace(time + b"20", time + b"%d" % (20 + number % 80))
-        for number in range(repeats)
-        for data in files
-    ]
+    shifted = in_other_years(files, repeats)
     home = tmp_path_factory.mktemp("replies") if quick else Path(__file__).with_name(".data")
     return archives.build(home, shifted, count_replies(files) * min(repeats, 80), 0, "folder")
 

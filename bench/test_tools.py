@@ -10,7 +10,7 @@ import pytest
 import richscan
 from bench.backends import Backend
 from bench.test_archive import archive_of  # noqa: F401
-from bench.test_replies import distinct_replies  # noqa: F401
+from bench.test_replies import distinct_replies, is_reply  # noqa: F401
 from bench.test_rewrite import copying, output  # noqa: F401
 from richscan._core import twin
 
@@ -49,11 +49,11 @@ def command(backend, *arguments):
 
 
 def assistants_texts(folder):
-    """By a loader of its own. Mirrors are no replies."""
+    """By a loader of its own."""
     for path in sorted(folder.rglob("*.jsonl")):
         for line in path.read_bytes().splitlines():
             message = json.loads(line).get("message", {})
-            if message.get("role") == "assistant" and message.get("model") != "delivery-mirror":
+            if is_reply(message):
                 texts = [part["text"] for part in message["content"] if part["type"] == "text"]
                 if "".join(texts).strip():
                     yield "\n".join(texts)
