@@ -25,6 +25,7 @@ from richscan._version import __version__
 
 if TYPE_CHECKING:
     from richscan._archive.column import scan_column
+    from richscan._archive.rows import Rows
     from richscan._archive.scan import read_replies, scan_archive
     from richscan._archive.shapes.custom import Shape
     from richscan._archive.tools.count import count
@@ -54,6 +55,7 @@ else:
 # These load on first use, so that a program pays at start-up only for what it needs.
 _LAZY = {
     "_archive.column": ["scan_column"],
+    "_archive.rows": ["Rows"],
     "_archive.scan": ["read_replies", "scan_archive"],
     "_archive.shapes.custom": ["Shape"],
     "_archive.tools.count": ["count"],
@@ -104,6 +106,7 @@ __all__ = [
     "ReplyRow",
     "Retraction",
     "RewriteRules",
+    "Rows",
     "Segment",
     "Shape",
     "Status",

@@ -26,7 +26,11 @@ _DECODED_ROWS = 4096
 def scan_column(column: object, policy: Policy = DEFAULT_POLICY) -> Any:
     """Every directive in an Arrow, Polars or pandas column of replies, as a `pyarrow.Table`.
 
-    It has `row` (from 0), `kind`, `value`, `byte_start`, `byte_end`, `status` and `reason`.
+    The table has `row` (from 0), `kind`, `value`, `byte_start`, `byte_end`, `status` and `reason`.
+
+    Args:
+        column: The strings, each of which is one assistant message. A list will do too.
+        policy: Decides each directive's status.
     """
     require_policy(policy)
     pyarrow = from_extra("pyarrow", "scan_column")

@@ -13,7 +13,15 @@ Parts = Generator[Slice, None, None]
 
 
 class Rows(Iterator[_Row]):
-    """The first Arrow read takes what iterating has left. Each later one reads the input again."""
+    """What `scan_archive` and `read_replies` return: an iterator that is also an Arrow stream.
+
+    The archive is read as the rows are asked for. To stop early, call `close` or use a `with`.
+
+    PyArrow, Polars and DuckDB take it as a table. The first such read gets the rows that iterating
+    has left, and each later read goes through the archive again.
+    """
+
+    __module__ = "richscan"
 
     def __init__(
         self,
@@ -22,6 +30,9 @@ class Rows(Iterator[_Row]):
         fields: tuple[str, ...],
         types: dict[str, Callable[[str], Any]],
     ) -> None:
+        """Not for callers. `start` begins a pass over the archive, and `make` builds a row from
+        its `fields`, after `types` has converted those that are not text.
+        """
         self._start = start
         self._make = make
         self._fields = fields
@@ -49,7 +60,7 @@ class Rows(Iterator[_Row]):
         return self._make(*values)
 
     def close(self) -> None:
-        """Stop the workers."""
+        """Stop reading, and let the worker threads end."""
         with self._lock:
             self._rows, self._is_spent = [], True
             for parts in self._passes:
@@ -67,7 +78,7 @@ class Rows(Iterator[_Row]):
         return stream_of(self.slices(), fields=self._fields).__arrow_c_stream__(requested_schema)
 
     def slices(self) -> Iterator[Slice]:
-        """It takes nothing until it is read: DuckDB asks for a stream only to learn its schema."""
+        """Consumes no row before its first item: DuckDB asks for a stream just for its schema."""
         with self._lock:
             part, count, self._rows = self._part, len(self._rows), []
             parts = self._start() if self._is_spent else self._parts

@@ -23,7 +23,7 @@ from richscan._model.results import Kind, Reason
 from richscan._model.statuses import Origin, Outcome, Status
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
-# What makes a field's value of the text that a column holds.
+# Columns hold text. These turn that text into the value of a row's field.
 _RECORD_TYPES: dict[str, Callable[[str], Any]] = {
     "kind": cache(Kind),
     "status": cache(Status),
@@ -60,10 +60,26 @@ def scan_archive(
     rejected: bool = False,
     failed: bool = False,
 ) -> Rows[Record]:
-    """Every directive in files, folders, globs and fsspec URLs, lazily and in a fixed order.
+    """A `Record` for each directive in stored conversations, lazily and in a fixed order.
 
-    What cannot be read goes to `on_problem`. Without a handler, an `ArchiveError` that lists it is
-    raised after the last record, and a mere warning goes to the `warnings` module.
+    Args:
+        paths: One or several files, folders, globs, fsspec URLs or open files.
+        policy: Decides each record's status. Its `max_items` does not apply.
+        kinds: Only these kinds of directive, such as `["media"]`.
+        strict: Check every line's JSON, and not only the lines that could give a record.
+        jobs: The number of threads. By default, one for each core.
+        executor: A `concurrent.futures.Executor` that reads the files in place of those threads.
+        on_problem: Called with each `Problem` in the input. Without it, errors raise an
+            `ArchiveError` after the last record, and warnings go to the `warnings` module.
+        exclude: Globs of files and folders to leave out.
+        shapes: `Shape`s that describe transcripts in a format of your own.
+        tool_calls: Also list the files that the assistant sent by calling a tool.
+        unique: Count a message once, however many backups and checkpoints hold it.
+        dialect: Replaces the policy's dialect. With `"auto"`, each store is read in its own.
+        since: Only messages from this day or time on. A time without a zone is UTC.
+        until: Only messages up to and including this day or time.
+        rejected: Only what the policy refuses.
+        failed: Only the sends by tool call that failed.
     """
     choice = Choice(
         kinds=kinds, rejected=rejected, failed=failed, unique=unique, since=since, until=until
@@ -93,7 +109,22 @@ def read_replies(
 ) -> Rows[ReplyRow]:
     """`parse` over an archive: a row for each reply that has text, lazily and in a fixed order.
 
-    The arguments are those of `scan_archive`. Every line is read, so every broken one is reported.
+    Every line is read, so every broken line is reported.
+
+    Args:
+        paths: One or several files, folders, globs, fsspec URLs or open files.
+        policy: The policy that each reply is parsed with. Its `max_items` does not apply.
+        reasoning: Fill each row's `reasoning`, which is otherwise `None`.
+        jobs: The number of threads. By default, one for each core.
+        executor: A `concurrent.futures.Executor` that reads the files in place of those threads.
+        on_problem: Called with each `Problem` in the input. Without it, errors raise an
+            `ArchiveError` after the last row, and warnings go to the `warnings` module.
+        exclude: Globs of files and folders to leave out.
+        shapes: `Shape`s that describe transcripts in a format of your own.
+        unique: Count a reply once, however many backups and checkpoints hold it.
+        dialect: Replaces the policy's dialect. With `"auto"`, each store is read in its own.
+        since: Only messages from this day or time on. A time without a zone is UTC.
+        until: Only messages up to and including this day or time.
     """
     choice = Choice(unique=unique, since=since, until=until)
     job = job_for(policy, dialect, shapes, replies=True, reasoning=reasoning)
@@ -110,7 +141,7 @@ def _reading(
     executor: Executor | None,
     on_problem: Callable[[Problem], object] | None,
 ) -> Callable[[], Parts]:
-    """Checks the arguments now, and gives what reads the archive from its start."""
+    """Check the arguments now. Each call of the returned function reads the archive anew."""
     require_workers(jobs, on_problem)
     given, exclude = path_list(paths), strings("exclude", exclude)
     spent: list[str] = []

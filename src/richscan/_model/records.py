@@ -12,7 +12,33 @@ from richscan._model.statuses import Origin, Outcome, ProblemReason, Status
 
 @frozen
 class Record(Result):
-    """One directive in an archive: where it stands, and what the policy makes of it."""
+    """One directive in an archive: where it stands, and what the policy makes of it.
+
+    A field is `None` where the store does not say.
+
+    Attributes:
+        file: The transcript's path, as it was given.
+        line: The line in that file, from 1. In a database, the row's position.
+        byte_start: Where the directive starts in the file, once that is decompressed. `None` if
+            it has no such place, as in a database.
+        byte_end: Where it ends.
+        kind: What kind of directive it is.
+        value: Its source, reply target or embed attributes. A tag may have none.
+        status: The policy's verdict on it.
+        reason: Why it is rejected, if it is.
+        origin: Whether it stood in the text, in a tool call, or in a field beside the text.
+        session: The conversation's ID.
+        message_id: The message's ID.
+        timestamp: The message's time in UTC, as `2026-03-01T10:00:05.000Z`.
+        role: Who spoke: the assistant, or a trusted tool.
+        tool: The tool that was called, or whose result this is.
+        canvas: For an accepted embed, the block that a gateway stores.
+        model: The model that wrote the message.
+        channel: The chat service that it went to, such as `telegram`.
+        target: The chat within that service.
+        outcome: For a send by tool call, what became of it.
+        error: Why that send failed.
+    """
 
     file: str
     line: int
@@ -52,7 +78,14 @@ FIELDS = Record.__slots__
 
 @frozen
 class Problem(Result):
-    """Input that could not be read. `line` is `None` if the whole file is meant."""
+    """Input that could not be read, or a warning about it.
+
+    Attributes:
+        file: The input's path, as it was given.
+        line: The line or the database row, from 1. `None` if the whole file is meant.
+        reason: The kind of problem.
+        message: A sentence that names the cause.
+    """
 
     file: str
     line: int | None
@@ -73,7 +106,11 @@ class Problem(Result):
 
 
 class ArchiveError(Exception):
-    """Raised after the last record if some input could not be read."""
+    """Raised after the last record if some input could not be read.
+
+    Attributes:
+        problems: Each `Problem` that was an error, in input order.
+    """
 
     __module__ = "richscan"
 

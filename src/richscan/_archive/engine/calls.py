@@ -74,7 +74,7 @@ class Calls:
             batch.records.drop(event.records.start, event.records.stop)
 
     def _take_nested(self, event: Event, batch: Batch) -> None:
-        """It repeats the dispatcher's call, unless a script made it."""
+        """OpenClaw stores a dispatched send a second time. A script's send is stored only so."""
         is_repeat = self._tools.pop(event.call, None) == DISPATCHER
         if event.kind == "nested send":
             self._next_is_repeat = is_repeat

@@ -1,4 +1,4 @@
-"""Which of a run's records are wanted, and a word on those that cannot be told."""
+"""The caller's filters on a run's rows, and warnings about rows that a filter cannot decide."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

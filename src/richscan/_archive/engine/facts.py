@@ -1,4 +1,7 @@
-"""What a gateway stored in place of a directive, read back from its JSON."""
+"""Reads back stored facts: the fields in which a gateway keeps a directive's meaning.
+
+OpenClaw, for example, takes `MEDIA:a.png` out of the text and lists it in `mediaUrls`.
+"""
 
 import json
 from collections.abc import Iterable
@@ -26,8 +29,8 @@ class Facts:
 
     def __init__(self, rows: Iterable[tuple[Any, ...]], written: set[int], role: str) -> None:
         self._written = written.copy()
-        # A single field repeats an item of the list, where a writer fills both. So for each:
-        # whether its source has a record elsewhere.
+        # Some writers fill both `mediaUrl` and the list `mediaUrls`. For the source of each such
+        # single field, this says whether it has a record already.
         self._singles: dict[object, bool] = {}
         for kind, value, *_ in rows:
             if kind == f"{FACT}one source":
@@ -102,7 +105,7 @@ def _own_tag(stored: object) -> Fact | None:
 
 
 def _rejected(stored: object) -> Fact | None:
-    """It is judged again, like all else. Only its place in reasoning cannot be told any more."""
+    """A stored rejection is judged anew, except `in_reasoning`: the reasoning is gone."""
     match stored:
         case {"reason": "reply_to_conflict", "source": str(source)}:
             return "reply_to", source, None

@@ -6,11 +6,13 @@ from typing import Protocol
 
 from richscan._archive.engine.job import Batch
 
-# Beyond this, rows leave with what is known of them.
+# Once this much waits, the oldest rows leave with what is known of them so far.
 _HELD_BYTES = 32 << 20
 
 
 class Waiter(Protocol):
+    """Sees each batch as it comes, says whether the oldest must still wait, and finishes it."""
+
     def take(self, batch: Batch) -> None: ...
 
     def waits_in(self, oldest: Batch) -> bool: ...

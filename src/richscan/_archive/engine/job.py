@@ -1,4 +1,8 @@
-"""What a run is asked for, and the parcels in which its work and its results travel."""
+"""What a run is asked for, and how its work and its results are divided.
+
+A `Job` holds the options. The input is cut into `Task`s, each of whole files or of one `Piece` of a
+large file. A worker reads a task and hands back `Batch`es of results.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -26,13 +30,13 @@ class Job:
     tool_calls: bool = False
     # Tools that are not trusted, and whose results are read all the same, so as to be counted.
     counted_tools: frozenset[str] = frozenset()
-    # Each store is read in its own dialect. So it is anyway if the policy names none.
+    # Read OpenClaw's and Hermes's stores each in its own dialect, even if the policy names one.
     own_dialects: bool = False
     # In place of records, the events `message` and `part` give each reply's text. With `words`,
     # only if it holds one of them, in either case, or anything that `parse` takes out.
     texts: bool = False
     words: tuple[str, ...] = ()
-    # A text that opens with this is picked by its rest.
+    # If a text opens with this, only the rest of the text is searched for `words`.
     harmless: str = ""
     # In place of records, a row for each reply.
     replies: bool = False
@@ -66,7 +70,7 @@ class Job:
 
 
 def _dialect_of(store: str, given: Dialect) -> Dialect:
-    """With the caller's own tags. The default dialect is OpenClaw's already."""
+    """The store's dialect plus the caller's own tags. The default is OpenClaw's already."""
     if given.auto and store == OPENCLAW:
         return given
     extra = set(given.tags) - set(AUTO.tags if given.auto else ())
@@ -162,7 +166,7 @@ class Version(NamedTuple):
     sample: bytes
 
     def follows(self, earlier: "Version") -> bool:
-        """Whether this is the same content, or that with more lines."""
+        """Whether the file is as it was `earlier`, or has only grown since."""
         untouched = (self.size, self.modified) == (earlier.size, earlier.modified)
         return self.sample == earlier.sample and (untouched or self.size > earlier.size)
 
@@ -186,9 +190,10 @@ class Batch:
     counted: Counter[str] = field(default_factory=Counter)
     # How many bytes of input were read for it.
     size: int = 0
-    # The file that a later batch goes on with.
+    # The file that is not finished yet, so that a later batch has more of it.
     open_file: str | None = None
-    # For a piece: its file, and how that was. Its last batch also has what the next must know.
+    # For a piece of a file: the file's name and version. The piece's last batch also has the
+    # extractor's state, which the following pieces need.
     split_file: str | None = None
     version: Version | None = None
     line_feeds: int = 0

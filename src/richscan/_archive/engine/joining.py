@@ -1,4 +1,8 @@
-"""Gives the later pieces of a split file what the earlier ones knew."""
+"""Joins the results of a file that several workers read in pieces.
+
+A worker that starts in mid-file knows neither its line number nor what the file's header said, such
+as the session. Both are filled in here, as the pieces' batches pass in order.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -88,7 +92,7 @@ class _Seam:
         return replaced or bool(earlier and batch.version and not batch.version.follows(earlier))
 
     def _without_results(self, batch: Batch, name: str) -> Batch:
-        """Whatever has been handed out is of one version, and nothing of another follows it."""
+        """Once the file has changed, later pieces give nothing, so two versions never mix."""
         empty = Batch(size=batch.size, open_file=batch.open_file)
         if not self._changed:
             message = "The file was replaced or rewritten while it was read. Scan it again."

@@ -1,4 +1,7 @@
-"""Tells by a store's mirrors whether what a reply hid reached the user.
+"""Tells whether the text that a reply hid reached the user all the same.
+
+A mirror is OpenClaw's stored copy of what it delivered. A trace is the opening of one line of a
+reply's hidden text. A trace that shows in the reply's mirror has leaked.
 
 A turn's mirrors follow its replies, which may be several, and a long reply goes out in pieces. So
 a mirror belongs to the latest reply with which it shares an opening. A mirror that shares none may
@@ -16,13 +19,13 @@ from richscan._model.results import Hidden, Reply
 
 # The most replies of a turn that wait for a mirror, and the most traces of one.
 _MOST_REPLIES, _MOST_TRACES = 32, 32
-# So much of a line is compared. Fewer characters than `_TELLING` may stand anywhere by chance.
+# This many characters of a line are compared. Fewer than `_TELLING` may match by chance.
 _COMPARED, _TELLING = 60, 20
 _FIELDS = ("text", "value", "leaked", "session")
 
 
 def traces_of(reply: Reply) -> list[str]:
-    """The openings of some lines from all over its hidden text."""
+    """The openings of some lines from all over the reply's hidden text."""
     hidden = [part.text for part in reply.segments if isinstance(part, Hidden)]
     if not (hidden or reply.silence_token):
         return []

@@ -1,4 +1,8 @@
-"""From the table of shapes and a job's options to the plan that the core runs."""
+"""From the table of shapes and a job's options to the plan that the core runs.
+
+The plan's filter passes over each line that holds no needle. A needle is a marker, which is the
+start of a directive such as `MEDIA:`, or a cue: a key or a value by which a rule knows its lines.
+"""
 
 import re
 from collections.abc import Iterator
@@ -22,8 +26,8 @@ from richscan._core.program import (
 )
 from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
 
-# A line can matter through these although it holds no marker. A marker may also run over two parts
-# that are joined.
+# Through these verbs a line can matter although it holds no marker. So can a line with parts that
+# are joined, since a marker may run over two of them.
 _MARKERLESS = (Verb.REMEMBER, Verb.SOURCE, Verb.FACT, Verb.EVENT, Verb.GLUE)
 _WORD = KEYWORD[:-1].lower().encode()
 # What may stand between a needle's parts.
@@ -74,7 +78,7 @@ def groups_for(job: Job) -> Groups:
 
 
 def _fitted(step: ShapeStep, groups: Groups, job: Job) -> list[ShapeStep]:
-    """What the step is for this job, which may be nothing."""
+    """The steps that do this step's work in this job. There may be none."""
     if step.verb is Verb.SCAN and not job.wants_records:
         flags = PICKY if job.words else 0
         show = ShapeStep(Verb.SHOW, flags=flags)
@@ -123,7 +127,7 @@ def _cues(groups: Groups, name: str, seen: set[str]) -> Iterator[Needle]:
 
 
 def _needs_cue(groups: Groups, rule: ShapeRule, seen: set[str]) -> bool:
-    """A rule without tests has nothing to be found by, and relies on the one that leads to it."""
+    """A rule without tests has no cue of its own, so the rule that leads to it needs one."""
     for step in rule.steps:
         if (step.verb in _MARKERLESS and not step.flags & WITH_ROWS) or step.flags & JOINED:
             return True

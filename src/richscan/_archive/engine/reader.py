@@ -108,12 +108,13 @@ class TaskReader:
         return piece.file.is_local_lines and not self._store_of(piece)
 
     def _store_of(self, piece: Piece) -> str | None:
-        """For a later piece, whose dialect cannot wait for the earlier ones."""
+        """The program that wrote a split file. A later piece needs that for its dialect."""
         if piece.start and piece.file.name not in self._stores:
             self._stores[piece.file.name] = self._general.store_of(piece, self._plan)
         return self._stores[piece.file.name] if piece.start else None
 
     def _after_plain(self, pieces: list[Piece]) -> Iterator[Batch]:
+        """Take in the results of pieces that the extractor has read from disk by itself."""
         self.window.failure, self._passed = None, {piece.file.name: piece for piece in pieces}
         self._unreported += sum((piece.stop or piece.file.size) - piece.start for piece in pieces)
         for _ in self._follow([None], pieces[-1]):
@@ -160,7 +161,7 @@ class TaskReader:
             yield None
 
     def _sort_events(self) -> list[Event]:
-        """Gives those that hold more to read."""
+        """Deal out the extractor's events. Returns those whose value is a compressed entry."""
         events, told, blobs = self.extractor.take_events(), [], []
         for event in map(Event._make, events.rows(Event._fields, 0, len(events))):
             if event.kind in NOTICES:
@@ -205,7 +206,7 @@ def _session_in(name: str) -> str | None:
 
 
 def _version_of(piece: Piece) -> Version | None:
-    """Only an object store tells its versions apart by itself."""
+    """For a local file. An object store has version tags of its own."""
     file = piece.file
     if file.identity is None:
         return None

@@ -13,7 +13,7 @@ _MOST_KEPT = 100
 
 
 def checking_speakers(batches: Iterable[Batch], shapes: Iterable[Shape]) -> Iterator[Batch]:
-    """It goes by the lines that were read anyway: the first, the last, and those with a marker."""
+    """Only lines that are read anyway count: a file's first and last, and those with a marker."""
     names = {name.lower() for shape in shapes if shape.role for name in shape.assistant}
     has_spoken, files = False, dict[str, str]()
     for batch in batches:

@@ -26,9 +26,19 @@ from richscan._model.frozen import assign, frozen, values_of
 class Shape:
     """Where JSON of your own keeps its messages. Each field is a path of keys, such as `a.b`.
 
-    An entry is one message, or has a list or an object of them at `messages`. A message is the
-    assistant's if its `role` is one of `assistant`, or if the shape has no `role`. Its `text` is a
-    string or a list of parts. The other fields are looked for in the message, then in its entry.
+    An entry is a line of JSON Lines, or an object of a JSON document. `id`, `time`, `session` and
+    `model` are looked for in the message, and then in its entry.
+
+    Args:
+        text: The path to a message's text, which is a string or a list of parts.
+        role: The path to who speaks. Without it, every message is the assistant's.
+        assistant: The values of `role` that mean the assistant, in any letter case.
+        messages: The path from an entry to its list of messages, or to an object whose values are
+            the messages. Without it, each entry is one message.
+        id: The path to a message's ID.
+        time: The path to its time: ISO 8601, or seconds or milliseconds since 1970.
+        session: The path to its conversation's ID.
+        model: The path to the name of the model that wrote it.
     """
 
     _: KW_ONLY

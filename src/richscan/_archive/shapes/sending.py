@@ -103,7 +103,7 @@ def calls() -> Groups:
             ShapeRule(has("channel", STRING), label("target", UNSAID), *arguments),
             ShapeRule(*arguments),
         ],
-        # nanobot's.
+        # nanobot lists its files under `media`.
         "list of media": [ShapeRule(has("media", LIST), source("media", "source"))],
         "inline file": [
             ShapeRule(has("buffer", STRING), source("filename", "inline", flags=REQUIRED)),
@@ -154,7 +154,7 @@ def outcomes() -> Groups:
         ]
 
     def plain_words(path: str) -> list[ShapeRule]:
-        """nanobot's."""
+        """nanobot answers in plain text."""
         return [
             ShapeRule(starts(path, "Error"), failed, *take("error", path), *told),
             ShapeRule(starts(path, "Message sent to "), label("outcome", Outcome.SENT), *told),
@@ -209,7 +209,7 @@ def outcomes() -> Groups:
         ],
         "body": [ShapeRule(enter("results", "target's outcome"), enter("", "verdict"))],
         "verdict": [*verdicts(_signs(), "outcome"), ShapeRule(has("results", LIST), *told)],
-        # One of a broadcast's.
+        # A broadcast's result has one of these for each target.
         "target's outcome": [ShapeRule(has("to", SET), enter("", "target's verdict"))],
         "target's verdict": [
             *verdicts([(Outcome.FAILED, has("ok", FALSE))], "target's outcome"),

@@ -22,8 +22,12 @@ _ROWS_AT_ONCE = 4096
 def count(records: Iterable[Any], by: str | Sequence[str]) -> dict[Any, int]:
     """How many of these records or replies have each value of `by`, or each tuple of values.
 
-    A key is a field, `day` (UTC) or `host`. A list counts under each of its items. Days come in
-    their order, and all else with the most first.
+    Days come in their order. For any other key, the largest count is first.
+
+    Args:
+        records: What `scan_archive` or `read_replies` gives.
+        by: A key or several: the name of a field, `"day"` (UTC) or `"host"`. A row whose field is
+            a list, such as `markup`, counts under each of the list's items.
     """
     keys = (by,) if isinstance(by, str) else tuple(by)
     if not keys:
@@ -61,7 +65,7 @@ class ReplyCounts:
 
 
 class ReplyTally:
-    """For replies that are read with their reasoning."""
+    """Sums `ReplyCounts` by some keys. The replies must have been read with their reasoning."""
 
     def __init__(self, keys: tuple[str, ...]) -> None:
         self._keys, self.total = keys, 0
@@ -93,7 +97,7 @@ def _attributes(rows: list[Any], field: str) -> list[Any]:
 
 
 def _groups(keys: tuple[str, ...], column: Column) -> Iterable[Iterable[Group]]:
-    """For each row, those in which it counts."""
+    """For each row, the groups in which it counts."""
     for values in zip(*(_values(key, column) for key in keys), strict=True):
         yield product(*({*v} or [None] if isinstance(v, list | tuple) else [v] for v in values))
 
