@@ -2,6 +2,12 @@
 
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
+cdef extern from "Python.h":
+    ctypedef struct PyHash_FuncDef:
+        Py_hash_t (*hash)(const void *, Py_ssize_t) noexcept
+
+    PyHash_FuncDef *PyHash_GetFuncDef()
+
 
 cdef int text_column(str field) except -1:
     cdef int column = COLUMN_NUMBERS[field]
@@ -16,10 +22,53 @@ cdef inline int compare_cell(const Array *heap, Cell cell, bytes other) noexcept
     return order if order else (size > len(other)) - (size < len(other))
 
 
+cdef inline bint same_text(const Array *heap, Cell cell, Cell other) noexcept:
+    cdef int64_t size = cell_size(heap, cell)
+    return cell == other or (
+        other and size == cell_size(heap, other)
+        and memcmp(cell_data(heap, cell), cell_data(heap, other), size) == 0
+    )
+
+
 cdef inline bytes array_bytes(const Array *array):
     if array.failed:
         raise MemoryError
     return array.items[: array.count] if array.count else b""
+
+
+@cython.final
+cdef class RowValues:
+    """Makes the tuples for some fields of a table's rows. Neighbours share their equal strings."""
+
+    cdef Table *table
+    cdef int columns[COLUMN_COUNT]
+    cdef Cell last_cells[COLUMN_COUNT]
+    cdef list last_values
+
+    def __cinit__(self, Columns source, tuple fields):
+        source.check(0, 0, fields)
+        self.table, self.last_values = &source.table, [None] * len(fields)
+        for place, field in enumerate(fields):
+            self.columns[place] = COLUMN_NUMBERS[field]
+
+    cdef tuple of(self, Row *row):
+        cdef Py_ssize_t place, count = len(self.last_values)
+        cdef tuple values = PyTuple_New(count)
+        cdef int64_t number
+        cdef Cell cell
+        for place in range(count):
+            if self.columns[place] < FIRST_ROW_CELL:
+                number = number_in(row, self.columns[place])
+                value = None if number < 0 else <object>number
+            else:
+                cell = cell_in(self.table, row, self.columns[place])[0]
+                if cell and not same_text(&self.table.heap, cell, self.last_cells[place]):
+                    self.last_cells[place] = cell
+                    self.last_values[place] = cell_str(&self.table.heap, cell)
+                value = self.last_values[place] if cell else None
+            Py_INCREF(value)
+            PyTuple_SET_ITEM(values, place, value)
+        return values
 
 
 @cython.final
@@ -62,33 +111,10 @@ cdef class Columns:
         return self.table.heap.count + self.table.rows.count * (sizeof(Row) + sizeof(About))
 
     def rows(self, tuple fields, int64_t first, int64_t stop):
-        cdef int columns[COLUMN_COUNT]
-        cdef Cell last_cells[COLUMN_COUNT]
-        cdef Py_ssize_t place, count = len(fields)
-        cdef int64_t index, number
-        cdef Cell cell
-        cdef Row *row
-        cdef list rows = [], last_values = [None] * count
+        cdef int64_t index
         self.check(first, stop, fields)
-        for place in range(count):
-            columns[place], last_cells[place] = COLUMN_NUMBERS[fields[place]], 0
-        for index in range(first, stop):
-            row = row_at(&self.table, index)
-            values = PyTuple_New(count)
-            for place in range(count):
-                if columns[place] < FIRST_ROW_CELL:
-                    number = number_in(row, columns[place])
-                    value = None if number < 0 else <object>number
-                else:
-                    cell = cell_in(&self.table, row, columns[place])[0]
-                    if cell and cell != last_cells[place]:
-                        last_cells[place] = cell
-                        last_values[place] = cell_str(&self.table.heap, cell)
-                    value = last_values[place] if cell else None
-                Py_INCREF(value)
-                PyTuple_SET_ITEM(values, place, value)
-            rows.append(values)
-        return rows
+        cdef RowValues values = RowValues(self, fields)
+        return [values.of(row_at(&self.table, index)) for index in range(first, stop)]
 
     def extend(self, rows):
         cdef Row row
@@ -157,6 +183,33 @@ cdef class Columns:
         for index in range(self.table.rows.count):
             row_at(&self.table, index).places[AT_LINE] += count
 
+    def by_message(self, tuple fields):
+        cdef list messages = []
+        cdef int64_t first = 0, stop, count = self.table.rows.count
+        cdef Row *rows = row_at(&self.table, 0) if count else NULL
+        cdef RowValues values = RowValues(self, fields)
+        for stop in range(1, count + 1):
+            if stop == count or rows[stop].message != rows[first].message:
+                messages.append((first, stop, values.of(rows + first)))
+                first = stop
+        return messages
+
+    def digest(self, tuple fields, int64_t first, int64_t stop):
+        cdef const Array *heap = &self.table.heap
+        cdef uint64_t digest = 0
+        cdef int64_t index
+        cdef int column
+        cdef Cell cell
+        self.check(first, stop, fields)
+        for field in fields:
+            column = text_column(field)
+            for index in range(first, stop):
+                cell = cell_in(&self.table, row_at(&self.table, index), column)[0]
+                if cell:
+                    digest += PyHash_GetFuncDef().hash(cell_data(heap, cell), cell_size(heap, cell))
+                digest = (digest ^ digest >> 29) * 0x9E3779B97F4A7C15ULL + 1
+        return digest
+
     def unsettled(self):
         cdef list ranges = []
         cdef int64_t first = 0, stop, count = self.table.rows.count
@@ -174,15 +227,20 @@ cdef class Columns:
 
     def odd_times(self):
         cdef list odd = []
-        cdef int64_t index, unused
+        cdef int64_t index, milliseconds
+        cdef Array *heap = &self.table.heap
         cdef Row *row
-        cdef Cell cell
+        cdef Cell *cell
         for index in range(self.table.rows.count):
             row = row_at(&self.table, index)
             if index == 0 or row.message != (row - 1).message:
-                cell = cell_in(&self.table, row, FIRST_MESSAGE_CELL + ABOUT_TIME)[0]
-                if cell and not read_utc(&self.table.heap, cell, &unused):
-                    odd.append((index, cell_str(&self.table.heap, cell)))
+                cell = cell_in(&self.table, row, FIRST_MESSAGE_CELL + ABOUT_TIME)
+                if cell[0] and read_epoch(heap, cell[0], &milliseconds):
+                    cell[0] = put_utc(heap, milliseconds)
+                elif cell[0] and not read_utc(heap, cell[0], &milliseconds):
+                    odd.append((index, cell_str(heap, cell[0])))
+        if heap.failed:
+            raise MemoryError
         return odd
 
     def cut(self, int64_t first, int64_t size):

@@ -142,6 +142,11 @@ cdef class Extractor:
                 read_value(&self.state, &entry)
         self.check()
 
+    def stored_rows(self, batch, int64_t first):
+        first = read_held_rows(&self.state, batch, first)
+        self.check()
+        return first
+
     def text(self, data, int64_t line, int64_t offset):
         cdef HeldJson held = hold_json(data, 0, 0)
         cdef Entry entry = Entry(held.data, held.view.len, held.view.len, line, offset, True, False)

@@ -18,7 +18,7 @@ cdef int STEP_VALID = _program.VALID, STEP_TRACED = _program.TRACED
 cdef int STEP_TOOL = _program.TOOL, STEP_WITH_ROWS = _program.WITH_ROWS
 cdef int STEP_PAUSE = _program.PAUSE, STEP_VALUES = _program.VALUES
 cdef int STEP_FALLBACK = _program.FALLBACK, STEP_PICKY = _program.PICKY
-cdef int STEP_UNDERSTOOD = _program.UNDERSTOOD
+cdef int STEP_UNDERSTOOD = _program.UNDERSTOOD, STEP_ONCE = _program.ONCE
 
 cdef dict COLUMN_NUMBERS = {name: number for number, name in enumerate(_program.COLUMNS)}
 cdef int COLUMN_MESSAGE = COLUMN_NUMBERS["message"], COLUMN_DROPPED = COLUMN_NUMBERS["dropped"]

@@ -265,6 +265,10 @@ cdef bint visit(
     return fits
 
 
+cdef inline Cell last_kind(const Table *table) noexcept nogil:
+    return row_at(table, table.rows.count - 1).cells[OF_KIND] if table.rows.count else 0
+
+
 cdef bint take_value(
     Extraction *state, const PlanStep *step, int64_t index, const Around *around, int flags
 ) noexcept nogil:
@@ -274,6 +278,8 @@ cdef bint take_value(
     cdef bint in_message = state.message.is_open and state.message.quoting == state.quoting
     cdef Row row
     if step.verb == DO_FACT and in_message:
+        if flags & STEP_ONCE and last_kind(state.records) == step.label:
+            return True
         row = blank_row(state.message.start)
         row.cells[OF_KIND] = step.label
         row.cells[OF_VALUE] = put(heap, data + node.start, node.end - node.start, False)

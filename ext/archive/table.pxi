@@ -150,36 +150,3 @@ cdef str cell_str(const Array *heap, Cell cell):
         return PyUnicode_FromKindAndData(4, codes.items, codes.count)
     finally:
         release(&codes)
-
-
-cdef inline int64_t digits_at(const uint8_t *data, int count) noexcept nogil:
-    cdef int64_t number = 0
-    cdef int index
-    for index in range(count):
-        number = 10 * number + data[index] - c'0'
-    return number
-
-
-cdef bint read_utc(const Array *heap, Cell cell, int64_t *milliseconds) noexcept nogil:
-    """Whether this is a time written as `2026-03-01T10:00:05.000Z`, and if so, which."""
-    cdef const char *form = b"0000-00-00T00:00:00.000Z"
-    cdef const uint8_t *data = cell_data(heap, cell)
-    cdef int index
-    if cell_size(heap, cell) != 24:
-        return False
-    for index in range(24):
-        if not (c'0' <= data[index] <= c'9' if form[index] == c'0' else data[index] == form[index]):
-            return False
-    cdef int64_t year = digits_at(data, 4), month = digits_at(data + 5, 2)
-    cdef int64_t day = digits_at(data + 8, 2), hour = digits_at(data + 11, 2)
-    cdef int64_t minute = digits_at(data + 14, 2), second = digits_at(data + 17, 2)
-    cdef bint leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
-    cdef int64_t last_day = 28 + leap if month == 2 else 30 + (month + month // 8) % 2
-    if not (year and 1 <= month <= 12 and 1 <= day <= last_day):
-        return False
-    # In years that start in March, the leap day comes last.
-    year -= month <= 2
-    day += 365 * year + year // 4 - year // 100 + year // 400 + (153 * ((month + 9) % 12) + 2) // 5
-    milliseconds[0] = (((day - 719469) * 24 + hour) * 3600 + minute * 60 + second) * 1000
-    milliseconds[0] += digits_at(data + 20, 3)
-    return hour < 24 and minute < 60 and second < 60

@@ -24,6 +24,7 @@ from archive_samples import (
 
 import richscan
 from richscan import Shape
+from richscan._archive.engine.times import utc
 from richscan._cli import main
 
 VALUES = [row[1] for row in EXPECTED]
@@ -176,3 +177,15 @@ def test_a_caller_s_shape(shape, entries, seed, tmp_path):
 def test_a_wrong_shape_is_refused(fields, error):
     with pytest.raises(error, match=list(fields)[-1]):
         Shape(**fields)
+
+
+def test_a_numeric_time_is_the_same_whoever_converts_it(tmp_path):
+    rng = random.Random(34)
+    fractions = ["", ".", ".5", ".25", ".123", ".0009994", ".0009996", ".9999999", "e0"]
+    times = [f"{rng.randrange(10**9, 4 * 10**9)}{rng.choice(fractions)}" for _ in range(300)]
+    times += [repr(rng.uniform(1e9, 3e9)) for _ in range(300)]
+    times += [str(rng.randrange(10**11, 10**13)) for _ in range(300)]
+    times += ["1709164800", "1709251199999", "4107542400000", "0000000001"]
+    entries = [said("[[reply_to_current]]", timestamp=time) for time in times]
+    records = richscan.scan_archive(write(tmp_path / "a.jsonl", jsonl(entries)))
+    assert [record.timestamp for record in records] == list(map(utc, times))

@@ -3,9 +3,12 @@
 A program is a set of named groups of rules. The engine gives a JSON object to a group, and the
 first rule whose tests hold and whose steps fit takes it. Both backends run the same `Program`, and
 neither knows any field's name. The extension takes every number below from here, by name.
+
+An entry is one line of JSON Lines, one object of a document or one row of a database. A part is one
+of the strings that make up a message's text. A text is plain if `parse` would leave it as it is.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
@@ -13,7 +16,7 @@ MISSING, NULL, FALSE, TRUE, NUMBER, STRING, LIST, OBJECT = (1 << n for n in rang
 
 # The longest line, JSON value or database row. It bounds the memory that one input can claim.
 MAX_ENTRY = 256 << 20
-# A file whose first entries are all strange is taken for no transcript.
+# A file in which so many first entries all fit no rule is taken for no transcript.
 PROBES = 100
 # How deep rules may go, and how many times over JSON may be quoted in a string.
 MAX_RULE_DEPTH = 64
@@ -67,27 +70,31 @@ class Verb(IntEnum):
     EVENT = auto()  # Tell the caller of the message and its rows so far, with the string at `path`.
 
 
-# TEXT: no line break between two such parts. Its tags do not count. Its directives have been taken
-# out already, so its rows get the origin `leftover`. A part keeps these three, so they come first.
+# Flags of a step, each with the verbs that heed it. A part keeps the first three, in its low bits.
+# TEXT. JOINED: no line break stands between two such parts. MUTED: the part's tags do not count.
+# LEFTOVER: its directives have been taken out already, so its rows get the origin `leftover`.
 JOINED, MUTED, LEFTOVER = 1, 2, 4
 # A rule fits if it has no REQUIRED step, or one of them fits. A GUARD that does not fit ends it.
 REQUIRED, GUARD = 8, 16
-# What does not fit here, and holds a marker, is reported.
+# A value that fits no rule here, and holds a marker, is reported as a stray.
 EXPECTED = 32
-# DECODE: broken JSON is a problem. Rows keep their place in the file.
+# DECODE. VALID: broken JSON is a problem. TRACED: rows keep their place in the file.
 VALID, TRACED = 64, 128
-# OPEN: by the narrower grammar of a tool's result.
+# OPEN: read the message by the narrower grammar of a tool's result.
 TOOL = 256
-# EVENT: only if the message has rows. The engine returns after this line.
+# EVENT. WITH_ROWS: only if the message has rows. PAUSE: the engine returns after this line.
 WITH_ROWS, PAUSE = 512, 1024
 # ENTER: an object stands for the list of its values.
 VALUES = 2048
 # TEXT: only if the message has no part yet.
 FALLBACK = 4096
-# KEEP, SHOW: not if the text is plain and holds no needle, after the program's `harmless`.
+# KEEP, SHOW: pass over a text that is plain and holds no needle. If it opens with the program's
+# `harmless`, only the rest is looked at.
 PICKY = 8192
 # EXCUSE: the message holds something else that is known, so the file's shape is understood.
 UNDERSTOOD = 16384
+# FACT: not if the last row has the same kind.
+ONCE = 32768
 
 Path = tuple[bytes, ...]
 
@@ -143,6 +150,21 @@ class Needle(NamedTuple):
         return self.word[self.anchor : self.anchor + 4]
 
 
+class StoredRows(NamedTuple):
+    """A batch of a database's rows, each of which is one entry of JSON."""
+
+    # The entries, end to end: those that were stored as they are, and those that were compressed.
+    plain: bytes
+    unpacked: bytes
+    # Each row's length: positive in `plain`, negative in `unpacked`, and 0 if it is passed over.
+    sizes: list[int]
+    # Each row's position in its table, which records give as their line.
+    positions: Sequence[int]
+    # Some of MESSAGE_FIELDS, and each row's values for them. They count where an entry is silent.
+    fields: tuple[str, ...]
+    about: list[tuple[str | None, ...]]
+
+
 class Program:
     """Rules, checked and numbered. The first group takes the entries.
 
@@ -183,7 +205,7 @@ class Program:
 
 
 def _buckets(needles: list[Needle]) -> list[int]:
-    """The filter has eight, and each lets through any mixture of its needles' bytes.
+    """Each needle's bucket of the filter's eight. A bucket passes any mix of its needles' bytes.
 
     Needles with a rare byte in the same place mix with little harm. The others get a bucket each,
     as far as that goes.

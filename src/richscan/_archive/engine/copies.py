@@ -1,16 +1,13 @@
 """Counts a message once, however many backups and checkpoints hold it."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import Any
 
-from richscan._archive.engine.job import Batch, rows_of
+from richscan._archive.engine.job import Batch
 from richscan._archive.shapes.words import HERMES
 from richscan._core.backend import core
 
-_FIELDS = ("message", "file", "line", "message_id", "timestamp", "role", "call")
-_CONTEXT = ("session", "store", "follows")
+_ABOUT = ("file", "line", "message_id", "timestamp", "role", "call", "session", "store", "follows")
+_CONTENT = ("kind", "value", "text")
 
 
 def drop_rewritten(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -27,60 +24,59 @@ def drop_rewritten(batches: Iterable[Batch]) -> Iterator[Batch]:
 
 
 def drop_copies(batches: Iterable[Batch]) -> Iterator[Batch]:
-    seen = _Seen()
+    seen = _SeenMessages()
     for batch in batches:
-        records, first = batch.records, 0
-        records.compact()
-        for about, rows in groupby(rows_of(records, _FIELDS, 0, len(records))):
-            stop = first
-            for _ in rows:
-                stop += 1
-            if seen.is_copy(records, first, stop, about):
-                records.drop(first, stop)
-            first = stop
+        batch.records.compact()
+        for first, stop in seen.copies_in(batch.records):
+            batch.records.drop(first, stop)
         yield batch
 
 
-class _Seen:
-    """Hashes of what tells messages apart."""
+class _SeenMessages:
+    """Knows each message by up to three keys. One that has an earlier message's key is a copy."""
 
     def __init__(self) -> None:
+        # Only the keys' hashes are kept.
         self._earlier: set[int] = set()
         # The choices of one completion share an ID and a time, and are no copies of each other.
+        # So a line's keys count only from the next line on.
         self._in_line: list[int] = []
-        self._in_file: Counter[int] = Counter()
+        self._times_in_file: dict[int, int] = {}
         self._file, self._line = "", 0
 
-    def is_copy(self, records: core.Columns, first: int, stop: int, about: tuple[Any, ...]) -> bool:
-        _, file, line, id, time, role, call = about
-        if line != self._line or file != self._file:
-            self._earlier.update(self._in_line)
-            self._in_line.clear()
-            if file != self._file:
-                self._in_file.clear()
-            self._file, self._line = file, line
-        # A row's number is no ID: Hermes gives a message a new one each time it compacts.
-        if id and time and not (len(id) < 8 and id.isdecimal()):
-            return self._repeats(hash(about[3:]))
-        [(session, store, follows)] = records.rows(_CONTEXT, first, first + 1)
-        content = hash((role, call))
-        for row in rows_of(records, ("kind", "value", "text"), first, stop):
-            content = hash((content, row))
-        if (time or id) and self._repeats(hash((time or id, session, content))):
-            return True
-        if store != HERMES:
-            return False
-        # Its files have no IDs, and a document has no times. A continued session's document repeats
-        # earlier messages, which are known by their call, or by what they follow.
-        if self._repeats(self._nth(call or follows, content)) and not time:
-            return True
-        return session is not None and self._repeats(self._nth("in", session, content))
+    def copies_in(self, records: core.Columns) -> Iterator[tuple[int, int]]:
+        """The range of rows of each message that is a copy."""
+        earlier, in_line = self._earlier, self._in_line
+        for first, stop, about in records.by_message(_ABOUT):
+            file, line, id, time, role, call, session, store, follows = about
+            if line != self._line or file != self._file:
+                earlier.update(in_line)
+                in_line.clear()
+                if file != self._file:
+                    self._times_in_file.clear()
+                self._file, self._line = file, line
+            # A row's number is no ID: Hermes gives a message a new one each time it compacts.
+            if id and time and not (len(id) < 8 and id.isdecimal()):
+                in_line.append(key := hash((id, time, role, call)))
+                is_copy = key in earlier
+            else:
+                content, is_copy = hash((role, call, records.digest(_CONTENT, first, stop))), False
+                if time or id:
+                    in_line.append(key := hash((time or id, session, content)))
+                    is_copy = key in earlier
+                if store == HERMES and not is_copy:
+                    # A continued session's document repeats earlier messages, without their times.
+                    # They are known by their call, or by the message that they follow.
+                    is_copy = self._repeats((call or follows, content)) and not time
+                    # Hermes stores each session twice, as `ID.jsonl` and `session_ID.json`.
+                    if session is not None and not is_copy:
+                        is_copy = self._repeats(("in", session, content))
+            if is_copy:
+                yield first, stop
 
-    def _nth(self, *key: object) -> int:
-        """What stands twice in one file was said twice."""
-        self._in_file[hashed := hash(key)] += 1
-        return hash((hashed, self._in_file[hashed]))
-
-    def _repeats(self, key: int) -> bool:
-        self._in_line.append(key)
+    def _repeats(self, about: tuple[object, ...]) -> bool:
+        """Whether an earlier file has this as often. What is twice in one file was said twice."""
+        hashed = hash(about)
+        times = self._times_in_file[hashed] = self._times_in_file.get(hashed, 0) + 1
+        self._in_line.append(key := hash((hashed, times)))
         return key in self._earlier

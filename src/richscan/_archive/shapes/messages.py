@@ -30,6 +30,7 @@ from richscan._core.program import (
     MUTED,
     NULL,
     OBJECT,
+    ONCE,
     STRING,
     TRUE,
     Groups,
@@ -132,7 +133,7 @@ def around_replies() -> Groups:
         "mirror": [
             ShapeRule(start(), text("content", "part"), ShapeStep(Verb.KEEP, label="mirror"))
         ],
-        "prompt": [ShapeRule(start(), row("role", "prompt"))],
+        "prompt": [ShapeRule(start(), row("role", "prompt", ONCE))],
     }
 
 

@@ -1,4 +1,4 @@
-"""The words in which the table is written."""
+"""Short functions for writing rules: tests such as `has` and `says`, and steps such as `take`."""
 
 from richscan._core.program import (
     EXPECTED,
@@ -16,11 +16,11 @@ from richscan._core.program import (
     Verb,
 )
 
-# In a send, a field that is not known. What the store says must not stand in.
+# Marks a send's field as unknown, so that the conversation's own value does not stand in for it.
 UNSAID = "\0"
 # The kind of a row that holds stored JSON starts so.
 FACT = "fact "
-# What is in these groups is only reached through a rule that the filter has found already.
+# These groups need no cues: they are reached only through a rule whose line the filter has found.
 CUED = ("arguments", "outcome", "nested result", "Hermes's message", "streamed event", "speaker")
 OPENCLAW, HERMES = "openclaw", "hermes"
 
@@ -82,8 +82,8 @@ def source(path: str, kind: str, group: str = "", flags: int = 0) -> ShapeStep:
     return ShapeStep(Verb.SOURCE, keys(path), label=kind, group=group, flags=flags)
 
 
-def row(path: str, kind: str) -> ShapeStep:
-    return ShapeStep(Verb.FACT, keys(path), label=kind)
+def row(path: str, kind: str, flags: int = 0) -> ShapeStep:
+    return ShapeStep(Verb.FACT, keys(path), label=kind, flags=flags)
 
 
 def fact(path: str, name: str) -> ShapeStep:

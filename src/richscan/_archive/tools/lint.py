@@ -22,6 +22,7 @@ from richscan._messages.lint import Finding, lint
 from richscan._model.frozen import frozen
 from richscan._model.payload import Result
 from richscan._model.records import Problem
+from richscan._model.statuses import Status
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 # How much of the message's line is kept on each side of a finding.
@@ -139,6 +140,9 @@ class _Linter(TaskReader):
                     for finding, (line, column) in zip(findings, places, strict=True)
                 ]
                 self._add_findings(message.first_record, placed)
+            if text.strip() and not any(each.reason in _NOTHING_SHOWN for each in findings or ()):
+                # No mirror can change its findings, so its row need not be parsed.
+                self.extractor.records.set(message.first_record, "status", Status.ACCEPTED)
 
     def take_text(self, name: str, text: bytes, line: int, offset: int, continues: bool) -> None:
         placed = [

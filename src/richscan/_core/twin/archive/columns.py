@@ -93,6 +93,15 @@ class Columns:
         sizes = [len(list(rows)) for _, rows in groupby(self.table, lambda row: row["message"])]
         return list(zip(accumulate(sizes, initial=0), accumulate(sizes), strict=False))
 
+    def by_message(self, fields: tuple[str, ...]) -> list[tuple[int, int, tuple[Any, ...]]]:
+        """The range of each message, and these fields of its first row."""
+        ranges = self._message_ranges()
+        return [(first, stop, self.rows(fields, first, first + 1)[0]) for first, stop in ranges]
+
+    def digest(self, fields: tuple[str, ...], first: int, stop: int) -> int:
+        """A hash of these text fields in these rows, which holds within one process."""
+        return hash(tuple(self.rows(fields, first, stop)))
+
     def unsettled(self) -> list[tuple[int, int]]:
         """The range of each message that has a row without a status."""
         return [
@@ -102,7 +111,10 @@ class Columns:
         ]
 
     def odd_times(self) -> list[tuple[int, str]]:
-        """A row of each message whose time is not written as in a record, and that time."""
+        """A row of each message whose time is not written as in a record, and that time.
+
+        The extension converts the usual numbers in place, and lists only the other times.
+        """
         times = [(at, self._column("timestamp", at, at + 1)[0]) for at, _ in self._message_ranges()]
         return [(at, time) for at, time in times if time and _milliseconds(time) is None]
 

@@ -163,7 +163,9 @@ class Interpreter:
         message = self._open_message()
         if message and step.verb is Verb.FACT:
             row = {"kind": step.label, "value": as_str(node.written()), "line": message.node.start}
-            self._add_record(message, row)
+            last_kinds = [last["kind"] for last in self.records.table[-1:]]
+            if not (flags & program.ONCE and step.label in last_kinds):
+                self._add_record(message, row)
         elif message and node.type == STRING and step.verb is Verb.TEXT:
             message.add_part(node, flags)
         elif message and node.type == STRING and step.verb is Verb.SOURCE:
