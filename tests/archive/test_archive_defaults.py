@@ -24,7 +24,11 @@ def summary_of_reply(reply):
         "items": len(reply.media) + len(reply.canvases),
         "urls": [item.source for item in reply.media if item.remote],
         "duplicates": len(reply.duplicates),
-        "rejected": [item.reason for item in reply.rejected if item.reason != "no_answer"],
+        "rejected": [
+            item.reason
+            for item in reply.rejected
+            if item.reason not in ("no_answer", "leaked_call")
+        ],
         "voice": reply.audio_as_voice,
     }
 
