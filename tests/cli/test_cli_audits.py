@@ -76,6 +76,18 @@ def test_which_model_leaks_reasoning(cli, store):
     assert json.loads(Path("r.json").read_text())["model"][0]["leaked"] == 1
 
 
+def test_closed_reasoning_alone_is_not_counted_as_no_answer(cli, transcript):
+    path = transcript("a.jsonl", "<think>Plan.</think>", "<think>Cut off", model="m")
+    [counts] = json.loads(cli("replies", path, "--by", "model", "-f", "json")[1])["model"]
+    assert (counts["reasoning"], counts["markup"], counts["no_answer"]) == (2, 2, 1)
+
+
+@pytest.mark.parametrize("command", [["replies"], ["lint"], ["report", "-o", "r.html"]])
+def test_each_audit_warns_of_messages_that_give_nothing(command, cli, transcript):
+    path = transcript("a.jsonl", "", "", moved_here="Hello.")
+    assert cli(*command, path)[2].count("a.jsonl:1: unknown_entries") == 1
+
+
 def test_count(cli, store, example):
     assert richscan.count(richscan.read_replies(store), by="markup") == {"think": 3, None: 1}
     by_two = richscan.count(richscan.read_replies(store), by=["day", "model"])
