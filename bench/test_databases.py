@@ -35,6 +35,24 @@ def printing_query(path, files, copies):
     return run
 
 
+def session_with_sends():
+    """Transcripts may have no attachment at all, which would leave nothing to check."""
+    messages = []
+    for number in range(20):
+        # Long enough to be compressed.
+        arguments = {"media": f"/{number}.pdf", "caption": "A caption. " * 100}
+        call = {"type": "toolCall", "id": f"c{number}", "name": "message", "arguments": arguments}
+        details = {"ok": number % 2 == 0, "log": "A line. " * 150}
+        result = {"toolCallId": call["id"], "toolName": "message", "details": details}
+        messages.append({"role": "assistant", "content": [call]})
+        messages.append({"role": "toolResult", "content": [], **result})
+    entries = (
+        {"type": "message", "id": f"send-{at}", "timestamp": "2026-03-01T10:00:00Z", "message": one}
+        for at, one in enumerate(messages)
+    )
+    return "".join(json.dumps(entry, separators=(",", ":")) + "\n" for entry in entries).encode()
+
+
 # For each command and store: its peer, and the speed to reach and to aim at.
 RACES = {
     "attachments-openclaw": ("attachments", OPENCLAW, "a fetching loop", fetching_loop, 1.5, 4),
@@ -44,9 +62,13 @@ RACES = {
 
 
 @pytest.fixture(scope="module")
-def database(transcripts, quick, tmp_path_factory):  # noqa: F811
+def files(transcripts):  # noqa: F811
+    return [*transcripts[0], session_with_sends()]
+
+
+@pytest.fixture(scope="module")
+def database(files, quick, tmp_path_factory):
     home = tmp_path_factory.mktemp("databases") if quick else Path(__file__).with_name(".data")
-    files, _ = transcripts
 
     @functools.cache
     def build(form, is_whole):
@@ -60,10 +82,10 @@ def database(transcripts, quick, tmp_path_factory):  # noqa: F811
 
 
 @pytest.fixture(scope="module")
-def as_json_lines(transcripts, tmp_path_factory):  # noqa: F811
+def as_json_lines(files, tmp_path_factory):
     """For each store, a folder with the same messages, whose reader shares no SQL with it."""
     folders = {form: tmp_path_factory.mktemp("sessions") for form in (OPENCLAW, HERMES)}
-    for index, data in enumerate(transcripts[0]):
+    for index, data in enumerate(files):
         messages = list(stores.hermes_messages(data))
         export = {"id": index, "source": "cli", "started_at": 0, "messages": messages}
         (folders[OPENCLAW] / f"{index:05}.jsonl").write_bytes(data)
@@ -79,13 +101,14 @@ def results(backend, command, path, *options):
 
 
 @pytest.mark.parametrize("name", RACES)
-def test_database_speed(name, backend, transcripts, database, as_json_lines, meter):  # noqa: F811
+def test_database_speed(name, backend, files, database, as_json_lines, meter):
     command, form, peer, prepare, must, goal = RACES[name]
-    is_native, (files, _) = backend.name == "native", transcripts
+    is_native = backend.name == "native"
     path, repeats = database(form, is_native)
     # In Hermes's database, each message has a time of its own, and so is no copy.
     options = ["--no-unique"] * (form == HERMES)
     right = results(backend, command, as_json_lines[form], *options) * repeats
+    assert right
     assert results(backend, command, path) == right
 
     def run():
