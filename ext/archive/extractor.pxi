@@ -142,10 +142,10 @@ cdef class Extractor:
                 read_value(&self.state, &entry)
         self.check()
 
-    def stored_rows(self, batch, int64_t first):
-        first = read_held_rows(&self.state, batch, first)
+    def stored_rows(self, rows, tuple fields):
+        count = read_held_rows(&self.state, tuple(rows), fields)
         self.check()
-        return first
+        return count
 
     def text(self, data, int64_t line, int64_t offset):
         cdef HeldJson held = hold_json(data, 0, 0)

@@ -21,9 +21,9 @@ from archive_samples import (
     scan,
 )
 
-from richscan import Policy
+from richscan import Policy, read_replies
 from richscan._archive.engine import tasks
-from richscan._archive.inputs import connection, openclaw
+from richscan._archive.inputs import connection, openclaw, row_batches
 from richscan._archive.inputs.compression import zstd
 
 TAG = "[[reply_to:1]]"
@@ -174,8 +174,8 @@ def test_openclaw_knows_the_target_of_a_session_with_one_conversation(
 
 @pytest.mark.parametrize(("jobs", "longest"), [(1, 10_000), (2, 10_000), (2, 50)])
 def test_only_rows_that_can_count_are_decompressed(jobs, longest, tmp_path, monkeypatch):
-    monkeypatch.setattr(openclaw, "_BATCH_ROWS", 3)
-    monkeypatch.setattr(openclaw, "_LONGEST_IN_BATCH", longest)
+    monkeypatch.setattr(row_batches, "BATCH_ROWS", 3)
+    monkeypatch.setattr(row_batches, "LONGEST_IN_BATCH", longest)
     rows = [
         ("user", None),
         ("toolResult", event("MEDIA:/v.ogg", "toolResult", toolName="tts")),
@@ -240,11 +240,97 @@ def test_what_sqlite_leaves_out_of_hermes_s_rows_could_not_count(options, tmp_pa
 
 
 def test_a_row_has_its_own_session_in_any_batch(tmp_path, monkeypatch):
-    monkeypatch.setattr(openclaw, "_BATCH_ROWS", 4)
+    monkeypatch.setattr(row_batches, "BATCH_ROWS", 4)
     entries = [{"type": "session", "id": "copied from"}, event(TAG), event(TAG)]
     with closing(openclaw_database(path := tmp_path / "a.sqlite", entries * 2, False)) as database:
         database.execute("UPDATE transcript_events SET session_id = 's2' WHERE seq >= 3")
     assert [record.session for record in scan(path)[0]] == ["s1", "s1", "s2", "s2"]
+
+
+def replies(path, **options):
+    """Each reply as (line, text), and each problem as (line, reason)."""
+    problems = []
+    rows = read_replies(path, unique=False, on_problem=problems.append, **options)
+    return [(row.line, row.text) for row in rows], [(p.line, p.reason) for p in problems]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("room", [0, 700, 1 << 20])
+def test_every_kind_of_frame_among_openclaw_s_rows(room, jobs, tmp_path, monkeypatch):
+    monkeypatch.setattr(openclaw, "_UNPACKED_BYTES", room)
+    texts = ["Short.", "Long. " * 1000 + "End."]
+    short, long = (compact(event(text)).encode() for text in texts)
+
+    def without_size(entry):
+        compressor = zstd().ZstdCompressor()
+        return compressor.compress(entry) + compressor.flush()
+
+    checked = zstd().compress(short, options={zstd().CompressionParameter.checksum_flag: 1})
+    frames = [pack(entry) for pack in (zstd().compress, without_size) for entry in (short, long)]
+    frames += [checked[:-1] + bytes([checked[-1] ^ 1]), frames[0][:-5], frames[3][:-5], checked]
+    with closing(openclaw_database(path := tmp_path / "a.sqlite", [])) as database:
+        insert = "INSERT INTO transcript_events VALUES ('s1', ?, 0, NULL, ?)"
+        database.executemany(insert, enumerate(frames))
+    assert replies(path, jobs=jobs) == (
+        [*enumerate(texts * 2, 1), (8, "Short.")],
+        [(5, "unreadable"), (6, "cut_off"), (7, "cut_off")],
+    )
+
+
+def hermes_rows(path, rows):
+    """From (id, role, content, tool_calls). Bytes are stored as text, whether UTF-8 or not."""
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(
+            "CREATE TABLE messages(id INTEGER PRIMARY KEY, session_id DEFAULT 's1', role,"
+            " content, tool_calls, tool_name, timestamp)"
+        )
+        database.executemany(
+            "INSERT INTO messages(id, role, content, tool_calls) VALUES (?, ?, CAST(? AS TEXT), ?)",
+            rows,
+        )
+    return path
+
+
+@pytest.mark.parametrize(("count", "longest", "jobs"), [(256, 1000, 1), (2, 1000, 2), (3, 6, 2)])
+@pytest.mark.parametrize("step", [1, 5])
+def test_hermes_s_replies_are_the_same_in_any_batch(
+    step, count, longest, jobs, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(row_batches, "BATCH_ROWS", count)
+    monkeypatch.setattr(row_batches, "LONGEST_IN_BATCH", longest)
+    texts = ["Hi.", 'A "quote",\n\ta \\ and %s.', "A NUL\0in it.", "\0First.", "语音 😀"]
+    rows = [("user", "Hello.", None), ("assistant", None, '[{"id":"c"}]'), ("tool", "Ok.", None)]
+    rows += [("assistant", text, "") for text in texts]
+    rows += [
+        ("assistant", "\0json:" + json.dumps([{"text": "In"}, {"text": "parts."}]), None),
+        ("assistant", "\0json:[{", None),
+        ("assistant", b"Latin \xe9.", "[]"),
+    ]
+    numbered = [(step * (at - 2), *row) for at, row in enumerate(rows)]
+    assert replies(hermes_rows(tmp_path / "state.db", numbered), jobs=jobs) == (
+        [*enumerate(texts, 4), (9, "In\nparts."), (11, "Latin \udce9.")],
+        [(10, "invalid_json")],
+    )
+
+
+@pytest.mark.parametrize(
+    ("calls", "problems"), [(None, [(2, "unknown_entries")]), ('[{"id":"c"}]', [])]
+)
+def test_hermes_s_rows_without_text_decide_on_the_warning(calls, problems, tmp_path):
+    rows = [(1, "user", "Hi.", None), (2, "assistant", "", None), (3, "assistant", None, calls)]
+    assert replies(hermes_rows(tmp_path / "state.db", rows)) == ([], problems)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_hermes_s_rows_before_a_damaged_page_count(jobs, tmp_path):
+    rows = [(at, "assistant", f"{'Long. ' * 1500}Reply {at}.", None) for at in range(1, 21)]
+    data = bytearray(hermes_rows(path := tmp_path / "state.db", rows).read_bytes())
+    # A long row goes on in a chain of pages, each of which opens with the number of the next.
+    before_last = (data.index(b"Reply 15.") // 4096 - 1) * 4096
+    data[before_last : before_last + 4] = b"\x7f" * 4
+    path.write_bytes(data)
+    found, problems = replies(path, jobs=jobs)
+    assert ([line for line, _ in found], problems) == ([*range(1, 15)], [(15, "unreadable")])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc/locks")

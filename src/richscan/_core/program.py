@@ -8,7 +8,7 @@ An entry is one line of JSON Lines, one object of a document or one row of a dat
 of the strings that make up a message's text. A text is plain if `parse` would leave it as it is.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
@@ -150,19 +150,10 @@ class Needle(NamedTuple):
         return self.word[self.anchor : self.anchor + 4]
 
 
-class StoredRows(NamedTuple):
-    """A batch of a database's rows, each of which is one entry of JSON."""
-
-    # The entries, end to end: those that were stored as they are, and those that were compressed.
-    plain: bytes
-    unpacked: bytes
-    # Each row's length: positive in `plain`, negative in `unpacked`, and 0 if it is passed over.
-    sizes: list[int]
-    # Each row's position in its table, which records give as their line.
-    positions: Sequence[int]
-    # Some of MESSAGE_FIELDS, and each row's values for them. They count where an entry is silent.
-    fields: tuple[str, ...]
-    about: list[tuple[str | None, ...]]
+# A database's row: its entry of JSON, or a function that fetches a long one; its position in its
+# table, which records give as their line; and the values of some MESSAGE_FIELDS, which count where
+# the entry has none.
+StoredRow = tuple[bytes | Callable[[], bytes | bytearray], int, tuple[str | None, ...]]
 
 
 class Program:

@@ -24,19 +24,16 @@ def read_hex(extractor: core.Extractor, event: Event, nested: bool) -> Iterator[
         yield BadInput(ProblemReason.UNREADABLE, "The row's data is not hexadecimal.", event.line)
         return
     extractor.remember("session", event.session)
-    if event.kind == "packed entry":
-        yield read_packed_entry(extractor, blob, event.line)
-    else:
+    if event.kind == "packed lines":
         yield from read_packed_lines(extractor, blob, event.line)
-
-
-def read_packed_entry(extractor: core.Extractor, frame: bytes, row: int) -> BadInput | None:
+        return
     try:
-        entry = unpacked_entry(frame)
+        entry = unpacked_entry(blob)
     except BadInput as error:
-        return BadInput(error.reason, error.message, row)
-    extractor.value(entry, 0, len(entry), row, None)
-    return None
+        yield BadInput(error.reason, error.message, event.line)
+    else:
+        extractor.value(entry, 0, len(entry), event.line, None)
+        yield None
 
 
 def unpacked_entry(frame: bytes) -> bytes:
@@ -50,6 +47,27 @@ def unpacked_entry(frame: bytes) -> bytes:
     if not decompressor.eof:
         raise BadInput(ProblemReason.CUT_OFF, "The row's compressed data stops before its end.")
     return entry
+
+
+class RowUnpacker:
+    """Decompresses many short frames, on one thread.
+
+    The standard library needs a new decompressor for each frame, and in a virtual machine making
+    one takes twice as long as decompressing a row.
+    """
+
+    def __init__(self) -> None:
+        import zstandard  # Only a database's rows are worth the time that it takes to load.
+
+        self._size_of, self._error = zstandard.frame_content_size, zstandard.ZstdError
+        self._decompress = zstandard.ZstdDecompressor().decompress
+
+    def unpack(self, frame: bytes, most: int) -> bytes:
+        """Empty if it has more than `most` bytes or is damaged. `unpacked_entry` takes those."""
+        try:
+            return self._decompress(frame, most) if self._size_of(frame) <= most else b""
+        except self._error:
+            return b""
 
 
 def unpacking(blob: bytes) -> ByteStream:

@@ -135,9 +135,7 @@ def _on_one_line(value: bytes) -> bytes:
 
 def _of_hermes(database: Database) -> Conversations:
     """The rows that compacting or branching wrote again are left out, as they are in a scan."""
-    sessions = database.table("sessions", "id", "source", "created_source", "chat_id", "model")
-    headers = {key: _meta(*cells) for key, *cells in database.rows(f"SELECT * FROM {sessions}")}
-    copies = hermes.copied_rows(database)
+    sessions, copies = hermes.session_fields(database), hermes.copied_rows(database)
     messages = database.table("messages", "rowid", "content", "tool_calls", *_HERMES_FIELDS)
     # SQLite spells the numbers, as it does for a scan.
     members = " || ".join(
@@ -146,16 +144,14 @@ def _of_hermes(database: Database) -> Conversations:
     )
     columns = f"id, {members}, CAST(tool_calls AS TEXT), CAST(content AS TEXT)"
     for session, rows in _by_session(database, messages, "0", columns):
-        header = headers.get(session) or _meta(None, None, None, None)
+        header = _meta(*sessions.get(as_text(session), (None, None, None)))
         yield (
             _path(session),
             chain([header], (_message(*row) for key, *row in rows if key not in copies)),
         )
 
 
-def _meta(*cells: object) -> bytes:
-    source, created_source, chat, model = map(as_text, cells)
-    platform = (created_source or source) if source == "local" else source
+def _meta(platform: str | None, chat: str | None, model: str | None) -> bytes:
     return as_line({"role": "session_meta", "model": model, "platform": platform, "chat_id": chat})
 
 

@@ -34,6 +34,8 @@ class Wanted:
     words: tuple[str, ...] | None = None
     # A text counts only if it holds one of these, in either case.
     markers: tuple[str, ...] | None = None
+    # The job is after the assistant's texts, and not after calls or their results.
+    only_texts: bool = False
 
     @classmethod
     def by(cls, job: Job) -> Self:
@@ -46,6 +48,7 @@ class Wanted:
             tuple(role for role in _BULKY_ROLES if role.lower() not in map(str.lower, roles)),
             _words(rule for rules in groups.values() for rule in rules),
             markers if job.filtered and len(markers) <= _MOST_MARKERS else None,
+            not (job.wants_records or job.tool_calls),
         )
 
 

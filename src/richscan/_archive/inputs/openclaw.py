@@ -3,25 +3,30 @@
 import json
 import os
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import partial
 from itertools import count, islice, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from richscan._archive.inputs import row_batches
 from richscan._archive.inputs.ahead import made_ahead
 from richscan._archive.inputs.archived import Archived
-from richscan._archive.inputs.blobs import read_packed_entry, read_packed_lines
+from richscan._archive.inputs.blobs import RowUnpacker, read_packed_lines, unpacked_entry
 from richscan._archive.inputs.database import Database, Wanted, as_text
+from richscan._archive.inputs.row_batches import RowBatch, read_batches
 from richscan._archive.problems import BadInput
 from richscan._archive.routes import route
 from richscan._core.backend import core
+from richscan._core.program import StoredRow
 from richscan._model.statuses import ProblemReason
 
 ARCHIVE_TABLES = ("session_transcript_archives", "session_transcript_cold_archives")
 SESSION_FIELDS = ("channel", "target", "model")
 _EVENT_COLUMNS = ("session_id", "seq", "created_at", "event_json", "event_zstd", "navigation_json")
-# A batch has at most 8 MiB, since a longer row is fetched by itself.
-_BATCH_ROWS, _LONGEST_IN_BATCH = 256, 32 << 10
+_ROW_FIELDS = ("timestamp", "session", *SESSION_FIELDS)
+# The most that a batch's rows may grow to. Those beyond it are decompressed one at a time.
+_UNPACKED_BYTES = 4 << 20
 _SESSIONS = """
     SELECT session_id, json_group_array(coalesce(CAST(seq AS INTEGER), 0)), json_group_array(rowid)
     FROM {events} GROUP BY session_id ORDER BY session_id"""
@@ -44,9 +49,10 @@ _BATCH = """
     )"""
 
 
-class _Batch(NamedTuple):
+class _Fetched(NamedTuple):
     """Rows as columns, which SQLite makes in one step and without the GIL."""
 
+    first_position: int
     sessions: tuple[object, ...]
     rowids: tuple[int, ...]
     # The rows' bytes, end to end. The other two are lists in JSON.
@@ -68,12 +74,15 @@ class OpenClawStore:
         self._events = database.table("transcript_events", "rowid", *_EVENT_COLUMNS)
 
     def read_events(self, wanted: Wanted, threaded: bool) -> Iterator[BadInput | None]:
-        """If `threaded`, SQLite fetches the next batches while this one is decompressed."""
-        batches = self._batches(wanted.idle_roles)
-        with closing(made_ahead(batches) if threaded else batches) as batches:
-            for batch in batches:
-                yield from self._read_batch(batch)
-                yield None
+        """If `threaded`, one thread fetches and another decompresses, while this one scans."""
+        with ExitStack() as stack:
+            fetched = self._fetched(wanted.idle_roles)
+            if threaded:
+                fetched = stack.enter_context(closing(made_ahead(fetched)))
+            batches: Iterator[RowBatch] = map(partial(self._unpacked, RowUnpacker()), fetched)
+            if threaded:
+                batches = stack.enter_context(closing(made_ahead(batches)))
+            yield from read_batches(batches, _ROW_FIELDS, self._database, self._extractor)
         self._extractor.remember("timestamp", None)
 
     def read_archives(self, name: str, archived: Archived) -> Iterator[BadInput | None]:
@@ -88,14 +97,13 @@ class OpenClawStore:
                 if not isinstance(blob, bytes):
                     archived.expect_file(file, name, database.row)
                 elif archived.wants_blob(file):
-                    self._enter(session)
+                    for field, value in zip(_ROW_FIELDS[1:], self._about(session), strict=True):
+                        self._extractor.remember(field, value)
                     yield from read_packed_lines(self._extractor, blob, database.row)
 
-    def _enter(self, session: object) -> None:
-        self._extractor.remember("session", as_text(session))
+    def _about(self, session: object) -> tuple[str | None, ...]:
         cells = self._sessions.get(session, (None,) * len(SESSION_FIELDS))
-        for field, cell in zip(SESSION_FIELDS, cells, strict=True):
-            self._extractor.remember(field, as_text(cell))
+        return tuple(map(as_text, (session, *cells)))
 
     def _in_order(self) -> Iterator[tuple[object, int]]:
         """Each row's session and rowid."""
@@ -103,48 +111,43 @@ class OpenClawStore:
             ordered = sorted(zip(json.loads(numbers), json.loads(rowids), strict=True))
             yield from zip(repeat(session), map(itemgetter(1), ordered))
 
-    def _batches(self, idle_roles: tuple[str, ...]) -> Generator[_Batch, None, None]:
+    def _fetched(self, idle_roles: tuple[str, ...]) -> Generator[_Fetched, None, None]:
         any_idle = " OR ".join(map(_HAS_ROLE.format, idle_roles)) or "0"
         is_idle = f"NOT {_HAS_ROLE.format('assistant')} AND ({any_idle})"
         rows, query = self._in_order(), _BATCH.format(events=self._events, is_idle=is_idle)
-        while some := list(islice(rows, _BATCH_ROWS)):
+        position = 1
+        while some := list(islice(rows, row_batches.BATCH_ROWS)):
             sessions, rowids = zip(*some, strict=True)
-            [columns] = self._database.rows(query, json.dumps(rowids), _LONGEST_IN_BATCH)
-            yield _Batch(sessions, rowids, *columns)
+            [columns] = self._database.rows(query, json.dumps(rowids), row_batches.LONGEST_IN_BATCH)
+            yield _Fetched(position, sessions, rowids, *columns)
+            position += len(some)
 
-    def _read_batch(self, batch: _Batch) -> Iterator[BadInput | None]:
-        extractor, data, first, end = self._extractor, batch.data or b"", self._database.row + 1, 0
-        sizes, times = json.loads(batch.sizes), json.loads(batch.times.decode(errors="replace"))
-        entered, name = object(), None
-        for row, session, size, time in zip(count(first), batch.sessions, sizes, times):
+    def _unpacked(self, unpacker: RowUnpacker, fetched: _Fetched) -> RowBatch:
+        first, sessions, rowids = fetched[:3]
+        sizes, times = json.loads(fetched.sizes), json.loads(fetched.times.decode(errors="replace"))
+        abouts = {session: self._about(session) for session in set(sessions)}
+        data, end, room = fetched.data or b"", 0, _UNPACKED_BYTES
+        rows: list[StoredRow] = []
+        for position, session, rowid, size, time in zip(
+            count(first), sessions, rowids, sizes, times
+        ):
             if size == 0:
                 continue
-            if session is not entered:
-                self._enter(entered := session)
-                name = as_text(session)
-            # A header among the rows may have named another.
-            extractor.remember("session", name)
-            extractor.remember("timestamp", time)
-            if size is None:
-                self._database.row = row - 1
-                yield self._read_alone(batch.rowids[row - first], row)
-            elif size > 0:
-                extractor.value(data, end, end := end + size, row, None)
-            elif problem := read_packed_entry(extractor, data[end : (end := end - size)], row):
-                yield problem
-            if extractor.full:
-                yield None
-        self._database.row = first - 1 + len(sizes)
+            entry = data[end : (end := end + abs(size))] if size else b""
+            if size and size < 0:
+                entry = unpacker.unpack(entry, room)
+                room -= len(entry)
+            rows.append((entry or partial(self._entry, rowid), position, (time, *abouts[session])))
+        return RowBatch(rows, first + len(sizes) - 1)
 
-    def _read_alone(self, rowid: int, row: int) -> BadInput | None:
+    def _entry(self, rowid: int) -> bytes:
         query = f"SELECT event_json, event_zstd FROM {self._events} WHERE rowid = ?"
         [(plain, frame)] = self._database.rows(query, rowid)
         if plain and isinstance(plain, bytes):
-            self._extractor.value(plain, 0, len(plain), row, None)
-            return None
+            return plain
         if frame and isinstance(frame, bytes):
-            return read_packed_entry(self._extractor, frame, row)
-        return BadInput(ProblemReason.INVALID_JSON, "The row holds no JSON.", row)
+            return unpacked_entry(frame)
+        raise BadInput(ProblemReason.INVALID_JSON, "The row holds no JSON.")
 
 
 def session_fields(database: Database) -> dict[object, list[Any]]:

@@ -11,7 +11,7 @@ from richscan._archive.engine.job import Job
 from richscan._archive.inputs.archived import Archived
 from richscan._archive.inputs.connection import read_only
 from richscan._archive.inputs.database import Database, Wanted
-from richscan._archive.inputs.hermes import is_hermes, read_hermes
+from richscan._archive.inputs.hermes import HermesStore, is_hermes
 from richscan._archive.inputs.open import Content
 from richscan._archive.inputs.openclaw import OpenClawStore, is_openclaw
 from richscan._archive.problems import BadInput
@@ -28,13 +28,13 @@ def read_database(
     try:
         with opened(content.path) as database:
             wanted = Wanted.by(job)
+            threaded = sqlite3.threadsafety == _SERIALIZED and job.threads > 1
             if is_openclaw(database):
                 store = OpenClawStore(database, extractor)
-                is_shareable = sqlite3.threadsafety == _SERIALIZED
-                yield from store.read_events(wanted, is_shareable and job.threads > 1)
+                yield from store.read_events(wanted, threaded)
                 yield from store.read_archives(content.name, archived)
             else:
-                yield from read_hermes(database, wanted, extractor)
+                yield from HermesStore(database, extractor).read(wanted, threaded)
     except BadInput as error:
         yield error
 

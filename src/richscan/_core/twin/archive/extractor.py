@@ -147,20 +147,17 @@ class Extractor:
         if surely or plan.holds_needle(raw):
             self._read_entry(raw, line, None if offset is None else offset + start, False)
 
-    def stored_rows(self, batch: program.StoredRows, first: int) -> int:
-        """Read the rows from `first` on until the tables are full, and say how far that was."""
-        ends = [0, 0]
-        for index, size in enumerate(batch.sizes):
-            start = ends[size < 0]
-            ends[size < 0] += abs(size)
-            if size and index >= first:
-                for field, value in zip(batch.fields, batch.about[index], strict=True):
-                    self.remember(field, value)
-                data = batch.unpacked if size < 0 else batch.plain
-                self.value(data, start, start + abs(size), batch.positions[index], None)
-                if self.full:
-                    return index + 1
-        return len(batch.sizes)
+    def stored_rows(self, rows: list[program.StoredRow], fields: tuple[str, ...]) -> int:
+        """Read until the tables are full or a row has yet to be fetched, and say how many rows."""
+        for index, (entry, position, values) in enumerate(rows):
+            if not isinstance(entry, bytes):
+                return index
+            for field, value in zip(fields, values, strict=True):
+                self.remember(field, value)
+            self.value(entry, 0, len(entry), position, None)
+            if self.full:
+                return index + 1
+        return len(rows)
 
     def text(self, data: Raw, line: int, offset: int) -> None:
         """Read plain text as one message of the assistant's."""
