@@ -13,6 +13,8 @@ set(draft "${CMAKE_CURRENT_BINARY_DIR}/native_draft.py")
 configure_file(src/richscan/_core/draft.py "${draft}" COPYONLY)
 set(deltas "${CMAKE_CURRENT_BINARY_DIR}/native_deltas.py")
 configure_file(src/richscan/_messages/deltas.py "${deltas}" COPYONLY)
+set(usual "${CMAKE_CURRENT_BINARY_DIR}/native_usual.py")
+configure_file(src/richscan/_policy/usual.py "${usual}" COPYONLY)
 
 function(add_extension package name source)
   cython_transpile("${source}" LANGUAGE C MODULE_NAME "${package}.${name}" OUTPUT_VARIABLE c_source
@@ -35,3 +37,4 @@ endfunction()
 add_extension(richscan _native ext/_native.pyx)
 add_extension(richscan._core native_draft "${draft}")
 add_extension(richscan._messages native_deltas "${deltas}")
+add_extension(richscan._policy native_usual "${usual}")

@@ -80,7 +80,7 @@ def test_the_wheel_holds_the_package_and_the_extensions(sources):
     with zipfile.ZipFile(sources["wheel"]) as wheel:
         held = {name for name in wheel.namelist() if not name.endswith("/")}
     suffix = sysconfig.get_config_var("EXT_SUFFIX")
-    modules = ("_native", "_core/native_draft", "_messages/native_deltas")
+    modules = ("_native", "_core/native_draft", "_messages/native_deltas", "_policy/native_usual")
     extensions = {f"richscan/{module}{suffix}" for module in modules}
     assert {name for name in held if ".dist-info/" not in name} == tracked("src") | extensions
 

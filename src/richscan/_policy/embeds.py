@@ -17,17 +17,11 @@ _DECIMAL = r"[0-9]+(?:\.[0-9]*)?"
 _DOT_SEGMENT = r"[/\\]\.\.? *(?:[/\\]|\Z)"
 # Browsers drop tabs and read a backslash as a slash, either of which could hide a dot segment.
 _DISGUISE = r"[\\\x00-\x1f\x7f-\x9f\ud800-\udfff]"
-# Almost every embed: a ref that needs no escaping, and perhaps a title.
-_PLAIN_REF = re.compile(r'ref="([\w-]++)"(?: title="([^"]*+)")?', re.ASCII)
 _ESCAPED_REF = r"[A-Za-z0-9_.~%!'()*-]+"
 _SERVER_PATH = r"(?i)file:|sandbox:|[a-z]:[/\\]|[~.\\]|/(?!/|__openclaw__/)|[^:/?#]+(?:/|\Z)"
 
 
-def judge_embed(attribute_text: str, policy: Policy, *_: object) -> Canvas | Reason:
-    if policy.embeds and (plain := _PLAIN_REF.fullmatch(attribute_text)):
-        name, title = plain.groups("")
-        page = _page(name, policy)
-        return Canvas(page, name, title.strip() or None, policy.embed_height, None)
+def judge_any_embed(attribute_text: str, policy: Policy) -> Canvas | Reason:
     attributes = attributes_of(attribute_text)
     ref, url = attributes.get("ref"), attributes.get("url")
     if ref is None and url is None:
@@ -39,7 +33,7 @@ def judge_embed(attribute_text: str, policy: Policy, *_: object) -> Canvas | Rea
         folder = quote(ref or "", safe="!'()*")
     except UnicodeEncodeError:
         return Reason.EMBED_UNSAFE_URL
-    url = url or _page(folder, policy)
+    url = url or canvas_page(folder, policy)
     height = _height(attributes.get("height", ""), policy)
     return refuse_canvas(url, policy) or Canvas(url, ref, attributes.get("title"), height, None)
 
@@ -58,7 +52,7 @@ def refuse_canvas(url: str, policy: Policy) -> Reason | None:
     return None if policy.embeds else Reason.EMBED_SURFACE
 
 
-def _page(escaped_ref: str, policy: Policy) -> str:
+def canvas_page(escaped_ref: str, policy: Policy) -> str:
     return (policy.canvas_url or _OPENCLAWS_PAGE).replace("{ref}", escaped_ref)
 
 

@@ -1,7 +1,6 @@
 """A URL's host, as a browser would read it, and the lists of hosts."""
 
 import re
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from richscan._model.passwords import without_passwords
@@ -82,10 +81,6 @@ def refuse_host(authority: str, private: Hosts, denied: Hosts, only: Hosts | Non
     if reason and not (reason is Reason.PRIVATE_HOST and is_listed(host, private)):
         return reason
     return Reason.DENIED_HOST if lists_refuse(host, denied, only) else None
-
-
-# Judging a host costs more than all the rest of `parse`, and a gateway sees few hosts.
-refuse_common_host = lru_cache(maxsize=512)(refuse_host)
 
 
 def lists_refuse(host: str, denied: Hosts, only: Hosts | None) -> bool:

@@ -37,9 +37,9 @@ class _Keywords(TypedDict, total=False):
 
 
 class _Compiled:
-    """The slots in which the backends cache the grammars that they compile for a policy."""
+    """A policy's caches: the grammars that the backends compile for it, and its hosts' verdicts."""
 
-    __slots__ = ("_grammars", "_native_parse_grammar", "_native_scan_grammar")
+    __slots__ = ("_grammars", "_native_parse_grammar", "_native_scan_grammar", "_host_verdicts")
 
     def _kept_grammars(self) -> dict[object, Any]:
         try:

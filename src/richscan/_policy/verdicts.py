@@ -11,18 +11,19 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from richscan._model.canvas import Canvas
-from richscan._model.extensions import KNOWN, MediaType, type_by_name
+from richscan._model.extensions import KNOWN
 from richscan._model.passwords import shows_a_password
 from richscan._model.results import Attachment, Reason
-from richscan._policy.embeds import is_hosted, judge_embed, names_a_server_path
+from richscan._policy.compiled import usual
+from richscan._policy.embeds import is_hosted, names_a_server_path
 from richscan._policy.file_options import Checked
-from richscan._policy.hosts import refuse_common_host
-from richscan._policy.paths import MAX_LENGTH, has_scheme, is_file_url, local_path
+from richscan._policy.paths import has_scheme, is_file_url
 from richscan._policy.policy import Policy
-from richscan._policy.urls import is_barred, refuse_url
+from richscan._policy.urls import is_barred
 
 # `None`: it is no item under this policy, and stays as text.
 Verdict = Attachment | Canvas | Reason | None
+judge_source, judge_embed = usual.judge_source, usual.judge_embed
 
 
 class Fate(Enum):
@@ -41,13 +42,7 @@ class Form(NamedTuple):
     refuse: Callable[[Reason, str, Policy], tuple[str, Fate]]
 
 
-# Almost every URL: printable ASCII with no backslash. The groups are its authority and its path.
-_PLAIN_URL = re.compile(r'https://([!"$-.0->@-\[\]-~]++)([!"$->@-\[\]-~]*+)[!-\[\]-~]*+')
 _MARKDOWN_ESCAPE = r"\\([!-/:-@\[-`{-~])|&#?[A-Za-z0-9]{1,32};"
-# Most names end in three small letters, and for those this saves a call.
-_BY_ENDING: dict[str, tuple[MediaType | None, str | None]] = {
-    f".{extension}": types for extension, types in KNOWN.items() if len(extension) == 3
-}
 _IMAGE_MIMES = {mime for media_type, mime in KNOWN.values() if media_type == "image"}
 
 
@@ -64,38 +59,6 @@ def judge(
 def is_irrevocable(item: Attachment | Canvas) -> bool:
     """A canvas on the caller's own server can be taken back like text, and shares its fate."""
     return not (isinstance(item, Canvas) and is_hosted(item))
-
-
-def judge_source(
-    source: str, policy: Policy, checked: Checked | None = None, _alt: str = ""
-) -> Attachment | Reason:
-    """The attachment for `source`, or the reason to refuse it."""
-    if len(source) <= MAX_LENGTH and (plain := _PLAIN_URL.fullmatch(source)):
-        authority, path = plain.groups()
-        reason = refuse_common_host(
-            authority, policy.allow_private_hosts, policy.deny_hosts, policy.allow_hosts
-        )
-    elif has_scheme(source):
-        reason = refuse_url(source, policy)
-        path = source.partition("#")[0].partition("?")[0][len("https://") :].partition("/")[2]
-    else:
-        return _judge_path(source, policy, checked)
-    if reason is not None:
-        return reason
-    media_type, mime = _BY_ENDING.get(path[-4:]) or type_by_name(path)
-    return Attachment(source, True, media_type, mime, False, True, None, None, None, None)
-
-
-def _judge_path(source: str, policy: Policy, checked: Checked | None) -> Attachment | Reason:
-    path, reason = local_path(source)
-    if reason is not None:
-        return reason
-    if policy.files is not None:
-        return policy.files._judge(path, {} if checked is None else checked)
-    if not policy.unchecked_files:
-        return Reason.NO_FILE_POLICY
-    media_type, mime = type_by_name(path)
-    return Attachment(path, False, media_type, mime, False, False, None, None, None, None)
 
 
 def judge_image(

@@ -13,8 +13,8 @@ from richscan._model.arguments import switch
 from richscan._model.canvas import Canvas
 from richscan._model.results import Hidden, Kind, Reply
 from richscan._model.stored import CANVASES, MARK, VERSION
-from richscan._policy.embeds import judge_embed
 from richscan._policy.policy import DEFAULT_POLICY, Policy, for_listing
+from richscan._policy.verdicts import judge_embed
 
 Removed = list[tuple[str, int, int]]
 
