@@ -6,6 +6,7 @@ VENV ?= .venv
 FREE_THREADED ?= $(shell python3.14t -c 'import sys; print(sys.executable)' 2>/dev/null)
 FREE_VENV = .venv-free-threaded
 IN_FREE_VENV = $(MAKE) PYTHON=$(FREE_THREADED) VENV=$(FREE_VENV)
+FRAMEWORKS_VENV = .venv-frameworks
 BIN = $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 SOURCES = pyproject.toml CMakeLists.txt $(shell find src ext -not -path '*__pycache__*')
@@ -19,7 +20,7 @@ SANITIZED_TESTS = tests/core tests/fuzz tests/archive/test_rewrite_properties.py
 FUZZED = build/fuzzed
 SANITIZER_OPTIONS = ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 RICHSCAN_BACKEND=native
 
-.PHONY: demo test test-core test-free-threaded lint sanitize cross-compile fuzz bench peers package-check
+.PHONY: demo test test-core test-free-threaded test-frameworks lint sanitize cross-compile fuzz bench peers package-check
 
 demo: $(VENV)/.richscan
 	$(BIN)/richscan scan examples/archive --format table
@@ -38,6 +39,11 @@ test-core: $(VENV)/.richscan $(VENV)/.test-core
 test-free-threaded:
 	$(if $(FREE_THREADED),,$(error No python3.14t was found. Name one with FREE_THREADED=path))
 	$(IN_FREE_VENV) test-core
+
+# The frameworks pin many packages, so they get an environment of their own.
+test-frameworks:
+	$(MAKE) VENV=$(FRAMEWORKS_VENV) $(FRAMEWORKS_VENV)/.richscan $(FRAMEWORKS_VENV)/.frameworks
+	$(FRAMEWORKS_VENV)/bin/python -m pytest -q tests/frameworks/check_*.py
 
 lint: $(VENV)/.richscan $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -100,7 +106,7 @@ $(VENV)/.tools: $(VENV)/.created
 	$(PIP) --group test --group lint
 	@touch $@
 
-$(VENV)/.test-core $(VENV)/.package $(VENV)/.cross: $(VENV)/.%: $(VENV)/.created
+$(VENV)/.test-core $(VENV)/.frameworks $(VENV)/.package $(VENV)/.cross: $(VENV)/.%: $(VENV)/.created
 	$(PIP) --group $*
 	@touch $@
 

@@ -7,20 +7,13 @@ from pathlib import Path
 import httpx
 import pytest
 from api_events import streamed_text
-from chat_mocks import ModelApis, serving, uvicorn
+from chat_mocks import uvicorn
 from proxy_checks import *  # noqa: F403
 from proxy_checks import ANSWER, API_ERRORS, APIS, IMAGE, Clients
 
 import richscan
 
 ENVIRONMENT = os.environ | {"no_proxy": "*", "PYTHONPATH": str(Path(richscan.__file__).parents[1])}
-
-
-@pytest.fixture(scope="module")
-def model():
-    mock = ModelApis()
-    with serving(mock.app) as mock.address:
-        yield mock
 
 
 @pytest.fixture(scope="module")

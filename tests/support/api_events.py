@@ -145,7 +145,7 @@ def outcome_of(api, response):
         calls = [(block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"]
     else:
         items, finish = response["output"], response["status"]
-        blocks = [part for item in items for part in item.get("content", ())]
+        blocks = [part for item in items if item["type"] == "message" for part in item["content"]]
         calls = [(item["name"], json.loads(item["arguments"])) for item in items if "name" in item]
     text = "".join(block.get("text", "") for block in blocks)
     return Outcome(text, calls, finish, response.get("richscan"))

@@ -58,16 +58,22 @@ def serving(app):
 
 
 @contextmanager
-def uvicorn(app, environment):
+def uvicorn(app, environment, folder=EXAMPLES):
     """The address of an example's `app`, which runs in a process of its own."""
-    command = [sys.executable, "-m", "uvicorn", "--app-dir", EXAMPLES, app, "--port", "0"]
+    command = [sys.executable, "-m", "uvicorn", "--app-dir", folder, app, "--port", "0"]
     command.append("--no-access-log")
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
+        # A server stops if nobody reads its log.
+        log = threading.Thread(target=lambda: [sys.stderr.write(line) for line in server.stderr])
         try:
             found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stderr)
-            yield next(filter(None, found))[0]
+            address = next(filter(None, found))[0]
+            log.start()
+            yield address
         finally:
             server.kill()
+            if log.is_alive():
+                log.join()
 
 
 class ModelApis:
@@ -75,6 +81,7 @@ class ModelApis:
 
     def __init__(self):
         self.app = web.Application()
+        self.app.router.add_post("/v1/embeddings", self.embed)
         self.app.router.add_post("/{path:.*}", self.respond)
         self.answer([])
 
@@ -85,6 +92,11 @@ class ModelApis:
         """
         self.blocks, self.whole, self.status = blocks, whole, status
         self.breaks_at, self.garbage, self.edit = breaks_at, garbage, edit
+
+    async def embed(self, _):
+        data = [{"object": "embedding", "index": 0, "embedding": [0.5]}]
+        usage = {"prompt_tokens": 1, "total_tokens": 1}
+        return as_json({"object": "list", "model": "m", "data": data, "usage": usage})
 
     async def respond(self, request):
         self.headers, self.request = request.headers, await request.json()

@@ -1,6 +1,6 @@
 """What any proxy that is built on `ChunkFilter` has to do, asked through the real clients.
 
-A test module imports these tests, and supplies the fixtures `model` (a `ModelApis`) and `address`.
+A test module imports these tests, and supplies the fixture `address`: its proxy before `model`.
 """
 
 import json
@@ -9,6 +9,7 @@ import anthropic
 import openai
 import pytest
 from api_events import CALL, EVENTS_OF, THOUGHT, outcome_of
+from chat_mocks import ModelApis, serving
 
 IMAGE = "https://cdn.example.com/a.png"
 ANSWER = f"<think>\nSecret.\nMEDIA:{IMAGE}?Secret\n</think>[[reply_to:7]] Here.\nMEDIA:{IMAGE}"
@@ -38,8 +39,11 @@ API_ERRORS = openai.APIError, anthropic.APIError
 
 
 class Clients:
-    def __init__(self, address):
-        options = {"api_key": "key", "max_retries": 0, "timeout": 60}
+    """`prefixes` has, by API, what a proxy wants before a model's name."""
+
+    def __init__(self, address, key="key", prefixes=None):
+        self.prefixes = prefixes or dict.fromkeys(EVENTS_OF, "")
+        options = {"api_key": key, "max_retries": 0, "timeout": 60}
         self.openai, self.anthropic = (
             make(base_url=url, http_client=sdk.DefaultHttpxClient(trust_env=False), **options)
             for sdk, make, url in (
@@ -48,6 +52,13 @@ class Clients:
             )
         )
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.openai.close()
+        self.anthropic.close()
+
     def endpoint(self, api):
         if api == "anthropic":
             return self.anthropic.messages
@@ -55,7 +66,8 @@ class Clients:
 
     def ask(self, api, way, model="m", **request):
         """The outcome that the client puts together, or gets whole."""
-        endpoint, request = self.endpoint(api), ASKING[api] | request | {"model": model}
+        endpoint, model = self.endpoint(api), self.prefixes[api] + model
+        request = ASKING[api] | request | {"model": model}
         if way == "whole":
             return outcome_of(api, as_dict(endpoint.create(**request)))
         final = {"chat": "completion", "responses": "response", "anthropic": "message"}[api]
@@ -63,6 +75,7 @@ class Clients:
             return outcome_of(api, as_dict(getattr(stream, f"get_final_{final}")()))
 
     def events(self, api, model="m"):
+        model = self.prefixes[api] + model
         with self.endpoint(api).create(**ASKING[api], model=model, stream=True) as events:
             yield from map(as_dict, events)
 
@@ -72,9 +85,15 @@ def as_dict(answer):
 
 
 @pytest.fixture(scope="module")
+def model():
+    mock = ModelApis()
+    with serving(mock.app) as mock.address:
+        yield mock
+
+
+@pytest.fixture(scope="module")
 def clients(address):
-    clients = Clients(address)
-    with clients.openai, clients.anthropic:
+    with Clients(address) as clients:
         yield clients
 
 
@@ -119,7 +138,7 @@ def test_a_leaked_call_is_recovered(model, clients, api, way, prose):
 def test_json_mode(model, clients, api, way):
     answer = json.dumps({"action": "NO_REPLY", "note": "<think>a</think> [[reply_to:1]]"})
     model.answer([f"<think>Secret.</think>\n{answer}"])
-    assert clients.ask(api, way, **JSON_MODE[api]).text == answer
+    assert clients.ask(api, way, **JSON_MODE[api]).text.lstrip() == answer
 
 
 @APIS

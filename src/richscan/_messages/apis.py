@@ -86,6 +86,7 @@ _WHOLE = frozenset(
     (
         "stop", "tool_calls", "function_call", "eos", "eos_token", "end", "response.completed",
         "end_turn", "stop_sequence", "tool_use", "pause_turn", "message_stop",
+        "completed", "tool_call",  # As LangChain and pydantic-ai pass them on.
     )
 )  # fmt: skip
 

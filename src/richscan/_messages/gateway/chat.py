@@ -58,8 +58,10 @@ class ChatCleaner(ApiCleaner):
 
     def close(self) -> list[Event]:
         self._lanes.clear()
+        # Each has a `content`, since LiteLLM drops a chunk whose delta is empty.
         return [
-            self._own_chunk(index, reply.show(reply.end(False))) | {PAYLOAD: reply.payload()}
+            self._own_chunk(index, reply.show(reply.end(False)), content="")
+            | {PAYLOAD: reply.payload()}
             for index, reply in self.replies.items()
             if not reply.is_over
         ]
