@@ -40,7 +40,7 @@ def test_a_row_in_full(replies, tmp_path):
         "file": str(tmp_path / "a.jsonl"), "line": 2, "session": "s1", "message_id": "m0",
         "timestamp": TIME, "model": "model-a", "channel": None, "text": "Hello.", "silent": False,
         "media": ["/a.png"], "rejected": ["traversal"], "markup": ["think"], "leaked": None,
-        "reasoning": None,
+        "reasoning": None, "tool_calls": [],
     }  # fmt: skip
     assert row.rejected[0] is richscan.Reason.TRAVERSAL
     assert pickle.loads(pickle.dumps(row)) == row != replace(row, line=3)
@@ -172,8 +172,18 @@ def test_arrow_has_the_same_rows(transcripts):
     pyarrow = pytest.importorskip("pyarrow")
     table = pyarrow.table(richscan.read_replies(transcripts))
     rows = [row.to_dict() for row in richscan.read_replies(transcripts)]
-    assert table.schema.field("media").type == pyarrow.list_(pyarrow.string())
-    for name in ("message_id", "text", "silent", "media", "rejected", "markup", "leaked"):
+    for name in ("media", "tool_calls"):
+        assert table.schema.field(name).type == pyarrow.list_(pyarrow.string())
+    for name in (
+        "message_id",
+        "text",
+        "silent",
+        "media",
+        "rejected",
+        "markup",
+        "leaked",
+        "tool_calls",
+    ):
         spelled = json.dumps([row[name] for row in rows], ensure_ascii=False)
         spelled = spelled.replace("\ud83d", "\\\\ud83d")
         assert table[name].to_pylist() == json.loads(spelled)

@@ -67,9 +67,9 @@ def test_replies_in_other_formats(cli, store):
 
 def test_which_model_leaks_reasoning(cli, store):
     assert cli("replies", store, "--by", "model")[1].splitlines() == [
-        "model    replies   reasoning      markup  no_answer  leaked",
-        "<small>        3  3 (100.0%)  3 (100.0%)  2 (66.7%)  1 of 2",
-        "large          1    0 (0.0%)    0 (0.0%)   0 (0.0%)       -",
+        "model    replies   reasoning      markup  no_answer  leaked_call  leaked",
+        "<small>        3  3 (100.0%)  3 (100.0%)  2 (66.7%)     0 (0.0%)  1 of 2",
+        "large          1    0 (0.0%)    0 (0.0%)   0 (0.0%)     0 (0.0%)       -",
     ]
     for name in ("r.txt", "r.txt", "r.json", "r.json"):
         assert cli("replies", store, "--by", "model", "-o", name)[0] == 0
@@ -80,6 +80,29 @@ def test_closed_reasoning_alone_is_not_counted_as_no_answer(cli, transcript):
     path = transcript("a.jsonl", "<think>Plan.</think>", "<think>Cut off", model="m")
     [counts] = json.loads(cli("replies", path, "--by", "model", "-f", "json")[1])["model"]
     assert (counts["reasoning"], counts["markup"], counts["no_answer"]) == (2, 2, 1)
+
+
+def test_a_group_keeps_its_name_where_a_count_has_the_same_key(cli, store):
+    groups = json.loads(cli("replies", store, "--by", "markup", "-f", "json")[1])["markup"]
+    assert [(group["markup"], group["replies"]) for group in groups] == [("think", 3), (None, 1)]
+
+
+def test_leaked_calls_are_counted_by_model_and_by_tool(cli, transcript):
+    call = "[TOOL_CALLS]save[ARGS]{}"
+    texts = f"Saving.{call}{call}", "<|python_tag|>import os", f"<think>{call}</think>Hi", "Hi"
+    paths = transcript("a.jsonl", *texts, model="m"), transcript("b.jsonl", "Fine.", model="n")
+    rows = list(richscan.read_replies(paths))
+    assert [row.tool_calls for row in rows] == [("save", "save"), ("?",), (), (), ()]
+    assert "tool_calls: save, save" in cli("replies", *paths, "-f", "table")[1]
+    for key, expected in [
+        ("model", {"m": 2, "n": 0}),
+        ("tool_calls", {"save": 1, "?": 1, None: 0}),
+    ]:
+        groups = json.loads(cli("replies", *paths, "--by", key, "-f", "json")[1])[key]
+        assert {group[key]: group["leaked_call"] for group in groups} == expected
+    cli("report", *paths, "-o", "r.html")
+    section = Path("r.html").read_text("utf-8").split("a tool call written as text")[1]
+    assert '<td>m</td><td class="count">2 of 4</td>' in section.partition("<h2>")[0]
 
 
 @pytest.mark.parametrize("command", [["replies"], ["lint"], ["report", "-o", "r.html"]])

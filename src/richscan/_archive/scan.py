@@ -18,7 +18,7 @@ from richscan._archive.shapes.custom import Shape
 from richscan._grammar.dialect import Dialect
 from richscan._model.arguments import strings
 from richscan._model.records import FIELDS, Problem, Record
-from richscan._model.reply_rows import REPLY_FIELDS, ReplyRow
+from richscan._model.reply_rows import REPLY_FIELDS, REPLY_LISTS, ReplyRow
 from richscan._model.results import Kind, Reason
 from richscan._model.statuses import Origin, Outcome, Status
 from richscan._policy.policy import DEFAULT_POLICY, Policy
@@ -35,9 +35,8 @@ _RECORD_TYPES: dict[str, Callable[[str], Any]] = {
 _REPLY_TYPES: dict[str, Callable[[str], Any]] = {
     "silent": cache(loads),
     "leaked": cache(loads),
-    "media": lambda written: () if written == "[]" else tuple(loads(written)),
+    **dict.fromkeys(REPLY_LISTS, lambda written: () if written == "[]" else tuple(loads(written))),
     "rejected": lambda written: () if written == "[]" else tuple(map(Reason, loads(written))),
-    "markup": lambda written: () if written == "[]" else tuple(loads(written)),
 }
 
 

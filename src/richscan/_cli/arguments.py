@@ -19,7 +19,7 @@ _STAT_KEYS = (
     "kind", "status", "reason", "host", "day", "origin", "role", "tool", "session", "file", "model",
     "channel", "target", "outcome", "error",
 )  # fmt: skip
-_REPLY_KEYS = ("model", "day", "channel", "session", "file", "markup", "rejected")
+_REPLY_KEYS = ("model", "day", "channel", "session", "file", "markup", "rejected", "tool_calls")
 _RECORD_COMMANDS = ("attachments", "scan", "stats")
 _OPERANDS = {"parse": "[FILE]", "stream": "", "bench": "[PATH...]"}
 _COMMANDS = {

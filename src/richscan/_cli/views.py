@@ -8,19 +8,21 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import IO, Any
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from richscan._archive.output.writers import Slice, printable
 from richscan._archive.tools.count import Group, ReplyCounts
+from richscan._model.reply_rows import REPLY_LISTS
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
 _STATUS_STYLES = {"accepted": _GREEN, "duplicate": _DIM, "unchecked": _YELLOW, "rejected": _RED}
 _OUTCOME_STYLES = {"sent": _GREEN, "unknown": _YELLOW, "failed": _RED}
 _LINE, _KIND, _STATUS, _TIME, _OUTCOME = 7, 16, 9, 19, 7
 _VALUE_COLUMN = _LINE + _KIND + _STATUS + 6
-_REPLY_LISTS = ("media", "markup", "rejected")
+_SHARES = ("reasoning", "markup", "no_answer", "leaked_call")
 _NARROWEST = 60
 _LONGEST_BAR = 50
 
@@ -111,7 +113,7 @@ def _send_lines(screen: _Screen, *values: Any) -> Iterator[str]:
 
 
 def _write_replies(parts: Iterable[Slice], file: IO[bytes]) -> None:
-    fields = ("timestamp", "model", "text", "reasoning", "silent", "leaked", *_REPLY_LISTS)
+    fields = ("timestamp", "model", "text", "reasoning", "silent", "leaked", *REPLY_LISTS)
     _write_rows(parts, file, f"{'time (UTC)':{_TIME}}  model", fields, _reply_lines)
 
 
@@ -123,7 +125,7 @@ def _reply_lines(screen: _Screen, *values: Any) -> Iterator[str]:
             yield from screen.fold(_LINE + 2, style, line) or [""]
     notes = [
         f"{name}: {', '.join(items)}"
-        for name, items in zip(_REPLY_LISTS, map(json.loads, lists), strict=True)
+        for name, items in zip(REPLY_LISTS, map(json.loads, lists), strict=True)
         if items
     ]
     notes += ["silent"] * (silent == "true") + ["hidden text leaked"] * (leaked == "true")
@@ -140,11 +142,11 @@ TABLES = {"directive": _write_records, "attachment": _write_sends, "reply": _wri
 def write_reply_counts(
     keys: tuple[str, ...], items: list[tuple[Group, ReplyCounts]], file: IO[bytes]
 ) -> None:
-    screen, table = _Screen(file), [("replies", "reasoning", "markup", "no_answer", "leaked")]
+    screen, table = _Screen(file), [("replies", *_SHARES, "leaked")]
     for _, n in items:
-        shares = [f"{x:,} ({x / n.replies:.1%})" for x in (n.reasoning, n.markup, n.no_answer)]
+        shares = [f"{x:,} ({x / n.replies:.1%})" for x in attrgetter(*_SHARES)(n)]
         leaked = f"{n.leaked:,} of {n.mirrored:,}" if n.mirrored else "-"
-        table.append((f"{n.replies:,}", shares[0], shares[1], shares[2], leaked))
+        table.append((f"{n.replies:,}", *shares, leaked))
     labels = _align([keys, *(group for group, _ in items)])
     width, widths = max(map(cell_len, labels)), [max(map(len, c)) for c in zip(*table, strict=True)]
     header, *lines = (

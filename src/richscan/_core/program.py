@@ -32,7 +32,7 @@ MAX_WORD, MAX_PATH, MAX_KEYS = 128, 8, 1000
 # of one message have the same number in `message`, and share their MESSAGE_FIELDS.
 PLACES = ("line", "byte_start", "byte_end", "value_start", "value_end")
 NUMBER_FIELDS = (*PLACES, "message", "dropped")
-JSON_FIELDS = ("canvas", "silent", "media", "rejected", "markup", "leaked")
+JSON_FIELDS = ("canvas", "silent", "media", "rejected", "markup", "leaked", "tool_calls")
 # `note` is a tool's own: lint keeps there which findings belong to the row.
 ROW_FIELDS = (
     "kind", "value", "status", "reason", "origin", "text", "reasoning", "note", *JSON_FIELDS,

@@ -28,6 +28,8 @@ class ReplyRow(Result):
         leaked: Whether hidden text reached the user. `None` unless the store has a mirror of this
             reply: its copy of what was delivered.
         reasoning: What was taken out as reasoning. `None` unless it was asked for.
+        tool_calls: The tool's name for each call that the model wrote as text, or `"?"` where the
+            text does not show the name.
     """
 
     file: str
@@ -44,6 +46,7 @@ class ReplyRow(Result):
     markup: tuple[str, ...]
     leaked: bool | None
     reasoning: str | None
+    tool_calls: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The fields by name, as a line of `richscan replies` has them."""
@@ -52,3 +55,5 @@ class ReplyRow(Result):
 
 
 REPLY_FIELDS = tuple(field.name for field in fields(ReplyRow))
+REPLY_LISTS = ("media", "markup", "rejected", "tool_calls")
+UNKNOWN_TOOL = "?"

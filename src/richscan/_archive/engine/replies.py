@@ -8,12 +8,13 @@ from richscan._archive.engine.job import Job
 from richscan._archive.engine.mirrors import traces_of
 from richscan._core.backend import core
 from richscan._core.program import COLUMNS
+from richscan._model.reply_rows import REPLY_LISTS, UNKNOWN_TOOL
 from richscan._model.results import Attachment, Reason
 from richscan._policy.policy import Policy
 from richscan._policy.verdicts import Verdict
 
 _as_json = JSONEncoder(separators=(",", ":")).encode
-_PLAIN = {"status": "accepted", "silent": "false", "media": "[]", "rejected": "[]", "markup": "[]"}
+_PLAIN = {"status": "accepted", "silent": "false"} | dict.fromkeys(REPLY_LISTS, "[]")
 
 
 def settle_replies(records: core.Columns, job: Job) -> None:
@@ -62,6 +63,7 @@ def _fields(text: str, facts: list[Any], policy: Policy, reasoning: bool) -> dic
         elif isinstance(verdict, Attachment) and verdict.source not in media:
             media.append(verdict.source)
     lists = {"media": media, "rejected": rejected, "markup": reply.markup}
+    lists["tool_calls"] = [call.name or UNKNOWN_TOOL for call in reply.tool_calls]
     lists["value"] = traces_of(reply)
     fields = {name: _as_json(items) for name, items in lists.items() if items}
     fields["text"] = reply.text

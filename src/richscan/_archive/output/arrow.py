@@ -8,9 +8,10 @@ from richscan._archive.output.writers import MAKER, Slice
 from richscan._archive.problems import from_extra
 from richscan._core.program import NUMBER_FIELDS
 from richscan._model.records import FIELDS
+from richscan._model.reply_rows import REPLY_LISTS
 
 _ROW_GROUP_BYTES = 8 << 20
-_FLAGS, _LISTS = ("silent", "leaked"), ("media", "rejected", "markup")
+_FLAGS = ("silent", "leaked")
 
 
 def stream_of(
@@ -21,13 +22,13 @@ def stream_of(
     types = {
         **dict.fromkeys(NUMBER_FIELDS, pyarrow.int64()),
         **dict.fromkeys(_FLAGS, pyarrow.bool_()),
-        **dict.fromkeys(_LISTS, pyarrow.list_(pyarrow.string())),
+        **dict.fromkeys(REPLY_LISTS, pyarrow.list_(pyarrow.string())),
         "timestamp": pyarrow.timestamp("ms", tz="UTC"),
     }
     schema = pyarrow.schema({name: types.get(name, pyarrow.string()) for name in fields})
 
     def array(field: Any, part: Slice) -> Any:
-        holds_json = field.name in _FLAGS + _LISTS
+        holds_json = field.name in _FLAGS + REPLY_LISTS
         held = pyarrow.string() if holds_json else field.type
         buffers = part.columns.arrow_buffers(field.name, part.first, part.stop)
         used = map(pyarrow.py_buffer, buffers[: held.num_buffers])

@@ -59,6 +59,7 @@ class ReplyCounts:
     reasoning: int = 0
     markup: int = 0
     no_answer: int = 0
+    leaked_call: int = 0
     # Only where a mirror tells what the user got.
     mirrored: int = 0
     leaked: int = 0
@@ -73,14 +74,15 @@ class ReplyTally:
 
     def add(self, part: Slice) -> None:
         self.total += part.stop - part.first
-        facts = map(part.column, ("reasoning", "markup", "rejected", "leaked"))
+        facts = map(part.column, ("reasoning", "markup", "rejected", "tool_calls", "leaked"))
         rows = zip(_groups(self._keys, part.column), *facts, strict=True)
-        for groups, reasoning, markup, rejected, leaked in rows:
+        for groups, reasoning, markup, rejected, tool_calls, leaked in rows:
             for counts in map(self._counts.__getitem__, groups):
                 counts.replies += 1
                 counts.reasoning += bool(reasoning)
                 counts.markup += bool(markup)
                 counts.no_answer += Reason.NO_ANSWER in rejected
+                counts.leaked_call += bool(tool_calls)
                 counts.mirrored += leaked is not None
                 counts.leaked += bool(leaked)
 

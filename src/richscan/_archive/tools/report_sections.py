@@ -23,6 +23,7 @@ class ModelFault(NamedTuple):
 _FAULTS = (
     ModelFault("Replies whose hidden text reached the user", "leaked", among="mirrored"),
     ModelFault("Replies with no answer, only reasoning or a tool call", "no_answer"),
+    ModelFault("Replies with a tool call written as text, which did not run", "leaked_call"),
     ModelFault("Replies that held reasoning", "reasoning"),
     ModelFault("Replies that held markup: reasoning, tool calls or special tokens", "markup"),
 )

@@ -55,5 +55,7 @@ def _write_counts(
 
         write_reply_counts(keys, tally.items(), file)
     else:
-        groups = [dict(zip(keys, g, strict=True)) | asdict(n) for g, n in tally.items()]
+        named = ((dict(zip(keys, group, strict=True)), counts) for group, counts in tally.items())
+        # The names come first, and the name of a group by `markup` wins over that count.
+        groups = [names | asdict(counts) | names for names, counts in named]
         write_json({"total": tally.total, ",".join(keys): groups}, file)
