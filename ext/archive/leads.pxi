@@ -1,8 +1,5 @@
 # Where raw JSON may name a source or hold a secret. The twin's `Leads` has the documentation.
 
-cdef extern from "archive/json.h" nogil:
-    int rs_hex_unit(const uint8_t *)
-
 cdef enum:
     LEAD_NAME = 32
     LEAD_RANDOM_VALUE = 32

@@ -18,8 +18,10 @@ cdef extern from "archive/sieve.h" nogil:
     int64_t rs_find_short_word(const rs_sieve *, const rs_json_kernel *, const uint8_t *, int64_t,
                                int64_t, int64_t)
 
+cdef extern from "archive/json.h" nogil:
+    int rs_hex_unit(const uint8_t *)
+
 cdef enum:
-    SIEVE_UNSURE = -1
     SIEVE_MOST_TRIES = 32
 
 cdef enum Likeness:
@@ -27,46 +29,57 @@ cdef enum Likeness:
     PERHAPS_ESCAPED
     IDENTICAL
 
-cdef struct SoughtText:
-    const uint8_t *text
-    int64_t size
-    int64_t word_start
-    # The next text with the same word, and how many there are from this one on.
-    const SoughtText *next
-    int64_t count
+
+cdef inline bint is_always_escaped(uint8_t byte) noexcept nogil:
+    return byte < c' ' or byte in b'"\\'
 
 
-cdef inline bint backslash_between(
-    const uint8_t *data, int64_t size, int64_t first, int64_t last
-) noexcept nogil:
-    cdef int64_t at
-    for at in range(max(first, 0), min(last + 1, size)):
-        if data[at] == c'\\':
-            return True
-    return False
+cdef bint may_start_escape(const uint8_t *data, int64_t size, int64_t at) noexcept nogil:
+    """Whether a slash or a `\\uXXXX` is escaped here, however many times over."""
+    cdef int64_t end = at
+    while end < size and data[end] == c'\\':
+        end += 1
+    return at < end < size and data[end] in b"u/"
+
+
+cdef inline bint may_end_escape(const uint8_t *data, int64_t at) noexcept nogil:
+    """The same for an escape whose last byte, or whose backslash before a slash, is here."""
+    return at >= 0 and (
+        (data[at] == c'\\' and data[at + 1] == c'/')
+        or (at >= 4 and data[at - 4] == c'u' and rs_hex_unit(data + at - 3) >= 0)
+    )
 
 
 cdef Likeness compare_around(
     const SoughtText *sought, const uint8_t *data, int64_t size, int64_t word
 ) noexcept nogil:
-    """From the word outwards, as far as the first difference on each side."""
-    cdef int64_t start = word - sought.word_start, end = start + sought.size
-    cdef int64_t after = word, before = word - 1
-    while after < min(end, size) and data[after] == sought.text[after - start]:
+    """From the word outwards, the first difference on each side must be at an escape."""
+    cdef const uint8_t *text = sought.text
+    cdef int64_t start = word - sought.word_start
+    # Both are places in the text.
+    cdef int64_t after = sought.word_start, before = after - 1
+    while after < min(sought.size, size - start) and data[start + after] == text[after]:
         after += 1
-    if after < end and not backslash_between(data, size, after - 1, after):
+    if after == sought.word_start or after < sought.size and not (
+        is_always_escaped(text[after])
+        or is_always_escaped(text[after - 1])
+        or may_start_escape(data, size, start + after)
+    ):
         return DIFFERENT
-    while before >= max(start, 0) and data[before] == sought.text[before - start]:
+    while before >= max(-start, 0) and data[start + before] == text[before]:
         before -= 1
-    if before >= start and not backslash_between(data, size, before - 5, before + 1):
+    if before >= 0 and not (
+        is_always_escaped(text[before])
+        or is_always_escaped(text[before + 1])
+        or may_end_escape(data, start + before)
+    ):
         return DIFFERENT
-    return IDENTICAL if after == end and before < start else PERHAPS_ESCAPED
+    return IDENTICAL if after == sought.size and before < 0 else PERHAPS_ESCAPED
 
 
-cdef inline void add_sieved(Array *found, int64_t place, int64_t index) noexcept nogil:
-    cdef int64_t pair[2]
-    pair[0], pair[1] = place, index
-    append(found, pair, 1, sizeof(pair))
+cdef inline void add_sieved(Array *found, int64_t start, const SoughtText *sought) noexcept nogil:
+    cdef SievedPlace place = SievedPlace(start, sought)
+    append(found, &place, 1, sizeof(SievedPlace))
 
 
 @cython.final
@@ -80,11 +93,11 @@ cdef class Sieve:
     cdef const SoughtText **by_slot
 
     def __cinit__(self, sought):
-        cdef bytes text
+        cdef bytes text, new
         cdef int64_t index, start, end, slot, slots = 2
         cdef const SoughtText *other
-        self.listed = [(bytes(each), first, last) for each, first, last in sought]
-        for text, start, end in self.listed:
+        self.listed = [tuple(each) for each in sought]
+        for text, start, end, *_ in self.listed:
             if not (0 <= start < end <= min(len(text), start + RS_LONGEST_WORD)):
                 raise ValueError(f"a sieve needs words of 1 to {RS_LONGEST_WORD} bytes")
         while slots < 2 * len(self.listed):
@@ -93,12 +106,15 @@ cdef class Sieve:
         self.by_slot = <const SoughtText **>allocate(slots, sizeof(SoughtText *))
         rs_start_sieve(&self.sieve, <uint64_t *>allocate(slots, sizeof(uint64_t)), slots)
         for _, index in sorted([(each[2] - each[1], at) for at, each in enumerate(self.listed)]):
-            text, start, end = self.listed[index]
+            text, start, end, new, open_start, open_end = self.listed[index]
             slot = rs_add_word(&self.sieve, <const uint8_t *>text + start, <int>(end - start))
             other = self.by_slot[slot]
             self.texts[index] = SoughtText(
-                <const uint8_t *>text, len(text), start, other, other.count + 1 if other else 1
+                <const uint8_t *>text, len(text), start, NULL, 0, open_start, open_end, other,
+                other.count + 1 if other else 1,
             )
+            if new is not None:
+                self.texts[index].new, self.texts[index].new_size = <const uint8_t *>new, len(new)
             self.by_slot[slot] = self.texts + index
         rs_finish_sieve(&self.sieve)
         self.kernel = &rs_json_kernels[rs_kernel_count() - 1]
@@ -108,29 +124,31 @@ cdef class Sieve:
         PyMem_RawFree(self.texts)
         PyMem_RawFree(self.by_slot)
 
-    def places(self, data, int64_t start, int64_t stop):
-        cdef HeldJson held = hold_json(data, start, stop)
-        cdef Array found = no_items()
+    def find(self, data, int64_t end, bint is_json):
+        cdef HeldJson held = hold_json(data, 0, end)
+        cdef Swaps swaps = Swaps.__new__(Swaps)
+        cdef Array unsure = no_items()
         cdef const rs_sieve *sieve = &self.sieve
-        cdef int64_t size = held.view.len, at = start - 1, longer = at, shorter = at, index
-        cdef const int64_t *pairs
+        cdef int64_t at = -1, longer = at, shorter = at
+        swaps.sieve, swaps.texts = self, self.texts
         with nogil:
             while True:
                 if longer == at:
-                    longer = rs_find_long_word(sieve, held.data, at + 1, stop, size)
+                    longer = rs_find_long_word(sieve, held.data, at + 1, end, end)
                 if shorter == at:
-                    shorter = rs_find_short_word(sieve, self.kernel, held.data, at + 1, stop, size)
+                    shorter = rs_find_short_word(sieve, self.kernel, held.data, at + 1, end, end)
                 at = min(longer, shorter)
-                if at >= stop:
+                if at >= end:
                     break
-                self.check_word(held.data, size, at, &found)
+                self.check_word(held.data, end, at, &swaps.places)
+            sort_out(&swaps.places, &unsure, held.data, end, is_json)
         try:
-            if found.failed:
+            if swaps.places.failed or unsure.failed:
                 raise MemoryError
-            pairs = <const int64_t *>found.items
-            return [(pairs[2 * index], pairs[2 * index + 1]) for index in range(found.count)]
+            places = [(<int64_t *>unsure.items)[at] for at in range(unsure.count)]
+            return places, swaps if swaps.places.count else None
         finally:
-            release(&found)
+            release(&unsure)
 
     cdef void check_word(
         self, const uint8_t *data, int64_t size, int64_t at, Array *found
@@ -152,11 +170,11 @@ cdef class Sieve:
             while sought:
                 likeness = compare_around(sought, data, size, at)
                 if likeness == IDENTICAL:
-                    add_sieved(found, at - sought.word_start, sought - self.texts)
+                    add_sieved(found, at - sought.word_start, sought)
                 unsure = unsure or likeness == PERHAPS_ESCAPED
                 sought = sought.next
         if unsure:
-            add_sieved(found, at, SIEVE_UNSURE)
+            add_sieved(found, at, NULL)
 
 
 def line_feeds_in(data, int64_t start, int64_t end):

@@ -5,13 +5,21 @@ import random
 
 import pytest
 from archive_generated import random_spelling
+from archive_samples import jsonl, said
 
+import richscan
+from richscan._archive.tools.rewrite import search
 from richscan._core import twin
 
-UNSURE = -1
+SECRET = "0123456789abcdefXYZ"
+SOURCES = ["/srv/a.png", "a.png", "https://e.com/a", f"https://e.com/b.pdf?sig={SECRET}", SECRET]
+BETWEEN = [
+    *' ()[]<>`\'",.=/\\x-é\t', " ", " ", "\n", "\n", "\r\n", "\nMEDIA:", "**Media**：",
+    "![a](", "![", '[embed url="', "&b", "\\n",
+]  # fmt: skip
 
 
-def sought_and_data(rng):
+def sought_and_pieces(rng):
     shortest = rng.choice([1, 2, 3, 4, 5, 7, 9, 12, 19, 24, 32])
     sizes = [rng.choice([shortest, rng.randint(shortest, 32)]) for _ in range(rng.choice([8, 60]))]
     words = [bytes(rng.choices(b"abA0\xe9", k=size)) for size in sizes]
@@ -23,33 +31,66 @@ def sought_and_data(rng):
         sought.append((before + word + after, len(before), len(before + word)))
     pieces = [*words, *(text for text, _, _ in sought), *edges, b"\\u00", b"\\u0061", b"\\u00e9"]
     pieces += [b"x" * 250, words[1][:-1], b"\\U0061", b"\\u002F", words[2].swapcase()]
-    return sought, b"".join(rng.choices(pieces, k=150))
+    return sought, pieces
+
+
+def unsure_places(core, sought, data):
+    return core.Sieve([(*each, None, False, False) for each in sought]).find(data, len(data), True)[
+        0
+    ]
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_the_sieve_finds_what_a_plain_search_finds(seed, native):
-    rng = random.Random(seed)
-    sought, data = sought_and_data(rng)
-    found = set(native.Sieve(sought).places(data, 0, len(data)))
-    for index, (text, word, _) in enumerate(sought):
-        starts = {at for at in range(len(data)) if data.startswith(text, at)}
-        assert {at for at, which in found if which == index} <= starts
-        assert all((at, index) in found or (at + word, UNSURE) in found for at in starts)
-    for span in [(0, len(data)), sorted(rng.sample(range(len(data)), 2))]:
-        theirs, ours = (set(core.Sieve(sought).places(data, *span)) for core in (twin, native))
-        assert ours == theirs
+def test_the_sieve_finds_what_a_plain_search_finds(seed, core):
+    sought, pieces = sought_and_pieces(rng := random.Random(seed))
+    lines = [b"".join(rng.choices(pieces, k=rng.randrange(4))) for _ in range(100)]
+    data = b"\n".join(lines)
+    found = {data.count(b"\n", 0, place) for place in unsure_places(core, sought, data)}
+    for number, line in enumerate(lines):
+        if any(text in line for text, _, _ in sought):
+            assert number in found
+        elif b"\\u00" not in line and not any(text[a:b] in line for text, a, b in sought):
+            assert number not in found
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(60))
 def test_no_escape_hides_a_text_from_the_sieve(seed, core):
     rng = random.Random(seed)
-    left, right = ("".join(rng.choices('/\\"é😀 a\t<', k=3)) for _ in range(2))
-    text = written = f"{left}/word/{right}"
+    left, right = ("".join(rng.choices('/\\"é😀 a\t<&', k=3)) for _ in range(2))
+    text = written = f"{left}word{right}"
     for _ in range(rng.randint(1, 3)):
         written = random_spelling(rng)([written])
-    start = len(left.encode()) + 1
-    data = written.encode()
-    assert core.Sieve([(text.encode(), start, start + 4)]).places(data, 0, len(data))
+    start = len(left.encode())
+    assert unsure_places(core, [(text.encode(), start, start + 4)], written.encode())
+
+
+@pytest.mark.parametrize("data", [rb"\"word\"", rb"a\nword=1", rb"?word\\\"", rb"C:\\word\\x"])
+def test_an_escape_of_something_else_makes_the_sieve_no_less_sure(data, core):
+    assert unsure_places(core, [(b"?word=1", 1, 5)], data) == []
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_engines_swaps_are_those_that_decoding_makes(seed, tmp_path, monkeypatch, native):
+    """The fallback's sieve makes no swaps, so with it every string is decoded."""
+    rng, path = random.Random(seed), tmp_path / ("a.jsonl" if seed % 4 else "a.md")
+    texts = ["".join(rng.choices([*SOURCES * 3, *BETWEEN], k=8)) for _ in range(30)]
+    texts = [rng.choice([text, json.dumps({"a": text})]) for text in texts]
+    first = "".join(f"MEDIA:{source}\n" for source in SOURCES[:-1])
+    if path.suffix == ".md":
+        path.write_text(first + "\n".join(texts), "utf-8")
+    else:
+        path.write_bytes(jsonl([said(first), *(said(text, "user") for text in texts)]))
+    copies = []
+    for core in (native, twin):
+        monkeypatch.setattr(search, "core", core)
+        rules, problems = richscan.RewriteRules(redact=True), []
+        [*changes] = richscan.rewrite_archive(
+            path, tmp_path / "out", rules, on_problem=problems.append
+        )
+        copy = tmp_path / "out" / path.name
+        counts = sorted((change.old, change.line, change.count) for change in changes)
+        copies.append((copy.exists() and copy.read_bytes().splitlines(), counts, problems))
+    assert copies[0] == copies[1]
 
 
 def leads(core):

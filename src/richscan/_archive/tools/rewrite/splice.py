@@ -1,8 +1,8 @@
 """The edit that puts the new sources into one transcript."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from richscan._archive.inputs.discover import InputFile
 from richscan._archive.problems import BadInput
@@ -11,7 +11,7 @@ from richscan._archive.tools.rewrite.change import Change
 from richscan._archive.tools.rewrite.directives import Directives
 from richscan._archive.tools.rewrite.escapes import Breaks, TextEdit, applied, readings
 from richscan._archive.tools.rewrite.replace import Replacer
-from richscan._archive.tools.rewrite.search import SourceSearch, Verbatim
+from richscan._archive.tools.rewrite.search import sieve_for
 from richscan._archive.tools.rewrite.secrets import is_secret, masked, secret_sources
 from richscan._archive.tools.rewrite.sources import Sources
 from richscan._archive.tools.rewrite.strings import string_end, string_start
@@ -20,11 +20,8 @@ from richscan._model.records import Problem
 from richscan._model.statuses import ProblemReason
 from richscan._policy.policy import Policy
 
-# Raw bytes that surely start and end a source. Anything else is left to the `Replacer`.
-_SURE_START = re.compile(rb"""(?<=[" (`'<\[=\n])|(?<=\\n)|(?<!\\)[?&]""")
-_SURE_END = re.compile(rb"""\.?(?:["\s)\]`<>,]|\\+[nr"])""")
-# What may make a source a part of a directive, which must still read with the new source.
-_MAY_OPEN_DIRECTIVE = re.compile(rb"(?i)media[*_`]*+[:\xef]|!\[|url=|\\u(?:00|ff1a)")
+if TYPE_CHECKING:
+    from richscan._core.twin.archive.sieve import Swaps
 
 
 class Splicing:
@@ -34,7 +31,7 @@ class Splicing:
         sources = Sources(survey.changes, survey.unchanged, survey.written)
         self.files, self.changes, self.spellings = survey.files, sources.changes, sources.spellings
         self.replacer = Replacer(sources, Directives(policy))
-        self.search = SourceSearch(sources.spellings)
+        self.sieve, self.olds = sieve_for(sources.spellings), list(sources.spellings)
         self.secrets = set(filter(is_secret, self.changes)) - set(self.changes.values())
 
 
@@ -53,57 +50,34 @@ class Splicer(TranscriptEdit):
         self._doubtful: set[str] = set()
 
     def replacements(self, end: int) -> Iterator[Replacement]:
-        data = self.window.data
-        for start, stop, verbatim in self._spans(end):
-            line = self.window.line_at(start)
-            if verbatim is not None:
-                self._count(verbatim.old, line)
-                yield start, stop, verbatim.new
-                continue
-            written = data[start:stop].decode(errors="surrogateescape")
-            replacer = self._run.replacer
-            if edits := replacer.in_string(written) if self._is_json else replacer.in_text(written):
-                self._note(edits, line)
-                written = applied(written, edits)
-                if any(edit.text is not None for edit in edits):
-                    yield start, stop, written.encode(errors="surrogateescape")
-            if self._run.secrets:
-                self._require_no_secret(written, line)
+        """The strings that the sieve is unsure of are decoded. Between them, it makes the swaps."""
+        data, is_json, reached = self.window.data, self._is_json, 0
+        unsure, swaps = self._run.sieve.find(data, end, is_json)
+        for place in unsure:
+            if place >= reached:
+                start = string_start(data, reached, place, is_json)
+                yield from self._swapped(swaps, reached, start)
+                reached = string_end(data, start, place, end, is_json)
+                yield from self._decoded(start, reached)
+        yield from self._swapped(swaps, reached, end)
 
-    def _spans(self, end: int) -> list[tuple[int, int, Verbatim | None]]:
-        """The spellings that can be swapped as they are, and the strings that must be decoded."""
-        data, is_json = self.window.data, self._is_json
-        places = list(self.window.places(self._run.search.places, end))
-        places.sort(key=lambda found: (found[0], -found[1].size if found[1] else -end))
-        spans: list[tuple[int, int, Verbatim | None]] = []
-        # The end of the last span, and of the last string to decode.
-        reached = decoded = 0
-        for place, verbatim in places:
-            stop = place + verbatim.size if verbatim else end + 1
-            if place < decoded or stop <= reached:
-                continue
-            if (
-                verbatim
-                and place >= reached
-                and stop <= end
-                and self._is_sure(reached, place, stop)
-            ):
-                spans.append((place, reached := stop, verbatim))
-                continue
-            start = string_start(data, decoded, place, is_json)
-            reached = decoded = string_end(data, start, place, end, is_json)
-            while spans and spans[-1][1] > start:
-                spans.pop()
-            spans.append((start, decoded, None))
-        return spans
+    def _swapped(self, swaps: "Swaps | None", start: int, stop: int) -> Iterator[Replacement]:
+        new, tallies = swaps.apply(self.window.data, start, stop) if swaps else (b"", {})
+        for index, (first, count) in tallies.items():
+            self._count(self._run.olds[index], self.window.line_at(first), count)
+        if tallies:
+            yield start, stop, new
 
-    def _is_sure(self, reached: int, start: int, stop: int) -> bool:
-        """Whether the source stands alone here, and in no directive."""
-        data = self.window.data
-        if not (_SURE_START.match(data, start) and _SURE_END.match(data, stop)):
-            return False
-        first = string_start(data, reached, start, self._is_json)
-        return _MAY_OPEN_DIRECTIVE.search(data, first, start) is None
+    def _decoded(self, start: int, stop: int) -> Iterator[Replacement]:
+        written = self.window.data[start:stop].decode(errors="surrogateescape")
+        line, replacer = self.window.line_at(start), self._run.replacer
+        edits = replacer.in_string(written) if self._is_json else replacer.in_text(written)
+        self._note(edits, line)
+        if any(edit.text is not None for edit in edits):
+            written = applied(written, edits)
+            yield start, stop, written.encode(errors="surrogateescape")
+        if self._run.secrets:
+            self._require_no_secret(written, line)
 
     def finish(self, copy: str | None) -> list[Change]:
         name, changes = self.file.name, self._run.changes
@@ -143,10 +117,10 @@ class Splicer(TranscriptEdit):
                 self._doubtful.add(source)
             self._count(old, line)
 
-    def _count(self, old: str, line: int) -> None:
+    def _count(self, old: str, line: int, count: int = 1) -> None:
         spelling = self._run.spellings[old]
         self._lines.setdefault(spelling.source, line)
-        self._counts[spelling.source] += 1
+        self._counts[spelling.source] += count
         if not spelling.is_value:
             self._awaited.pop(spelling.source, None)
             self._unplaced.discard((line, spelling.source))

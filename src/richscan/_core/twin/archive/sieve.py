@@ -1,62 +1,78 @@
 """A search for many texts in raw JSON, in which some of their characters may be escaped."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import Protocol
 
-UNSURE = -1
 _LONGEST_WORD = 32
 _MOST_TRIES = 32
 # An escape of a letter, a digit, `.`, `_` or `-`.
 _ESCAPED_WORD_BYTE = re.compile(rb"\\u00(?i:2[de]|3\d|[46][1-9a-f]|[57][0-9a]|5f)")
+_ALWAYS_ESCAPED = re.compile(rb'[\x00-\x1f"\\]')
+# Of a slash or a `\uXXXX`, however many times over it is escaped.
+_ESCAPE_START = re.compile(rb"\\++[u/]")
+_ESCAPE_END = re.compile(rb"(?<=\\)/|(?<=u[0-9A-Fa-f]{4})")
 
 Raw = bytes | bytearray
+# A text, and the start and the end of the word in it to find it by. The other three are for
+# `Swaps`: the bytes that may take the text's place, and whether the text also counts where it
+# starts, and where it ends, in the middle of a word.
+Sought = tuple[bytes, int, int, bytes | None, bool, bool]
+
+
+class Swaps(Protocol):
+    """The places where a text stands byte for byte, by itself, and in no directive.
+
+    There the native engine replaces it without decoding anything. That is only a shortcut, so this
+    backend makes no swaps, and leaves each place to its caller.
+    """
+
+    def apply(self, data: Raw, start: int, stop: int) -> tuple[bytes, dict[int, list[int]]]:
+        """The range with its swaps made. Ranges must be asked for in order.
+
+        By each text's index, the dict has its first place and its count. If the dict is empty,
+        so are the bytes.
+        """
 
 
 class Sieve:
-    """Each of `sought` is a text, and the start and the end of the word to find it by.
+    """A word should have only letters, digits, `.`, `_` and `-`, which are rarely escaped."""
 
-    A word should have only letters, digits, `.`, `_` and `-`, which no usual writer escapes.
-    """
-
-    def __init__(self, sought: Iterable[tuple[bytes, int, int]]) -> None:
-        self._by_word: dict[bytes, list[tuple[int, bytes, int]]] = {}
-        for index, (text, start, end) in enumerate(sought):
+    def __init__(self, sought: Iterable[Sought]) -> None:
+        self._by_word: dict[bytes, list[tuple[bytes, int]]] = {}
+        for text, start, end, *_ in sought:
             if not 0 <= start < end <= min(len(text), start + _LONGEST_WORD):
                 raise ValueError(f"a sieve needs words of 1 to {_LONGEST_WORD} bytes")
-            self._by_word.setdefault(text[start:end], []).append((index, text, start))
+            self._by_word.setdefault(text[start:end], []).append((text, start))
 
-    def places(self, data: Raw, start: int, stop: int) -> list[tuple[int, int]]:
-        """What stands at the words that start in this range, in no promised order.
+    def find(self, data: Raw, end: int, is_json: bool) -> tuple[list[int], Swaps | None]:
+        """Where a text may stand in `data[:end]`: places in rising order, and the swaps.
 
-        A text that stands there byte for byte gives its start and its index in `sought`. If an
-        escape could hide a text, or very many texts share the word, the word's place and `UNSURE`
-        are given.
+        Each line of a string that has a text, other than at a swap, has at least one of the places.
         """
-        escapes = _ESCAPED_WORD_BYTE.finditer(data, start, stop + len("u0061"))
-        found = {(escape.start(), UNSURE) for escape in escapes}
+        found = {escape.start() for escape in _ESCAPED_WORD_BYTE.finditer(data, 0, end)}
         for word, texts in self._by_word.items():
-            at = start - 1
-            while (at := data.find(word, at + 1, stop + len(word) - 1)) >= 0:
-                found.update(_compared(data, at, texts))
-        return list(found)
+            at = -1
+            while (at := data.find(word, at + 1, end)) >= 0:
+                if len(texts) > _MOST_TRIES or any(_may_be(data, at, *each) for each in texts):
+                    found.add(at)
+        return sorted(found), None
 
 
-def _compared(data: Raw, at: int, texts: list[tuple[int, bytes, int]]) -> Iterator[tuple[int, int]]:
-    """Each text is compared from its word outwards, as far as the first difference on each side."""
-    if len(texts) > _MOST_TRIES:
-        yield at, UNSURE
-        return
-    for index, text, word_start in texts:
-        start, end = at - word_start, at - word_start + len(text)
-        if start >= 0 and data.startswith(text, start):
-            yield start, index
-            continue
-        after = at + _common_start(data[at:end], text[word_start:])
-        before = at - 1 - _common_start(data[max(start, 0) : at][::-1], text[:word_start][::-1])
-        if (after == end or b"\\" in data[after - 1 : after + 1]) and (
-            before < start or b"\\" in data[max(before - 5, 0) : before + 2]
-        ):
-            yield at, UNSURE
+def _may_be(data: Raw, word: int, text: bytes, word_start: int) -> bool:
+    """From the word outwards, the first difference on each side must be at an escape."""
+    start = word - word_start
+    after = word_start + _common_start(data[word : start + len(text)], text[word_start:])
+    if after < len(text) and not (
+        _ALWAYS_ESCAPED.search(text, after - 1, after + 1)
+        or _ESCAPE_START.match(data, start + after)
+    ):
+        return False
+    same = _common_start(data[max(start, 0) : word][::-1], text[:word_start][::-1])
+    return same == word_start or bool(
+        _ALWAYS_ESCAPED.search(text, word_start - same - 1, word_start - same + 1)
+        or _ESCAPE_END.match(data, word - same)
+    )
 
 
 def _common_start(one: Raw, other: bytes) -> int:
