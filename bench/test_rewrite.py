@@ -79,6 +79,7 @@ WORST_TEXTS = {
     "repeats_on_one_line": lambda count: "MEDIA:/1/chart.png\n" + "/1/chart.png " * count,
     "repeats_in_json": lambda count: "MEDIA:/1/chart.png\n" + json.dumps(["/1/chart.png"] * count),
     "backslashes": lambda count: "MEDIA:/1/chart.png\n" + "\\" * 10 * count + '"',
+    "glued_urls": lambda count: "MEDIA:/1/chart.png\n" + "https://e.com/a/" * count,
 }
 
 

@@ -9,7 +9,6 @@ import pytest
 import richscan
 from richscan._cli import main
 
-COMMAND = [sys.executable, "-m", "richscan"]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(richscan.__file__).parent.parent)}
 
 
@@ -32,14 +31,14 @@ def cli(capfd, tmp_path, monkeypatch):
 def spawn(tmp_path):
     """Starts a command as a process of its own, with pipes unless told otherwise."""
 
-    def start(*arguments, env=None, **options):
+    def run(*arguments, env=None, start=("-m", "richscan"), **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         environment = ENVIRONMENT | (env or {})
         return subprocess.Popen(
-            [*COMMAND, *arguments], cwd=tmp_path, env=environment, **pipes | options
+            [sys.executable, *start, *arguments], cwd=tmp_path, env=environment, **pipes | options
         )
 
-    return start
+    return run
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 import pytest
+from archive_samples import hermes_database, said
 from rich.cells import cell_len
 
 fcntl, pty, resource, termios = map(pytest.importorskip, ("fcntl", "pty", "resource", "termios"))
@@ -75,6 +76,40 @@ def test_a_full_disk_leaves_no_output(spawn, large, tmp_path, command):
     status, _, errors = finish(spawn(*command, large, preexec_fn=limit))
     assert (status, list((tmp_path / "out").iterdir())) == (2, [])
     assert re.search(rb"out/\S+: File too large", errors)
+
+
+# Runs a command, and kills it just before the rename with the given number.
+KILLED_AT_RENAME = """
+import itertools, os, sys
+from richscan._cli import main
+
+def count_renames(event, _, numbers=itertools.count(1)):
+    if event == "os.rename" and next(numbers) == int(sys.argv[1]):
+        os.kill(os.getpid(), 9)
+
+sys.addaudithook(count_renames)
+main(sys.argv[2:])
+"""
+
+
+@pytest.mark.parametrize("command", [["rewrite", "--strip-query"], ["normalize"]])
+@pytest.mark.parametrize("rename", range(1, 6))
+def test_a_killed_copier_runs_again_and_clears_up(command, rename, spawn, transcript, tmp_path):
+    """It renames two files, a conversation, its database's folder, and the manifest."""
+    for name in "ab":
+        transcript(f"in/sessions/{name}.jsonl", "MEDIA:https://e.com/a.png?sig=1")
+    hermes_database(tmp_path / "in/state.db", [said("MEDIA:https://e.com/b.png?sig=2")])
+    (spool := tmp_path / "spool").mkdir()
+    arguments, env = [*command, "in", "-o", "out", "--jobs=1"], {"TMPDIR": str(spool)}
+    killed = spawn(str(rename), *arguments, env=env, start=["-c", KILLED_AT_RENAME])
+    assert finish(killed)[0] == -signal.SIGKILL
+    assert finish(spawn(*arguments, env=env))[0] == 0
+    assert list(spool.iterdir()) == []
+    out = tmp_path / "out"
+    assert {str(path.relative_to(out)) for path in out.rglob("*")} == {
+        *(".richscan-copies", "sessions", "sessions/a.jsonl", "sessions/b.jsonl"),
+        *("state.db", "state.db/sessions", "state.db/sessions/s1.jsonl"),
+    }
 
 
 def test_redirected_output_is_not_read_as_input(spawn, transcript, tmp_path):

@@ -212,3 +212,13 @@ def test_a_tools_media_fields_are_sources(quote, cli, transcript, tmp_path):
     transcript("a.jsonl", "Done.", role="toolResult", details=quote({"media": fields}))
     assert cli("rewrite", "a.jsonl", "-o", "out", "--redact")[1].count("(1 place)") == 3
     assert "ann" not in (tmp_path / "out/a.jsonl").read_text()
+
+
+@pytest.mark.parametrize("command", [["rewrite", "--strip-query"], ["normalize"]])
+def test_a_repeated_warning_is_given_once_and_copying_nothing_fails(command, cli, tmp_path):
+    (tmp_path / "chats").mkdir()
+    for number in range(5):
+        (tmp_path / f"chats/{number}.csv").write_text("role,content\nassistant,Hi\n")
+    status, _, errors = cli(*command, "chats", "-o", "out")
+    assert (status, errors.count("This is a table"), "holds for 5 files" in errors) == (2, 1, True)
+    assert cli(*command, "chats", "-o", "out", "--verbose")[2].count("This is a table") == 5

@@ -98,9 +98,13 @@ def _trimmed(url: str, before: str) -> str:
     return url if _VARIABLE.match(url.rpartition("=")[2]) else url.removesuffix("$")
 
 
+def is_path_token(source: str) -> bool:
+    """Whether this is only the part of a path that has a token, such as `bot123:TOKEN`."""
+    return _PATH_TOKEN.fullmatch(source) is not None
+
+
 def is_remnant(source: str) -> bool:
-    is_part = _QUERY_ALONE.match(source) or _PATH_TOKEN.fullmatch(source)
-    return bool(is_part) and is_secret(source)
+    return is_path_token(source) or (_QUERY_ALONE.match(source) is not None and is_secret(source))
 
 
 def is_secret(url: str) -> bool:

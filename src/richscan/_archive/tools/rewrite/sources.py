@@ -6,7 +6,12 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from richscan._archive.tools.rewrite.escapes import unescape
-from richscan._archive.tools.rewrite.secrets import REDACTED, is_secret, secret_values
+from richscan._archive.tools.rewrite.secrets import (
+    REDACTED,
+    is_path_token,
+    is_secret,
+    secret_values,
+)
 from richscan._model.extensions import KNOWN
 from richscan._policy.paths import has_scheme, local_path
 
@@ -203,7 +208,7 @@ def _stands_alone(text: str, start: int, old: str, spelling: Spelling) -> bool:
     # The text may be JSON in its turn, in which the name goes on with an escape.
     while after.startswith("\\") and (plainer := unescape(after)) != after:
         after = plainer
-    if spelling.is_secret and not has_scheme(old) and "=" not in old:
+    if is_path_token(old):
         return not _TOKEN_GOES_ON.match(after)
     if has_scheme(old) or spelling.is_secret:
         return not _URL_GOES_ON.match(after)
