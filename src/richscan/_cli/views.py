@@ -142,7 +142,8 @@ TABLES = {"directive": _write_records, "attachment": _write_sends, "reply": _wri
 def write_reply_counts(
     keys: tuple[str, ...], items: list[tuple[Group, ReplyCounts]], file: IO[bytes]
 ) -> None:
-    screen, table = _Screen(file), [("replies", *_SHARES, "leaked")]
+    screen = _Screen(file)
+    table: list[tuple[str, ...]] = [("replies", *_SHARES, "leaked")]
     for _, n in items:
         shares = [f"{x:,} ({x / n.replies:.1%})" for x in attrgetter(*_SHARES)(n)]
         leaked = f"{n.leaked:,} of {n.mirrored:,}" if n.mirrored else "-"
