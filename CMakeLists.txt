@@ -8,17 +8,18 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(Cython MODULE REQUIRED VERSION 3.1)
 include(UseCython)
 
-# These are one source for both backends. Under another name they leave the fallback pure Python.
-set(draft "${CMAKE_CURRENT_BINARY_DIR}/native_draft.py")
-configure_file(src/richscan/_core/draft.py "${draft}" COPYONLY)
-set(deltas "${CMAKE_CURRENT_BINARY_DIR}/native_deltas.py")
-configure_file(src/richscan/_messages/deltas.py "${deltas}" COPYONLY)
-set(usual "${CMAKE_CURRENT_BINARY_DIR}/native_usual.py")
-configure_file(src/richscan/_policy/usual.py "${usual}" COPYONLY)
+# The scanner's rules are plain Python, which the fallback runs. This gives them C types.
+set(rules "${CMAKE_CURRENT_BINARY_DIR}/rules_of_the_scanner.pxi")
+file(GLOB_RECURSE rule_sources CONFIGURE_DEPENDS ext/translator/*.py src/richscan/_grammar/*.py
+  src/richscan/_core/scan/*.py src/richscan/_core/reply/*.py src/richscan/_core/primitives/*.py
+  src/richscan/_core/twin/__init__.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rule_sources})
+execute_process(COMMAND "${Python_EXECUTABLE}" -B -m translator ../src "${rules}"
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/ext" COMMAND_ERROR_IS_FATAL ANY)
 
 function(add_extension package name source)
   cython_transpile("${source}" LANGUAGE C MODULE_NAME "${package}.${name}" OUTPUT_VARIABLE c_source
-    CYTHON_ARGS -I "${CMAKE_CURRENT_SOURCE_DIR}/src")
+    CYTHON_ARGS -I "${CMAKE_CURRENT_SOURCE_DIR}/src" -I "${CMAKE_CURRENT_BINARY_DIR}")
   python_add_library(${name} MODULE "${c_source}" WITH_SOABI)
   target_include_directories(${name} PRIVATE ext)
   if(RICHSCAN_SANITIZE)
@@ -34,7 +35,15 @@ function(add_extension package name source)
   install(TARGETS ${name} DESTINATION "${folder}")
 endfunction()
 
+# The fallback runs such a file as it is. Compiled under another name, with the types in the .pxd of
+# that name, it leaves the fallback pure Python.
+function(add_compiled_copy folder name)
+  set(copy "${CMAKE_CURRENT_BINARY_DIR}/native_${name}.py")
+  configure_file("src/richscan/${folder}/${name}.py" "${copy}" COPYONLY)
+  add_extension(richscan.${folder} native_${name} "${copy}")
+endfunction()
+
 add_extension(richscan _native ext/_native.pyx)
-add_extension(richscan._core native_draft "${draft}")
-add_extension(richscan._messages native_deltas "${deltas}")
-add_extension(richscan._policy native_usual "${usual}")
+add_compiled_copy(_core draft)
+add_compiled_copy(_messages deltas)
+add_compiled_copy(_policy usual)

@@ -17,8 +17,7 @@ FILES = {
 LAYERS = re.findall(r"^\| `(_\w+)/` \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M)
 # The same within a layer.
 INNER_LAYERS = [
-    ["_core.twin.scan", "_core.twin.reply"],
-    ["_core.twin.scan", "_core.twin.archive"],
+    ["_core.scan", "_core.reply", "_core.twin"],
     ["_archive.shapes", "_archive.engine", "_archive.output", "_archive.tools"],
     ["_archive.inputs", "_archive.output", "_archive.tools"],
 ]

@@ -168,7 +168,7 @@ cdef void report_damage(
     ):
         add_notice(state, b"cr_lines", NULL, entry.line, -1)
     else:
-        at = count_characters(<const char *>entry.data, at) + 1 if at >= 0 else -1
+        at = count_in_utf8(<const char *>entry.data, at) + 1 if at >= 0 else -1
         add_notice(state, b"invalid_json", JSON_ERRORS[<int>error], entry.line, at)
 
 
@@ -318,7 +318,7 @@ cdef void read_text(Extraction *state, const Entry *entry) noexcept nogil:
     state.error = RS_FINE
     if scan_text(state, &scanner, entry.data, entry.size):
         for index in range(scanner.hits.count):
-            hit = hit_at(&scanner, index)
+            hit = <Hit *>scanner.hits.items + index
             row = hit_row(state, hit, entry.data)
             row.places[AT_LINE] = row.places[AT_START] = hit.start
             row.places[AT_END] = hit.end

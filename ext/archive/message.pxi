@@ -224,17 +224,17 @@ cdef Row hit_row(Extraction *state, const Hit *hit, const uint8_t *text) noexcep
     cdef const PlanTag *tag = NULL
     cdef int64_t size = hit.value_end - hit.value_start, name_size
     cdef uint8_t *room
-    if hit.kind == TAG:
-        tag = <PlanTag *>program.tags.items + state.message.grammar.first_tag + hit.tag
+    if hit.kind == Found_TAG:
+        tag = <PlanTag *>program.tags.items + state.message.grammar.first_tag + hit.row
         row.cells[OF_KIND] = tag.kind
         row.cells[OF_STATUS] = program.own.accepted
-    elif hit.kind == MEDIA:
+    elif hit.kind == Found_MEDIA:
         row.cells[OF_KIND] = program.own.media
-    elif hit.kind == EMBED:
+    elif hit.kind == Found_EMBED:
         row.cells[OF_KIND] = program.own.embed
     else:
-        row.cells[OF_KIND] = program.own.image if hit.kind == IMAGE else program.own.picture
-    if hit.in_reasoning and tag == NULL:
+        row.cells[OF_KIND] = program.own.image if hit.kind == Found_IMAGE else program.own.picture
+    if (hit.doubted or hit.in_reasoning) and tag == NULL:
         row.cells[OF_REASON] = program.own.in_reasoning
     if tag == NULL or (size and not tag.name):
         row.cells[OF_VALUE] = put(heap, text + hit.value_start, size, False)
@@ -253,8 +253,8 @@ cdef bint scan_text(
     Extraction *state, Scanner *scanner, const uint8_t *data, int64_t size
 ) noexcept nogil:
     """The caller closes the scanner."""
-    cdef Text text = Text(<const char *>data, 1, True, size, True)
-    open_scanner(scanner, state.message.grammar.rules)
+    cdef Text text = utf8_text(data, size)
+    new_scanner(scanner, state.message.grammar.rules)
     find_directives(scanner, &text)
     if ran_out_of_memory(scanner):
         state.error = RS_NO_MEMORY
@@ -282,11 +282,11 @@ cdef void add_hits(Extraction *state, const Scanner *scanner) noexcept nogil:
     cdef Row row
     cdef int64_t index, limit
     for index in range(scanner.hits.count):
-        hit = hit_at(scanner, index)
+        hit = <Hit *>scanner.hits.items + index
         while part < last and part[1].at <= hit.start:
             part += 1
             tracer = tracer_of(state.walker.data, part.start, part_end(part))
-        if hit.kind == TAG and part_is(part, STEP_MUTED):
+        if hit.kind == Found_TAG and part_is(part, STEP_MUTED):
             continue
         row = hit_row(state, hit, <const uint8_t *>state.text.items)
         if part_is(part, STEP_LEFTOVER):
@@ -303,13 +303,13 @@ cdef void add_hits(Extraction *state, const Scanner *scanner) noexcept nogil:
         add_record(state, &row)
 
 
-cdef bint is_plain_text(const Rules *rules, const uint8_t *data, int64_t size) noexcept nogil:
+cdef bint is_plain_text(Rules *rules, const uint8_t *data, int64_t size) noexcept nogil:
     """Whether `parse` surely finds nothing in it."""
-    cdef Text text = Text(<const char *>data, 1, True, size, True)
+    cdef Text text = utf8_text(data, size)
     cdef Scanner scanner
-    if not is_plainly_spoken(rules, &text) and whole_silence(rules, &text) >= 0:
+    if not is_spoken(rules, &text):
         return False
-    open_scanner(&scanner, rules)
+    new_scanner(&scanner, rules)
     run(&scanner, &text)
     cdef bint plain = not (scanner.hits.count or ran_out_of_memory(&scanner))
     close_scanner(&scanner)

@@ -45,7 +45,7 @@ cdef struct PlanTag:
 
 cdef struct PlanGrammar:
     Cell store
-    const Rules *rules
+    Rules *rules
     int first_tag
 
 cdef struct Program:
@@ -131,7 +131,7 @@ cdef class Plan:
     cdef int add_grammar(self, str store, Grammar grammar) except -1:
         cdef PlanTag tag
         cdef PlanGrammar added = PlanGrammar(
-            self.label(store.encode()), &grammar.rules, self.program.tags.count
+            self.label(store.encode()), &grammar.rules[0], self.program.tags.count
         )
         for row in grammar.tags:
             tag.kind = self.label(row.kind.encode())

@@ -35,8 +35,8 @@ if TYPE_CHECKING:
     from richscan._archive.tools.rewrite.change import Change
     from richscan._archive.tools.rewrite.rules import RewriteRules
     from richscan._archive.tools.rewrite.run import rewrite_archive
-    from richscan._core.twin.reply.directives import scan
-    from richscan._core.twin.reply.reader import parse
+    from richscan._core.reply.directives import scan
+    from richscan._core.reply.reader import parse
     from richscan._messages.feedback import feedback
     from richscan._messages.gateway.chunks import ChunkFilter
     from richscan._messages.gateway.lines import serve_streams

@@ -19,7 +19,7 @@ from invariants import (
 
 from richscan import Kind
 from richscan._core import twin as _twin
-from richscan._core.twin.scan import markdown
+from richscan._core.scan import markdown
 
 # Raise this for a longer search.
 ROUNDS = float(os.environ.get("RICHSCAN_TEST_ROUNDS", "1"))

@@ -45,7 +45,7 @@ def outcome(reply, segments):
 def test_a_boundary_is_a_line_break_between_texts(core):
     for rng, pieces, policy in cases(1500):
         stream, segments, text, ended = core.Reader(policy), [], "", False
-        stream._forget_every = rng.choice([1, 384])
+        core.forget_every(stream, rng.choice([1, 384]))
         for piece in pieces:
             text += "\n" * (ended and not text.endswith("\n")) + piece
             segments += stream.feed(piece)

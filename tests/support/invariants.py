@@ -52,7 +52,7 @@ def check_stream_equals_parse(core, chunks, policy, forgetful=False, tools=None)
     whole = core.parse(chunks[0][:0].join(chunks), policy, tools=tools)
     reader = core.Reader(policy, tools=tools)
     if forgetful:
-        reader._forget_every = 0
+        core.forget_every(reader, 0)
     segments = [segment for chunk in chunks for segment in reader.feed(chunk)] + reader.close()
     assert "" not in segments
     streamed, expected = reader.reply, replace(whole, text="", segments=(), reasoning="")

@@ -13,3 +13,6 @@ ROOM_FOR_CALLS = 1 << 20
 MOST_CALLS = 1024
 # Lists and objects in a call's arguments nest this deep at most, so that any program can walk them.
 DEEPEST_ARGUMENTS = 64
+# From this length on, the extension lets go of the GIL. A shorter scan is over sooner than another
+# thread could take the GIL and give it back.
+LONG_SCAN = 64 * 1024

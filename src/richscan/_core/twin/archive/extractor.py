@@ -6,14 +6,13 @@ from json import JSONDecodeError
 from typing import Any
 
 import richscan._core.program as program
+from richscan._core.primitives.text import Text, count_characters
 from richscan._core.twin.archive.columns import Columns, Fields
-from richscan._core.twin.archive.message import hit_places, hit_row
+from richscan._core.twin.archive.message import directives_in, hit_places, hit_row
 from richscan._core.twin.archive.nodes import Node, Raw, skip_space, value_end
 from richscan._core.twin.archive.plan import Plan
 from richscan._core.twin.archive.rules import EVENT_PLACES, RECORD_PLACES, Interpreter
 from richscan._core.twin.archive.strings import arrow_strings
-from richscan._core.twin.scan.scanner import find_directives
-from richscan._core.twin.scan.text import count_characters
 
 _BOM = "\xef\xbb\xbf"
 _NOT_SPACE = re.compile(rb"[^ \t\r\n]")
@@ -164,7 +163,7 @@ class Extractor:
         raw, records = bytes(data), self._rules.records
         first, grammar = len(records), self._plan.grammars[""][0]
         records.add_message(self._rules.about({"role": "assistant"}))
-        for hit in find_directives(raw, grammar):
+        for hit in directives_in(raw, grammar):
             records.add(hit_row(hit, raw, grammar) | hit_places(hit) | {"origin": "text"})
         _place_rows(records.table[first:], RECORD_PLACES, raw, line, offset)
 
@@ -248,7 +247,8 @@ class Extractor:
         if error.msg == "Extra data" and raw[error.pos - 1] == ord("\r") and b"\n" not in raw:
             self._notice("cr_lines", line)
         else:
-            cause, character = error.msg.removesuffix(" at"), count_characters(raw[: error.pos]) + 1
+            cause = error.msg.removesuffix(" at")
+            character = count_characters(Text(raw, len(raw), True), 0, error.pos) + 1
             self._notice("invalid_json", line, value=cause, value_start=character)
 
 

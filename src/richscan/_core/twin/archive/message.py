@@ -8,14 +8,15 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from richscan._core.primitives.text import Text
 from richscan._core.program import JOINED, LEFTOVER, MUTED
+from richscan._core.reply.grammar import Grammar
+from richscan._core.scan.hits import Found, Hit
+from richscan._core.scan.scanner import find_directives, run
+from richscan._core.scan.silence import is_spoken
+from richscan._core.scan.state import new_scanner
 from richscan._core.twin.archive.columns import Fields
 from richscan._core.twin.archive.nodes import Node, Tracer, as_str
-from richscan._core.twin.scan.grammar import Grammar
-from richscan._core.twin.scan.hits import Found, Hit
-from richscan._core.twin.scan.scanner import Scanner, find_directives
-from richscan._core.twin.scan.silence import whole_silence
-from richscan._core.twin.scan.text import Text
 
 
 @dataclass(slots=True)
@@ -51,7 +52,7 @@ class Message:
     def directives(self) -> Iterator[Fields]:
         text, starts, ends = self.joined()
         traced = -1
-        for hit in find_directives(text, self.grammar):
+        for hit in directives_in(text, self.grammar):
             index = bisect_right(starts, hit.start) - 1
             node, flags = self.parts[index]
             if hit.kind == Found.TAG and flags & MUTED:
@@ -68,8 +69,9 @@ class Message:
 
     def is_plain(self, text: bytes) -> bool:
         """Whether `parse` surely finds nothing in it."""
-        silent = whole_silence(self.grammar, as_str(text), True) >= 0
-        return not (silent or Scanner(self.grammar).run(Text(text, len(text), True)))
+        scanner, whole = new_scanner(self.grammar.rules), Text(text, len(text), True)
+        run(scanner, whole)
+        return not scanner.hits and is_spoken(scanner.rules, whole)
 
     def kept(self, kind: str, text: bytes) -> Fields:
         row = {"kind": kind, "text": as_str(text), "line": self.node.start}
@@ -88,6 +90,12 @@ def _span(start: int, end: int) -> Fields:
     return {"line": start, "byte_start": start, "byte_end": end}
 
 
+def directives_in(text: bytes, grammar: Grammar) -> list[Hit]:
+    scanner = new_scanner(grammar.rules)
+    find_directives(scanner, Text(text, len(text), True))
+    return scanner.hits
+
+
 def hit_places(hit: Hit) -> dict[str, int]:
     """In rising order."""
     value = {"value_start": hit.value_start, "value_end": hit.value_end}
@@ -104,7 +112,7 @@ def hit_row(hit: Hit, text: bytes, grammar: Grammar) -> Fields:
     """A tag is settled here. What the policy must judge has no status yet."""
     value = as_str(text[hit.value_start : hit.value_end])
     if hit.kind != Found.TAG:
-        reason = "in_reasoning" if hit.in_reasoning else None
+        reason = "in_reasoning" if hit.doubted or hit.in_reasoning else None
         return {"kind": hit.kind.name.lower(), "value": value, "reason": reason}
-    tag = grammar.tags[hit.tag]
+    tag = grammar.tags[hit.row]
     return {"kind": tag.kind.value, "value": tag.listed(value or None), "status": "accepted"}

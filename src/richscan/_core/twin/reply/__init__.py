@@ -1,1 +1,0 @@
-"""From what was found to directives and replies. It mirrors `ext/reply/`."""

@@ -1,1 +1,0 @@
-"""Finds what the grammar names. It mirrors `ext/scan/`."""
