@@ -128,6 +128,13 @@ class Dialect:
         if self.starts_in_reasoning and not self.reasoning:
             raise ValueError("starts_in_reasoning needs a name in reasoning, or it would never end")
 
+    def __repr__(self) -> str:
+        """A preset by its name, and any other by the fields that are set."""
+        if name := preset_name(self):
+            return f"Dialect.named({name!r})"
+        shown = (f"{field}={value!r}" for field, value in values_of(self).items() if value)
+        return f"Dialect({', '.join(shown)})"
+
     @classmethod
     def named(cls, name: str, **overrides: Unpack[_Fields]) -> "Dialect":
         """A preset.
@@ -139,6 +146,10 @@ class Dialect:
         if name not in PRESETS:
             raise ValueError(f"unknown dialect {name!r}; choose one of {', '.join(PRESETS)}")
         return cls(**PRESETS[name] | overrides)
+
+
+def preset_name(dialect: Dialect) -> str | None:
+    return next((name for name in PRESETS if Dialect.named(name) == dialect), None)
 
 
 def tags_of(dialect: Dialect) -> tuple[Tag, ...]:

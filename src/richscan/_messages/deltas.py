@@ -45,7 +45,7 @@ class DeltaReader:
 
     __slots__ = ("api", "place")
 
-    def text_of(self, event: Any) -> str | None:
+    def _plain_text(self, event: Any) -> str | None:
         """`None` for any other event. Sets `api`, and `place`: the number of a choice or block."""
         choices = event.get("choices")
         if choices is not None:
@@ -97,7 +97,7 @@ class EventState(DeltaReader):
 
     def text_to_feed(self, event: Any) -> str | None:
         fields = _fields_of(event)
-        text = None if fields is None or self.in_commentary else self.text_of(fields)
+        text = None if fields is None or self.in_commentary else self._plain_text(fields)
         if text is not None and self.api == _IN_CHAT:
             if self.choice >= 0 and self.choice != self.place:
                 return None
@@ -113,10 +113,13 @@ class EventReader:
     def event(self, event: object) -> list[Segment]:
         """Read one event of a model's API, and return the segments that are now certain.
 
-        `event` is a dict or an SDK's object, of Chat Completions, Responses, Anthropic Messages,
-        Ollama or Gemini. The event with the finish reason closes the stream, or aborts it if the
-        reason says that the reply was cut off. An event that cannot be read raises `TypeError` or
-        `ValueError`, and leaves the stream as it was.
+        The event with the finish reason closes the stream, or aborts it if the reason says that the
+        reply was cut off. An event that cannot be read raises `TypeError` or `ValueError`, and
+        leaves the stream as it was.
+
+        Args:
+            event: A dict or an SDK's object, of Chat Completions, Responses, Anthropic Messages,
+                Ollama or Gemini.
         """
         return _read_event(self, event)  # type: ignore[no-any-return]
 
@@ -180,13 +183,16 @@ class DeltaFilter(DeltaReader):
     def feed(self, chunk: Any) -> list[dict[str, Any]]:
         """Clean one event of a streamed response, and return the events to send in its place.
 
-        `chunk` is a dict or an SDK's object, and is never changed. An event that cannot be read
-        raises `TypeError` or `ValueError`; after that, only `close` is left to call.
+        An event that cannot be read raises `TypeError` or `ValueError`; after that, only `close` is
+        left to call.
+
+        Args:
+            chunk: The event, as a dict or an SDK's object. It is never changed.
         """
         return self._feed_dict(chunk if type(chunk) is dict else self._as_dict(chunk))
 
     def _feed_dict(self, event: dict[str, Any]) -> list[dict[str, Any]]:
-        text = self.text_of(event)
+        text = self._plain_text(event)
         lane = None if text is None else self._lanes.get(self.place)
         if text is None or lane is None or _APIS[self.api] is not self._api:
             self._sampled_lane = None
@@ -202,9 +208,11 @@ class DeltaFilter(DeltaReader):
     def feed_sse(self, data: Buffer) -> bytes:
         """Clean the next bytes of a streamed response's body, and return the bytes to send.
 
-        The body is server-sent events, and `data` may be cut anywhere. An event that may hold text
-        and cannot be read raises `TypeError` or `ValueError`; after that, only `close_sse` is
-        left to call.
+        An event that may hold text and cannot be read raises `TypeError` or `ValueError`; after
+        that, only `close_sse` is left to call.
+
+        Args:
+            data: Bytes of server-sent events, which may be cut anywhere.
         """
         if not self._is_between_events or type(data) is not bytes:
             return self._feed_any_bytes(data)
@@ -240,7 +248,7 @@ class DeltaFilter(DeltaReader):
     def _take_sample(self, event: dict[str, Any], written: bytes, start: int | None) -> None:
         """If `event` is a plain delta, expect more like it. Its JSON is at `start` of `written`."""
         self._sampled_lane = None
-        if start is not None and self.text_of(event) is not None and self.place in self._lanes:
+        if start is not None and self._plain_text(event) is not None and self.place in self._lanes:
             self._sampled_lane = self._lanes[self.place]
             self._sample = core.EventSample(_KEYS, _PATHS[self.api], written, start)
 

@@ -11,7 +11,7 @@ cdef class DeltaReader:
     cdef int api, place
 
     @cython.final
-    cdef str text_of(self, dict event)
+    cdef str _plain_text(self, dict event)
 
     @cython.final
     @cython.locals(choice=dict, delta=dict)

@@ -96,12 +96,14 @@ class Stream(core.Reader, deltas.EventReader):
     def aiter(
         self, chunks: AsyncIterable[object] | Iterable[object]
     ) -> AsyncGenerator[Segment, None]:
-        """Read all of `chunks`, end the stream, and yield each segment once it is certain.
+        """Read all the chunks, end the stream, and yield each segment once it is certain.
 
-        `chunks` is an async or a plain iterable, of events or of text. Local files are checked in
-        a thread, so they never block the event loop. If `chunks` raises, what `abort()` gives
-        comes first, and then the same exception. Events that stop with no finish reason count as
-        cut off too.
+        Local files are checked in a thread, so they never block the event loop. If `chunks` raises,
+        what `abort()` gives comes first, and then the same exception. Events that stop with no
+        finish reason count as cut off too.
+
+        Args:
+            chunks: An async or a plain iterable, of events or of text.
         """
         from richscan._messages.aiter import segments_of  # asyncio is heavy.
 

@@ -19,7 +19,9 @@ class Turn:
     Blocks, streams, tool results and the final reply often repeat each other's attachments and
     canvases. A repeat is listed in `Reply.duplicates`. Use a new `Turn` for each user's message.
 
-    The `policy` and the request's `tools` apply to all that the turn reads, as in `parse`.
+    Args:
+        policy: What to read and what to accept, in all that the turn is given.
+        tools: The request's tools, with which leaked calls are read as in `parse`.
     """
 
     __module__ = "richscan"
@@ -72,7 +74,8 @@ class Turn:
     def stream(self, *, hold: int = 0) -> Stream:
         """A `Stream` that shares this turn's voice flag, reply target and record of returned files.
 
-        Up to `hold` characters of text wait while they may yet prove to be reasoning.
+        Args:
+            hold: How many characters of text may wait while they could still prove to be reasoning.
         """
         stream = Stream(self._policy, hold=hold)
         core.draft_into(stream, self._draft())
@@ -111,7 +114,11 @@ class Turn:
         return draft.finish(segments + read)
 
     def failed(self, item: Attachment | Canvas) -> None:
-        """Forget an `item` that you could not send, so that it is returned if it is named again."""
+        """Forget an item, so that it is returned again if the model names it again.
+
+        Args:
+            item: An attachment or a canvas that you could not send.
+        """
         if not isinstance(item, Attachment | Canvas):
             raise TypeError(f"expected an Attachment or a Canvas, not {type(item).__name__}")
         self._ledger.remove(item)

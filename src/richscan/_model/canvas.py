@@ -52,7 +52,11 @@ class Canvas(Result):
 
     @classmethod
     def from_dict(cls, block: dict[str, Any]) -> Self:
-        """Read a `block` as `to_dict` gives it, or raise `ValueError`. No policy checks its URL."""
+        """Read a stored canvas, or raise `ValueError`. No policy checks its URL.
+
+        Args:
+            block: A dict as `to_dict` gives it. Keys that richscan does not know are kept.
+        """
         canvas = cls._read(block)
         return canvas if canvas.to_dict() == block else replace(canvas, _stored=deepcopy(block))
 

@@ -19,7 +19,16 @@ UNNAMED_REASONING = "reasoning"
 
 
 class Kind(StrEnum):
-    """What a directive asks for."""
+    """What a directive asks for.
+
+    Attributes:
+        MEDIA: Attach a file or a URL: `MEDIA:a.png`.
+        AUDIO_AS_VOICE: Send audio as a voice note: `[[audio_as_voice]]`.
+        REPLY_TO_CURRENT: Quote the message that is being answered: `[[reply_to_current]]`.
+        REPLY_TO: Quote the message with an ID: `[[reply_to:7]]`.
+        EMBED: Show a web page: `[embed ref="chart" /]`.
+        TAG: A tag that the dialect adds, such as `[[tts]]`.
+    """
 
     __module__ = "richscan"
 
@@ -67,7 +76,17 @@ class Reason(StrEnum):
 
 @frozen
 class Directive(Result):
-    """One directive. `start` and `end` index what was scanned; `byte_*` are UTF-8 offsets."""
+    """An instruction that a model wrote into its text, such as a `MEDIA:` line, and its place.
+
+    Attributes:
+        kind: What it asks for.
+        value: The source as it was written, the ID to reply to, an embed's attributes, or a tag's
+            `name` or `name:value`. It is `None` for the other kinds.
+        start: Where it starts, as an index into the `str` or the bytes that were scanned.
+        end: Where it ends, likewise.
+        byte_start: Where it starts in UTF-8.
+        byte_end: Where it ends in UTF-8.
+    """
 
     kind: Kind
     value: str | None
@@ -79,7 +98,20 @@ class Directive(Result):
 
 @frozen
 class Attachment(Result):
-    """A file or URL to send. A local one is `checked` only once a `FilePolicy` has passed it."""
+    """A file or URL to send.
+
+    Attributes:
+        source: The URL or the path that the model named.
+        remote: Whether it is a URL. richscan never fetches it.
+        media_type: How to send it: `"image"`, `"audio"`, `"video"` or `"document"`, or `None` if
+            that is not known.
+        mime: Its MIME type, or `None`. Until a file has been checked, this goes by its name.
+        voice: Whether to send it as a voice note.
+        checked: Whether the policy has passed it. A local file needs a `FilePolicy` for that.
+        path: A checked file's path, with links resolved. Upload from `open()`, not from this.
+        size: A checked file's size in bytes.
+        caption: The alt text, if it was written as a Markdown image.
+    """
 
     source: str
     remote: bool = False
@@ -141,7 +173,13 @@ class Rejection(Result):
 
 @frozen
 class Hidden(Result):
-    """What an element such as `<think>` held. A stream hands it out in pieces."""
+    """What an element such as `<think>` held. A stream hands it out in pieces.
+
+    Attributes:
+        name: The name of the element, or of the model family whose markup it is.
+        text: The content as it was written. It is not meant for the user.
+        is_reasoning: Whether it is the model's reasoning, rather than a tool call or other context.
+    """
 
     name: str
     text: str

@@ -4,7 +4,14 @@ from enum import StrEnum, auto
 
 
 class Status(StrEnum):
-    """What the policy makes of a directive in an archive."""
+    """What the policy makes of a directive in an archive.
+
+    Attributes:
+        ACCEPTED: The policy lets it through.
+        DUPLICATE: Its message has named the same before.
+        UNCHECKED: It is a local path, and the policy has no `FilePolicy` to check it with.
+        REJECTED: The policy refuses it, and the record has the `reason`.
+    """
 
     ACCEPTED = auto()
     DUPLICATE = auto()
@@ -13,17 +20,30 @@ class Status(StrEnum):
 
 
 class Origin(StrEnum):
-    """Where in its message a directive stands."""
+    """Where in its message a directive stands.
+
+    Attributes:
+        TEXT: In the message's text.
+        TOOL_CALL: In the arguments of a tool that sends files.
+        STORED: In a field, where a gateway or `normalize` has moved it.
+        MENTION: Only for `rewrite_archive`: a source that stands where it is no directive.
+    """
 
     TEXT = auto()
     TOOL_CALL = auto()
     STORED = auto()
-    # Only for `rewrite_archive`: a source that stands where it is no directive.
     MENTION = auto()
 
 
 class Outcome(StrEnum):
-    """What became of a send by tool call."""
+    """What became of a send by tool call.
+
+    Attributes:
+        SENT: The tool's result shows that it succeeded.
+        FAILED: The result shows that it failed.
+        SKIPPED: The program chose not to send it.
+        UNKNOWN: The result is missing or unclear.
+    """
 
     SENT = auto()
     FAILED = auto()
@@ -62,5 +82,6 @@ class ProblemReason(StrEnum):
 
     @property
     def is_warning(self) -> bool:
+        """A warning does not make the run fail, as an error does."""
         members = list(ProblemReason)
         return members.index(self) >= members.index(ProblemReason.UNKNOWN_ENTRIES)

@@ -22,10 +22,12 @@ _ISATAP_MASK, _ISATAP = 0xFCFFFFFF, 0x5EFE
 
 
 def is_public_address(address: str | IPv4Address | IPv6Address) -> bool:
-    """Whether `address` is a public IP address, by the rule that the policy has for URLs.
+    """Whether an IP address is public, by the rule that the policy has for URLs.
 
-    Before you fetch a URL, call this on each address that its host resolves to. It looks nothing
-    up, so a host name is a `ValueError`.
+    Before you fetch a URL, call this on each address that its host resolves to.
+
+    Args:
+        address: An IPv4 or IPv6 address. Nothing is looked up, so a host name is a `ValueError`.
     """
     if not isinstance(address, str | IPv4Address | IPv6Address):
         raise TypeError(f"address must be a str or an IP address, not {type(address).__name__}")

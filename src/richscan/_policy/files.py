@@ -98,9 +98,10 @@ class FilePolicy(FileOptions):
         return f"FilePolicy({str(self.workspace)!r}{''.join(changed)})"
 
     def check(self, attachment: Attachment) -> Attachment | Rejection:
-        """Read the file that `attachment` names, and return it checked, or why it is refused.
+        """Read the file that an attachment names, and return it checked, or why it is refused.
 
-        An attachment that is a URL is returned as it is.
+        Args:
+            attachment: From a policy with `unchecked_files`. A URL is returned as it is.
         """
         if not isinstance(attachment, Attachment):
             raise TypeError(f"expected an Attachment, not {type(attachment).__name__}")

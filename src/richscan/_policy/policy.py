@@ -7,7 +7,7 @@ from functools import lru_cache
 from types import NoneType
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack, get_args
 
-from richscan._grammar.dialect import AUTO, PRESETS, Dialect
+from richscan._grammar.dialect import AUTO, Dialect, preset_name
 from richscan._model.arguments import count, strings, switch
 from richscan._model.frozen import assign, frozen
 from richscan._model.passwords import masked
@@ -114,8 +114,7 @@ class Policy(_Compiled):
             if (value := getattr(self, option.name)) != option.default
         }
         if "dialect" in options:
-            names = (name for name in PRESETS if Dialect.named(name) == self.dialect)
-            options["dialect"] = next(names, self.dialect)
+            options["dialect"] = preset_name(self.dialect) or self.dialect
         shown = ", ".join(f"{name}={masked(value)!r}" for name, value in options.items())
         return f"{type(self).__name__}({shown})"
 

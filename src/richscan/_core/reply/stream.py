@@ -101,9 +101,10 @@ class Reader:
         return self._scanner.cut_off
 
     def feed(self, chunk: str | Buffer) -> list[Segment]:
-        """Take the next `chunk`, and return the segments that are now certain.
+        """Take the next piece of text, and return the segments that are now certain.
 
-        Chunks are all `str` or all UTF-8, and may be cut anywhere.
+        Args:
+            chunk: It may be cut anywhere. A stream's chunks are all `str` or all UTF-8.
         """
         view = view_of(chunk)
         try:

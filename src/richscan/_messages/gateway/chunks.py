@@ -122,8 +122,11 @@ class ChunkFilter(deltas.DeltaFilter):
     def whole(self, completion: Any) -> dict[str, Any]:
         """Clean a response that was not streamed.
 
-        `completion` is a dict or an SDK's object, and is never changed. The payload is under
-        `richscan`: in each choice for Chat Completions, and else in the response itself.
+        The payload is under `richscan`: in each choice for Chat Completions, and else in the
+        response itself.
+
+        Args:
+            completion: The response, as a dict or an SDK's object. It is never changed.
         """
         response = self._as_dict(completion)
         api = next((api for key, api in _WHOLE_RESPONSES.items() if key in response), None)

@@ -29,8 +29,10 @@ class Finding(Result):
     Attributes:
         reason: A fixed word for the kind of finding, such as `media_wrapped`.
         message: What happened, and how to fix it.
-        start, end: Its place, as indices into the `str` or the bytes that were linted.
-        line, column: The same start, counted from 1. The column counts characters.
+        start: Where it starts, as an index into the `str` or the bytes that were linted.
+        end: Where it ends, likewise.
+        line: The line on which it starts, counted from 1.
+        column: The character of that line at which it starts, counted from 1.
     """
 
     reason: str

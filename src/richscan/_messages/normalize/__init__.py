@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from richscan._core.backend import core
-from richscan._messages.normalize.content import Content
+from richscan._messages.normalize.content import NewContent
 from richscan._messages.normalize.facts import record
 from richscan._messages.normalize.keeping import keeping_media
 from richscan._messages.normalize.parts import Joints, body_key
@@ -62,7 +62,7 @@ def _move_out(message: dict[str, Any], key: str, policy: Policy, keep_media: boo
         places = Places(text, shown.text, _spans(text, data, removed, policy))
         # Only `content` can have canvas blocks.
         canvases = _placed_canvases(text, shown, policy) if key == "content" else []
-        blocks = Content(shown.text, places, joints).blocks(parts, starts, canvases)
+        blocks = NewContent(shown.text, places, joints).blocks(parts, starts, canvases)
         blocks = _sealed(blocks, joints, policy)
         if isinstance(notes := message.get("annotations"), list):
             message["annotations"] = [places.moved(note, 0, 0, len(text)) for note in notes]

@@ -33,7 +33,7 @@ class _Text:
         return [block] if text or block.keys() - _BARE else []
 
 
-class Content:
+class NewContent:
     """The new blocks. Their texts, joined as the parts were, are the message's visible text."""
 
     def __init__(self, visible: str, places: Places, joints: Joints) -> None:
