@@ -76,8 +76,10 @@ cdef class EventSample:
         cdef const uint8_t *event = <const uint8_t *>PyBytes_AS_STRING(data) + start
         cdef int64_t size = min(len(data) - start, LONGEST_SAMPLED)
         self.start = start
-        if not (self.differs_in_text(event, size) or self.has_same_nodes(event, size)):
-            return None
+        if not self.differs_in_text(event, size):
+            if not self.has_same_nodes(event, size):
+                return None
+            self.adopt(data[start : self.end])
         return json_text(event + (self.text_start - start) + 1, self.text_end - self.text_start - 2)
 
     @cython.critical_section
@@ -94,6 +96,11 @@ cdef class EventSample:
         memcpy(output + head, PyUnicode_DATA(quoted), len(quoted))
         memcpy(output + head + len(quoted), PyBytes_AS_STRING(data) + self.text_end, tail)
         return changed
+
+    cdef inline void adopt(self, bytes event) noexcept:
+        """The last event becomes the sample, since the next is likely to be more like it."""
+        self.written, self.own, self.other = event, self.other, self.own
+        self.own.data, self.own.end = event, len(event)
 
     cdef inline bint differs_in_text(self, const uint8_t *event, int64_t size) noexcept:
         """Whether all before and after the event's text is the same as in the sample."""

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 LONGEST_EVENT = 64 << 20
 BOM = b"\xef\xbb\xbf"
 
-_BREAK = rb"(?>\r\n|\n|\r)"
-_LINE_END, _EVENT_END = re.compile(_BREAK), re.compile(_BREAK * 2)
+_LINE_END = re.compile(rb"\r\n?|\n")
+# A line's last byte, and another line end. Starting with a set lets the search skip ahead quickly.
+_EVENT_END = re.compile(rb"[\r\n](?:\r\n?|(?<=\n)\n)")
 _STARTS_ALONE = (b":", b"\r", b"\n")
 # Also in Python's own notation, and in JSON that has been quoted again.
 _TEXT_FIELD = re.compile(rb"""(?:content|text|delta|output)\\*+["']\s*+:""")
 _FIELDS = (b"", b"event", b"id", b"retry")
+_as_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Received(dict[str, Any]):
@@ -88,4 +90,4 @@ def refuse_text_in(data: bytes | bytearray, fault: str) -> None:
 def written_form(event: dict[str, Any], with_name: bool) -> bytes:
     name = event.get("type") if with_name else None
     head = f"event: {name}\n" if isinstance(name, str) and name.isprintable() else ""
-    return f"{head}data: {json.dumps(event, separators=(',', ':'))}\n\n".encode()
+    return f"{head}data: {_as_json(event)}\n\n".encode()
