@@ -104,9 +104,28 @@ def test_an_event_that_is_too_long(monkeypatch, size):
         through(chunk("x" * 2000), size)
 
 
-def test_a_body_that_was_not_streamed():
+@pytest.mark.parametrize(
+    "body", [b'{"choices": [{"message": {"content": "<think>Secret"}}]}', b"<p>502 Bad Gateway\n"]
+)
+def test_a_body_that_was_not_streamed(body):
+    cleaner = ChunkFilter()
+    assert cleaner.feed_sse(body) == b""
     with pytest.raises(ValueError, match="streamed"):
-        through(b'{"choices": [{"message": {"content": "<think>Secret"}}]}')
+        cleaner.close_sse()
+    assert cleaner.close_sse() == b""
+
+
+@pytest.mark.parametrize("body", [b"da", b": pi", b"event: ping\n", chunk("Hi")[:-9]])
+def test_a_body_that_ends_in_its_first_event(body):
+    assert through(body) == b""
+
+
+def test_a_last_event_that_only_the_end_completes_and_that_cannot_be_read():
+    cleaner = ChunkFilter(hold=100)
+    cleaner.feed_sse(chunk("Secret") + b'data: {"content": "</think>\r\r')
+    with pytest.raises(ValueError, match="may hold text"):
+        cleaner.close_sse()
+    assert from_sse(cleaner.close_sse())[-1]["richscan"]["text"] == ""
 
 
 def test_text_is_no_bytes_and_bytes_are_no_event():

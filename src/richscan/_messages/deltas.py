@@ -113,8 +113,8 @@ class EventReader:
     def event(self, event: object) -> list[Segment]:
         """Read one event of a model's API, and return the segments that are now certain.
 
-        The event with the finish reason closes the stream, or aborts it if the reason says that the
-        reply was cut off. An event that cannot be read raises `TypeError` or `ValueError`, and
+        The event with the finish reason closes the stream, or aborts it if the reason says that
+        the reply was cut off. An event that cannot be read raises `TypeError` or `ValueError`, and
         leaves the stream as it was.
 
         Args:
@@ -183,11 +183,12 @@ class DeltaFilter(DeltaReader):
     def feed(self, chunk: Any) -> list[dict[str, Any]]:
         """Clean one event of a streamed response, and return the events to send in its place.
 
-        An event that cannot be read raises `TypeError` or `ValueError`; after that, only `close` is
-        left to call.
+        An event that cannot be read raises `TypeError` or `ValueError`; after that, only `close`
+        is left to call.
 
         Args:
-            chunk: The event, as a dict or an SDK's object. It is never changed.
+            chunk: The event, as a dict or an SDK's object. It is not changed. What is returned may
+                be this dict itself, or share parts with it.
         """
         return self._feed_dict(chunk if type(chunk) is dict else self._as_dict(chunk))
 
@@ -208,11 +209,11 @@ class DeltaFilter(DeltaReader):
     def feed_sse(self, data: Buffer) -> bytes:
         """Clean the next bytes of a streamed response's body, and return the bytes to send.
 
-        An event that may hold text and cannot be read raises `TypeError` or `ValueError`; after
-        that, only `close_sse` is left to call.
+        The result is empty while an event lacks its end. An event that may hold text and cannot be
+        read raises `TypeError` or `ValueError`; after that, only `close_sse` is left to call.
 
         Args:
-            data: Bytes of server-sent events, which may be cut anywhere.
+            data: The next piece of the body, which is server-sent events. It may be cut anywhere.
         """
         if not self._is_between_events or type(data) is not bytes:
             return self._feed_any_bytes(data)

@@ -103,7 +103,7 @@ class Stream(core.Reader, deltas.EventReader):
         finish reason count as cut off too.
 
         Args:
-            chunks: An async or a plain iterable, of events or of text.
+            chunks: An async or a plain iterable, of an API's events or of pieces of text.
         """
         from richscan._messages.aiter import segments_of  # asyncio is heavy.
 

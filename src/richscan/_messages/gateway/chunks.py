@@ -5,7 +5,7 @@
 A plain delta skips all between its two ends: see `deltas.py`, which also has `feed` and `feed_sse`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from richscan._core.calls.tools import offered_tools
@@ -39,7 +39,8 @@ class ChunkFilter(deltas.DeltaFilter):
     Give a streamed response to `feed_sse` as bytes and end with `close_sse`, or to `feed` as
     events and end with `close`. Give a response that was not streamed to `whole`. What comes back
     is valid for the same API, with reasoning, leaked tool calls and directives out of the text.
-    Use a new filter for each response, from one thread at a time.
+    What was taken out, such as attachments, is in the *payload*: a dict under the key `richscan`
+    near the response's end. Use a new filter for each response, from one thread at a time.
 
     Args:
         policy: What to read and what to accept.
@@ -109,24 +110,30 @@ class ChunkFilter(deltas.DeltaFilter):
     def close_sse(self) -> bytes:
         """End a response given to `feed_sse`, and return the last bytes to send, as `close` does.
 
-        An event that lacks its end is dropped. A body that had text but no event is a `ValueError`.
+        An event that lacks its end is dropped. A body that was something other than events, such
+        as a whole response or an error page, is a `ValueError`.
         """
-        output = [self._unsent]
-        if self._unread and not self._has_failed:
-            rest = self._read_bytes(bytes(self._unread), output, is_last=True)
-            if self._cleaner is None and not rest.startswith((b"data:", b"event:", b"id:")):
-                sse.refuse_text_in(rest, "is no server-sent event; was the response streamed?")
-        self._unread, self._unsent = bytearray(), b""
+        output, unread, self._unread = [self._unsent], bytes(self._unread), bytearray()
+        if unread and not self._has_failed:
+            try:
+                rest = self._read_bytes(unread, output, is_last=True)
+                if self._cleaner is None and not sse.may_start_an_event(rest):
+                    raise ValueError("the body is not server-sent events; was it streamed?")
+            except Exception:
+                self._fail(output)
+                raise
+        self._unsent = b""
         return b"".join(output) + self._written(self.close())
 
     def whole(self, completion: Any) -> dict[str, Any]:
         """Clean a response that was not streamed.
 
-        The payload is under `richscan`: in each choice for Chat Completions, and else in the
-        response itself.
-
         Args:
-            completion: The response, as a dict or an SDK's object. It is never changed.
+            completion: The upstream's response, as a dict or an SDK's object. It is not changed.
+
+        Returns:
+            The response to send. The payload is under `richscan`: in each choice for Chat
+            Completions, and else in the response itself.
         """
         response = self._as_dict(completion)
         api = next((api for key, api in _WHOLE_RESPONSES.items() if key in response), None)
@@ -194,8 +201,7 @@ class ChunkFilter(deltas.DeltaFilter):
                 data = unread
             self._unread = bytearray(self._read_bytes(bytes(data), output, is_last=False))
         except Exception:
-            self._unsent = b"".join(output)
-            self._fail()
+            self._fail(output)
             raise
         self._is_between_events = not self._unread
         return b"".join(output)
@@ -243,7 +249,8 @@ class ChunkFilter(deltas.DeltaFilter):
         if self._is_closed:
             raise ValueError("the filter is closed")
 
-    def _fail(self) -> None:
+    def _fail(self, unsent: Iterable[bytes] = ()) -> None:
+        self._unsent = b"".join(unsent)
         self._has_failed, self._is_between_events, self._sampled_lane = True, False, None
         if self._cleaner is not None:
             self._cleaner.drop_held_text()

@@ -49,6 +49,11 @@ def end_of_unit(data: bytes | bytearray, start: int, searched: int, is_last: boo
     return found.end()
 
 
+def may_start_an_event(data: bytes) -> bool:
+    name, colon, _ = data.strip().partition(b":")
+    return any(name == each if colon else each.startswith(name) for each in (b"data", *_FIELDS))
+
+
 def read_event(written: bytes) -> ServerEvent:
     values, other_lines, has_name, position, start = [], b"", False, 0, 0
     for line in written.splitlines(keepends=True):
@@ -59,7 +64,7 @@ def read_event(written: bytes) -> ServerEvent:
         elif name == b"event":
             has_name = True
         elif name not in _FIELDS:
-            refuse_text_in(line, "has a line that is no field of a server-sent event")
+            _refuse_text_in(line, "has a line that is no field of a server-sent event")
         elif name or line.startswith(b":"):
             other_lines += line
         position += len(line)
@@ -73,15 +78,15 @@ def decoded(data: bytes) -> dict[str, Any] | None:
     try:
         event = json.loads(data.decode(errors="replace")) if data else None
     except (ValueError, RecursionError) as error:
-        refuse_text_in(data, f"is not JSON ({error})")
+        _refuse_text_in(data, f"is not JSON ({error})")
         return None
     if not isinstance(event, dict):
-        refuse_text_in(data, "is not a JSON object")
+        _refuse_text_in(data, "is not a JSON object")
         return None
     return event
 
 
-def refuse_text_in(data: bytes | bytearray, fault: str) -> None:
+def _refuse_text_in(data: bytes, fault: str) -> None:
     """What cannot be read may be passed on only if it holds no text, which might be reasoning."""
     if _TEXT_FIELD.search(data):
         raise ValueError(f"an event of the upstream may hold text, and {fault}")
