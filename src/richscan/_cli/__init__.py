@@ -1,5 +1,7 @@
 """The `richscan` command."""
 
+import atexit
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -13,6 +15,8 @@ _INTERRUPTED = 128 + signal.SIGINT
 
 def main(argv: list[str] | None = None) -> int:
     """Exit status: 0 done, 1 `lint` has findings, 2 wrong usage or unreadable input."""
+    # Python's last collections would walk every module, which is a twentieth of a short run.
+    atexit.register(gc.freeze)
     prepare_streams()
     arguments = read_arguments(argv)
     try:

@@ -4,18 +4,22 @@ Rows are laid out as they come, in fixed columns, so a table of any length start
 Transcript text passes through `printable` and never through a markup parser.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from richscan._archive.output.writers import Slice, printable
-from richscan._archive.tools.count import Group, ReplyCounts
 from richscan._model.reply_rows import REPLY_LISTS
+
+if TYPE_CHECKING:  # It loads the parser of URLs.
+    from richscan._archive.tools.count import Group, ReplyCounts
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "31", "32", "33", "36"
 _STATUS_STYLES = {"accepted": _GREEN, "duplicate": _DIM, "unchecked": _YELLOW, "rejected": _RED}

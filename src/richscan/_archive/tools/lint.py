@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 from itertools import groupby, pairwise
 
 from richscan._archive.arguments import inputs_for, job_for, raising_problems, require_workers
@@ -27,6 +28,7 @@ from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 # How much of the message's line is kept on each side of a finding.
 _CONTEXT = 200
+_SHORT = 64
 _NOTHING_SHOWN = ("no_answer", "all_reasoning")
 _SHOWN = (
     "The message has no answer, and the store's mirror shows that its hidden text reached the user."
@@ -124,14 +126,25 @@ def _chosen_findings(batch: Batch) -> Iterator[PlacedFinding]:
 
 
 class _Linter(TaskReader):
+    def __init__(self, job: Job, plan: core.Plan) -> None:
+        super().__init__(job, plan)
+        # Most texts that the engine picks are one of a few silence tokens.
+        self._lint_short = lru_cache(maxsize=64)(self._lint)
+
+    def _findings(self, text: str, store: str | None) -> list[Finding]:
+        return (self._lint_short if len(text) <= _SHORT else self._lint)(text, store)
+
+    def _lint(self, text: str, store: str | None) -> list[Finding]:
+        """A blank message has no row, and so no findings."""
+        return lint(text, self.job.policy_for(store)) if text.strip() else []
+
     def take_events(self, events: list[Event]) -> None:
         """Each `message` is followed by its parts."""
         self._place = WindowPosition(self.window)
         starts = [index for index, event in enumerate(events) if event.kind == "message"]
         for start, stop in pairwise([*starts, len(events)]):
             message, text = events[start], events[start].value
-            # A blank message has no row.
-            if findings := text.strip() and lint(text, self.job.policy_for(message.store)):
+            if findings := self._findings(text, message.store):
                 if (window := self.window_on(message.file, events)) is not self._place.window:
                     self._place = WindowPosition(window)
                 places = self._places(message, events[start + 1 : stop], findings)
@@ -140,7 +153,7 @@ class _Linter(TaskReader):
                     for finding, (line, column) in zip(findings, places, strict=True)
                 ]
                 self._add_findings(message.first_record, placed)
-            if text.strip() and not any(each.reason in _NOTHING_SHOWN for each in findings or ()):
+            if text.strip() and not any(each.reason in _NOTHING_SHOWN for each in findings):
                 # No mirror can change its findings, so its row need not be parsed.
                 self.extractor.records.set(message.first_record, "status", Status.ACCEPTED)
 
