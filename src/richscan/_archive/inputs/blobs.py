@@ -62,7 +62,7 @@ class RowUnpacker:
         self._size_of, self._error = zstandard.frame_content_size, zstandard.ZstdError
         self._decompress = zstandard.ZstdDecompressor().decompress
 
-    def unpack(self, frame: bytes, most: int) -> bytes:
+    def unpack(self, frame: bytes | memoryview, most: int) -> bytes:
         """Empty if it has more than `most` bytes or is damaged. `unpacked_entry` takes those."""
         try:
             return self._decompress(frame, most) if self._size_of(frame) <= most else b""

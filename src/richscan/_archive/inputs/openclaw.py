@@ -72,6 +72,8 @@ class OpenClawStore:
         self._extractor = extractor
         self._sessions = session_fields(database)
         self._events = database.table("transcript_events", "rowid", *_EVENT_COLUMNS)
+        # The long rows are decompressed on the scanning thread, and the batches maybe on another.
+        self._own_unpacker, self._batch_unpacker = RowUnpacker(), RowUnpacker()
 
     def read_events(self, wanted: Wanted, threaded: bool) -> Iterator[BadInput | None]:
         """If `threaded`, one thread fetches and another decompresses, while this one scans."""
@@ -79,7 +81,7 @@ class OpenClawStore:
             fetched = self._fetched(wanted.idle_roles)
             if threaded:
                 fetched = stack.enter_context(closing(made_ahead(fetched)))
-            batches: Iterator[RowBatch] = map(partial(self._unpacked, RowUnpacker()), fetched)
+            batches: Iterator[RowBatch] = map(self._unpacked, fetched)
             if threaded:
                 batches = stack.enter_context(closing(made_ahead(batches)))
             yield from read_batches(batches, _ROW_FIELDS, self._database, self._extractor)
@@ -122,22 +124,24 @@ class OpenClawStore:
             yield _Fetched(position, sessions, rowids, *columns)
             position += len(some)
 
-    def _unpacked(self, unpacker: RowUnpacker, fetched: _Fetched) -> RowBatch:
+    def _unpacked(self, fetched: _Fetched) -> RowBatch:
         first, sessions, rowids = fetched[:3]
         sizes, times = json.loads(fetched.sizes), json.loads(fetched.times.decode(errors="replace"))
         abouts = {session: self._about(session) for session in set(sessions)}
         data, end, room = fetched.data or b"", 0, _UNPACKED_BYTES
+        frames, unpack = memoryview(data), self._batch_unpacker.unpack
         rows: list[StoredRow] = []
-        for position, session, rowid, size, time in zip(
-            count(first), sessions, rowids, sizes, times
-        ):
+        for at, session, rowid, size, time in zip(count(first), sessions, rowids, sizes, times):
             if size == 0:
                 continue
-            entry = data[end : (end := end + abs(size))] if size else b""
-            if size and size < 0:
-                entry = unpacker.unpack(entry, room)
+            if size is None:
+                entry = b""
+            elif size > 0:
+                entry = data[end : (end := end + size)]
+            else:
+                entry = unpack(frames[end : (end := end - size)], room)
                 room -= len(entry)
-            rows.append((entry or partial(self._entry, rowid), position, (time, *abouts[session])))
+            rows.append((entry or partial(self._entry, rowid), at, (time, *abouts[session])))
         return RowBatch(rows, first + len(sizes) - 1)
 
     def _entry(self, rowid: int) -> bytes:
@@ -146,7 +150,7 @@ class OpenClawStore:
         if plain and isinstance(plain, bytes):
             return plain
         if frame and isinstance(frame, bytes):
-            return unpacked_entry(frame)
+            return self._own_unpacker.unpack(frame, _UNPACKED_BYTES) or unpacked_entry(frame)
         raise BadInput(ProblemReason.INVALID_JSON, "The row holds no JSON.")
 
 
