@@ -108,7 +108,7 @@ def read_replies(
 ) -> Rows[ReplyRow]:
     """`parse` over an archive: a row for each reply that has text, lazily and in a fixed order.
 
-    Every line is read, so every broken line is reported.
+    Every line of a file is read, so every broken line is reported.
 
     Args:
         paths: One or several files, folders, globs, fsspec URLs or open files.

@@ -77,7 +77,7 @@ def lint_archive(
 ) -> Iterator[PlacedFinding]:
     """`lint` for each of the assistant's messages in an archive, lazily and in a fixed order.
 
-    Every line is read, so every broken line is reported.
+    Every line of a file is read, so every broken line is reported.
 
     Args:
         paths: One or several files, folders, globs, fsspec URLs or open files.
