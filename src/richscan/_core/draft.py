@@ -526,14 +526,17 @@ class Draft:
         items: list[Any] | None = self.items
         if self.holds_back():
             items = [*(items or ()), *(self.waiting or ()), *(self.held or ()), *(self.gate or ())]
-        text = reasoning = None
+        # Most replies have one string, which needs no list and no join.
+        text, pieces, reasoning = "", None, None
         for segment in segments:
-            if type(segment) is str:
-                text = _appended(text, segment)
+            if type(segment) is str and not text:
+                text = segment
+            elif type(segment) is str:
+                pieces = _appended(pieces or [text], segment)
             elif type(segment) is Hidden and segment.is_reasoning:
                 reasoning = _appended(reasoning, segment.text)
         return Reply(
-            "" if text is None else "".join(text),
+            text if pieces is None else "".join(pieces),
             tuple(segments),
             _only(items, Attachment),
             _only(items, Canvas),
@@ -601,10 +604,12 @@ def _appended(items: list[Any] | None, item: object) -> list[Any]:
 
 
 def _only(items: list[Any] | None, kind: type) -> tuple[Any, ...]:
+    if items is None:
+        return ()
     count = 0
-    for item in items or ():
+    for item in items:
         count += type(item) is kind
-    if not (items and count):
+    if not count:
         return ()
     return tuple(items if count == len(items) else [item for item in items if type(item) is kind])
 

@@ -83,6 +83,8 @@ cdef class Draft:
 
     @cython.locals(kept=Py_ssize_t, retracted=list, voice=bint)
     cdef list release(self, list segments, bint final, bint word_ended)
+
+    @cython.locals(text=str, pieces=list)
     cdef reply(self, list segments)
     cpdef finish(self, list segments)
 

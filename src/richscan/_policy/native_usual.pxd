@@ -8,7 +8,10 @@ cdef dict _BY_ENDING
 cdef Py_ssize_t MAX_LENGTH
 
 
-@cython.locals(url=str, path_start=Py_ssize_t, path_end=Py_ssize_t, known=dict, is_accepted=bint)
+@cython.locals(
+    url=str, path_start=Py_ssize_t, path_end=Py_ssize_t, index=Py_ssize_t, ending=long, known=dict,
+    is_accepted=bint,
+)
 cpdef judge_source(source, policy, checked=*, _alt=*)
 
 

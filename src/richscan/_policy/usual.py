@@ -21,8 +21,12 @@ from richscan._policy.urls import refuse_common_host
 
 _HTTPS, _REF, _TITLE = "https://", 'ref="', '" title="'
 _NOT_KNOWN = object()
-# Most names end in three small letters, and for those this saves a call.
-_BY_ENDING = {f".{extension}": types for extension, types in KNOWN.items() if len(extension) == 3}
+# Most names end in a dot and three small letters. As one number, those need no string of their own.
+_BY_ENDING = {
+    int.from_bytes(f".{extension}".encode()): types
+    for extension, types in KNOWN.items()
+    if len(extension) == 3
+}
 
 
 def judge_source(
@@ -40,7 +44,10 @@ def judge_source(
     if not is_accepted and (reason := refuse_common_host(authority, policy)):
         return reason
     # The path starts with a slash, so no ending reaches back into the host's name.
-    types = _BY_ENDING.get(url[path_end - 4 : path_end])
+    ending = 0
+    for index in range(path_end - 4, path_end):
+        ending = ending << 8 | ord(url[index])
+    types = _BY_ENDING.get(ending)
     media_type, mime = types or type_by_name(url[path_start:path_end])
     return Attachment(url, True, media_type, mime, False, True, None, None, None, None)
 
@@ -51,6 +58,8 @@ def _end_of_path(source: str) -> int:
         return 0
     end = 0
     for index, character in enumerate(source):
+        if "a" <= character <= "z":
+            continue
         if not "!" <= character <= "~" or character == "\\":
             return 0
         if character in "?#" and not end:

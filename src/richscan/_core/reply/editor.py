@@ -86,7 +86,7 @@ def edit_hits(
         if placed:
             add_string(editor, segments)
             segments += placed
-            del placed[:]
+            placed.clear()
 
 
 def edit_rest(
