@@ -5,7 +5,6 @@ channel, target and model. The same databases also hold credentials and settings
 """
 
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -77,18 +76,9 @@ def _of_openclaw(database: Database, name: str, archived: Archived) -> Conversat
     columns = "CAST(event_json AS BLOB), CAST(event_zstd AS BLOB), created_at"
     for session, rows in _by_session(database, events, order, columns):
         yield _path(session), _with_header(_entries(database, rows), session, fields.get(session))
-    for table in openclaw.ARCHIVE_TABLES:
-        if "archive_blob" not in database.columns(table):
-            continue
-        archives = database.table(table, "session_id", "archive_name", "archive_blob")
-        for session, path, blob in database.rows(f"SELECT * FROM {archives}"):
-            database.row += 1
-            file = os.path.basename(str(as_text(path)))
-            if not isinstance(blob, bytes):
-                archived.expect_file(file, name, database.row)
-            elif archived.wants_blob(file):
-                entries = archived_entries(blob, database.row)
-                yield _path(session), _with_header(entries, session, fields.get(session))
+    for session, blob in openclaw.archived_blobs(database, name, archived):
+        entries = archived_entries(blob, database.row)
+        yield _path(session), _with_header(entries, session, fields.get(session))
 
 
 def _entries(database: Database, rows: Iterable[Any]) -> Chunks:

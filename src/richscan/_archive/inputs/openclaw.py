@@ -21,7 +21,7 @@ from richscan._core.backend import core
 from richscan._core.program import StoredRow
 from richscan._model.statuses import ProblemReason
 
-ARCHIVE_TABLES = ("session_transcript_archives", "session_transcript_cold_archives")
+_ARCHIVE_TABLES = ("session_transcript_archives", "session_transcript_cold_archives")
 SESSION_FIELDS = ("channel", "target", "model")
 _EVENT_COLUMNS = ("session_id", "seq", "created_at", "event_json", "event_zstd", "navigation_json")
 _ROW_FIELDS = ("timestamp", "session", *SESSION_FIELDS)
@@ -88,20 +88,10 @@ class OpenClawStore:
         self._extractor.remember("timestamp", None)
 
     def read_archives(self, name: str, archived: Archived) -> Iterator[BadInput | None]:
-        database = self._database
-        for table in ARCHIVE_TABLES:
-            if "archive_blob" not in database.columns(table):
-                continue
-            archives = database.table(table, "session_id", "archive_name", "archive_blob")
-            for session, path, blob in database.rows(f"SELECT * FROM {archives}"):
-                database.row += 1
-                file = os.path.basename(str(as_text(path)))
-                if not isinstance(blob, bytes):
-                    archived.expect_file(file, name, database.row)
-                elif archived.wants_blob(file):
-                    for field, value in zip(_ROW_FIELDS[1:], self._about(session), strict=True):
-                        self._extractor.remember(field, value)
-                    yield from read_packed_lines(self._extractor, blob, database.row)
+        for session, blob in archived_blobs(self._database, name, archived):
+            for field, value in zip(_ROW_FIELDS[1:], self._about(session), strict=True):
+                self._extractor.remember(field, value)
+            yield from read_packed_lines(self._extractor, blob, self._database.row)
 
     def _about(self, session: object) -> tuple[str | None, ...]:
         cells = self._sessions.get(session, (None,) * len(SESSION_FIELDS))
@@ -152,6 +142,23 @@ class OpenClawStore:
         if frame and isinstance(frame, bytes):
             return self._own_unpacker.unpack(frame, _UNPACKED_BYTES) or unpacked_entry(frame)
         raise BadInput(ProblemReason.INVALID_JSON, "The row holds no JSON.")
+
+
+def archived_blobs(
+    database: Database, name: str, archived: Archived
+) -> Iterator[tuple[object, bytes]]:
+    """The session and blob of each deleted or cold conversation whose file is not an input too."""
+    for table in _ARCHIVE_TABLES:
+        if "archive_blob" not in database.columns(table):
+            continue
+        archives = database.table(table, "session_id", "archive_name", "archive_blob")
+        for session, path, blob in database.rows(f"SELECT * FROM {archives}"):
+            database.row += 1
+            file = os.path.basename(str(as_text(path)))
+            if not isinstance(blob, bytes):
+                archived.expect_file(file, name, database.row)
+            elif archived.wants_blob(file):
+                yield session, blob
 
 
 def session_fields(database: Database) -> dict[object, list[Any]]:
