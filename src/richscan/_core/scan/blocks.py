@@ -23,6 +23,9 @@ from richscan._core.primitives.text import (
     unit,
 )
 from richscan._core.scan.characters import SPACES, before_line_ending, is_digit, skip_run
+from richscan._core.scan.elements import IN_TEXT, match_delimiter
+from richscan._core.scan.hits import Found
+from richscan._core.scan.rules import Rules
 from richscan._core.scan.window import NEAR, window_end, window_may_grow
 from richscan._grammar.limits import LOOK_AHEAD
 
@@ -50,6 +53,8 @@ class Leaf(IntEnum):
 class OpenBlocks:
     """The blocks that are open after the lines so far."""
 
+    # The markup that may be glued to a closing fence.
+    rules: Rules | None = None
     depth: int = 0
     containers: Indents = field(default_factory=Indents)
     # The innermost container is a list item with nothing in it yet.
@@ -126,8 +131,8 @@ def classify(blocks: OpenBlocks, line: BlockLine) -> bool:
     if blocks.fence_length and inside_all:
         run_end = skip_run(line.cursor, line.position, blocks.fence_mark)
         is_long_enough = run_end - line.position >= blocks.fence_length
-        if is_long_enough and _indent_of(line) < _CODE_INDENT and _only_spaces_from(line, run_end):
-            blocks.fence_length = 0
+        if is_long_enough and _indent_of(line) < _CODE_INDENT:
+            _close_fence(blocks, line, run_end)
         return False
     blocks.fence_length, blocks.empty_item = 0, False
     after_paragraph = blocks.leaf == Leaf.PARAGRAPH
@@ -147,6 +152,17 @@ def classify(blocks: OpenBlocks, line: BlockLine) -> bool:
         return True  # Containers that did not match stay open: CommonMark calls the line lazy.
     blocks.depth, blocks.leaf = depth, leaf
     return False
+
+
+def _close_fence(blocks: OpenBlocks, line: BlockLine, run_end: int) -> None:
+    """Unlike in CommonMark, a model's closer or token may be glued to the closing backticks."""
+    if _only_spaces_from(line, run_end):
+        blocks.fence_length = 0
+    elif blocks.rules and blocks.fence_mark == "`":
+        glued = match_delimiter(line.cursor, blocks.rules, run_end, IN_TEXT)
+        if glued and glued.kind in (Found.CLOSER, Found.MARKUP):
+            # The rest of the line is text that no later line continues, as a heading is.
+            blocks.fence_length, blocks.leaf = 0, Leaf.HEADING
 
 
 def _match_containers(blocks: OpenBlocks, line: BlockLine) -> int:

@@ -8,15 +8,12 @@ the first thing that more text could change, and starts there again with the nex
 from richscan._core.primitives.patterns import match_cut_pattern
 from richscan._core.primitives.sets import only_rule, without_rules
 from richscan._core.primitives.text import (
-    END,
     Cursor,
     Text,
     count_characters,
     find_fence,
     find_trigger,
-    has_exactly,
     has_word,
-    peek,
     unit,
     utf8_size,
 )
@@ -27,7 +24,7 @@ from richscan._core.scan.hits import NO_ROW, Found, Hit, found, is_directive, is
 from richscan._core.scan.inline import match_embed, match_image
 from richscan._core.scan.joins import take_split
 from richscan._core.scan.loose import match_linked_source
-from richscan._core.scan.markdown import Region, block_region, start_afresh, start_line
+from richscan._core.scan.markdown import Region, block_region, start_line
 from richscan._core.scan.reasoning import (
     judge_markup,
     note_doubt,
@@ -36,7 +33,7 @@ from richscan._core.scan.reasoning import (
     settle_lone_closers,
     take_element_tag,
 )
-from richscan._core.scan.rules import reads_images, role_of
+from richscan._core.scan.rules import reads_images
 from richscan._core.scan.silence import match_token
 from richscan._core.scan.sources import take_linked_source, take_loose_media, take_media
 from richscan._core.scan.spellings import MEDIA_KEYWORD
@@ -52,9 +49,8 @@ from richscan._core.scan.state import (
     stands_in_text,
 )
 from richscan._core.scan.tags import match_tag
-from richscan._core.scan.window import must_wait, near_cursor, widen
+from richscan._core.scan.window import near_cursor, widen
 from richscan._grammar.compile import Where
-from richscan._grammar.rows import Role
 
 _AT_A_WORD, _AT_A_SENTENCE = int(Where.AT_A_WORD), int(Where.AT_A_SENTENCE)
 # Two misses within this many units suggest code, which is full of brackets.
@@ -67,7 +63,7 @@ def run(scanner: Scanner, text: Text) -> None:
     """Replace the scanner's hits with those that have now become certain."""
     del scanner.hits[0:]
     if not scanner.started and text.end:
-        scanner.started = True
+        scanner.started, scanner.markdown.blocks.rules = True, scanner.rules
         scanner.position = scanner.lead = scanner.standing.position = bom_length(text)
         scanner.opening = scanner.position if scanner.opening == 0 else -1
         start_line(scanner.markdown, scanner.position)
@@ -80,8 +76,8 @@ def run(scanner: Scanner, text: Text) -> None:
             note_retraction(scanner, len(scanner.hits))
         if start == text.end:
             return
-        # Many delimiters start so, and so does much in code. One may be glued to a closing fence.
-        may_be_code = start > 0 and unit(text, start) == "<" and unit(text, start - 1) != "`"
+        # Many delimiters start so, and so does much in code.
+        may_be_code = start > 0 and unit(text, start) == "<"
         if may_be_code and (after_code := _past_code(scanner, text, start)) > start + 1:
             scanner.position = after_code
             continue
@@ -142,11 +138,6 @@ def _take_inline(scanner: Scanner, text: Text, start: int) -> Attempt:
     hit = _match_inline(scanner, cursor, start)
     if widen(cursor, start):
         hit = _match_inline(scanner, cursor, start)
-    if _ends_a_fence(scanner, cursor, start, hit):
-        if must_wait(cursor, start):
-            return Attempt.NEEDS_MORE
-        if hit:
-            start_afresh(scanner.markdown, start)
     is_cut = scanner.cut_off and cursor.starved and cursor.end == text.end
     if hit is None and is_cut and _is_fragment(text, start):
         hit = found(Found.FRAGMENT, start, text.end, NO_ROW)
@@ -202,17 +193,13 @@ def _match_whole_or_cut(scanner: Scanner, cursor: Cursor, start: int) -> Hit | N
     probe, where = Cursor(text, cursor.end), _where_of(scanner, text, start)
     hit = match_delimiter(probe, rules, start, where)
     is_last = probe.starved and text.final and cursor.end == text.end
-    may_be_cut = is_last and not (hit and (hit.end == text.end or _opens_context(scanner, hit)))
+    # A whole opener hides the rest as a fragment would, and goes on in a turn's next block.
+    may_be_cut = is_last and not (hit and (hit.end == text.end or hit.kind == Found.OPENER))
     if may_be_cut and (fragment := match_cut_pattern(rules.delimiters, probe, start, where)):
         return fragment
     # A text that was cut off in a word such as `Chat` has not been cut off in a delimiter.
     cursor.starved |= probe.starved and not (is_last and is_letter(unit(text, start)))
     return hit
-
-
-def _opens_context(scanner: Scanner, hit: Hit) -> bool:
-    """That hides the rest as a fragment would, and goes on in a turn's next block."""
-    return hit.kind == Found.OPENER and role_of(scanner.rules, hit) == Role.HIDDEN
 
 
 def _where_of(scanner: Scanner, text: Text, start: int) -> int:
@@ -222,18 +209,6 @@ def _where_of(scanner: Scanner, text: Text, start: int) -> int:
     if standing_at(scanner.standing, text, start) & (AT_LINE_START | AFTER_SENTENCE):
         return IN_TEXT | _AT_A_WORD | _AT_A_SENTENCE
     return IN_TEXT | _AT_A_WORD
-
-
-def _ends_a_fence(scanner: Scanner, cursor: Cursor, start: int, hit: Hit | None) -> bool:
-    """A turn's last mark may be glued to a closing fence, which Markdown then does not see."""
-    if start < 4 or not has_exactly(cursor, start - 4, b"\n```"):
-        return False
-    may_be_last = hit is None and cursor.starved and not cursor.text.final
-    if hit and hit.kind in (Found.MARKUP, Found.CLOSER):
-        may_be_last = peek(cursor, hit.end) in ("\r", "\n", "<", END)
-    if not may_be_last or block_region(scanner.markdown, cursor.text, start) == Region.TEXT:
-        return False
-    return scanner.markdown.blocks.fence_length == 3 and scanner.markdown.blocks.fence_mark == "`"
 
 
 def _is_fragment(text: Text, start: int) -> bool:
