@@ -166,3 +166,8 @@ def test_an_images_alt_text_is_kept():
 def test_other_shapes(shaped):
     facts = {"openclawDelivery": {"mediaUrls": ["./a.png"]}, "richscan": 1}
     assert normalize_message(shaped("Hi\nMEDIA:./a.png")) == shaped("Hi") | facts
+
+
+def test_an_empty_part_with_a_signature_takes_no_text_from_the_next():
+    parts = [text("", textSignature="a"), text("[[reply_to:7]] Hi", textSignature="b")]
+    assert normalized(parts)["content"] == [parts[0], text("Hi", textSignature="b")]

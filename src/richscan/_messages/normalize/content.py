@@ -29,8 +29,11 @@ class _Text:
         if isinstance(notes := block.get("annotations"), list):
             where = self.old_start, self.new_start, len(text)
             block["annotations"] = [places.moved(note, *where) for note in notes]
-        # An empty part may have more to keep, such as a signature.
-        return [block] if text or block.keys() - _BARE else []
+        return [block] if text or self.is_kept_empty() else []
+
+    def is_kept_empty(self) -> bool:
+        """Whether the part has more than its text to keep, such as a signature."""
+        return isinstance(self.part, dict) and not self.part.keys() <= _BARE
 
 
 class NewContent:
@@ -66,7 +69,7 @@ class NewContent:
                 self._add_other(canvas.to_dict())
             if not self._add_text(part, starts[index], start, end):
                 emptied = _Text(part, [], starts[index], end)
-                if emptied.blocks(self._places):
+                if emptied.is_kept_empty():
                     self._items.append(emptied)
         return [
             block
@@ -89,7 +92,8 @@ class NewContent:
             return False
         last = self._items[-1] if shown else None
         if shown and self._joints.between(last.part if isinstance(last, _Text) else last, part):
-            if shown.pieces[-1].endswith("\n") and shown.pieces != ["\n"] and text.strip():
+            would_vanish = shown.pieces == ["\n"] and not shown.is_kept_empty()
+            if shown.pieces[-1].endswith("\n") and not would_vanish and text.strip():
                 shown.pieces[-1] = shown.pieces[-1][:-1]
             elif text.strip() and (blanks := text[: len(text) - len(text.lstrip())]).count("\n"):
                 shown.pieces.append(blanks.partition("\n")[0])
