@@ -170,7 +170,7 @@ def test_a_copy_gives_the_rows_of_its_store(name, copy, tmp_path):
     before, after = (
         (
             rows(richscan.scan_archive(path, tool_calls=True, unique=True), "origin"),
-            rows(richscan.read_replies(path), "markup"),
+            rows(richscan.read_replies(path, reasoning=True)),
         )
         for path in (store, out)
     )
@@ -272,6 +272,18 @@ def test_a_document_that_is_no_conversation_is_not_copied(copy, tmp_path):
     problems = []
     copy(tmp_path / "chats", tmp_path / "out", on_problem=problems.append)
     assert (problems[0].reason, files_in(tmp_path / "out")) == ("unknown_shape", {})
+
+
+def test_a_normalized_reply_keeps_its_row(tmp_path):
+    thought = "<think>The user must not see this line.</think>"
+    texts = ["NO_REPLY", "[[reply_to:1]]", "<think>Cut", "Hi<|im_end|>", f"{thought}Yes."]
+    mirror = event("The user must not see this line. Yes.", model="delivery-mirror")
+    replies = [event(text, id=str(number)) for number, text in enumerate(texts)]
+    path = write(tmp_path / "a.jsonl", jsonl([header("s"), *replies, mirror]))
+    [copy] = richscan.normalize_archive(path, tmp_path / "out")
+    before, after = (list(richscan.read_replies(p, reasoning=True)) for p in (path, copy.copy))
+    assert (copy.changed, after[0].silent, after[-1].leaked) == (5, True, True)
+    assert rows(after) == rows(before)
 
 
 def test_normalize_takes_text_as_one_message(tmp_path):

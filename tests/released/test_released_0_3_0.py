@@ -10,6 +10,7 @@ canvases.json holds `Canvas.to_dict()` of the embeds in `EMBEDS`. results.pickle
 
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -34,10 +35,15 @@ def test_its_records_open_and_equal_todays():
     assert list(today) == stored != []
 
 
+def replies_as_it_read_them():
+    """It did not read back the markup and the silence that it had stored."""
+    *spoken, silent = richscan.read_replies("normalized.jsonl")
+    assert (spoken[0].markup, silent.silent) == (("think",), True)
+    return [replace(row, markup=()) for row in spoken]
+
+
 def test_its_normalized_transcript_has_the_same_replies():
-    stored, today = lines_of("replies.jsonl"), list(richscan.read_replies("normalized.jsonl"))
-    assert len(today) == 4
-    for row, fields in zip(today, stored, strict=True):
+    for row, fields in zip(replies_as_it_read_them(), lines_of("replies.jsonl"), strict=True):
         assert row.to_dict().items() >= fields.items()
 
 
@@ -58,7 +64,7 @@ def test_its_pickled_results_open():
     reply = richscan.parse(stored["text"])
     assert (stored["reply"], hash(stored["reply"])) == (reply, hash(reply))
     assert [(f.reason, f.line) for f in stored["findings"]] == [("not_https", 3)]
-    assert stored["rows"] == list(richscan.read_replies("normalized.jsonl"))
+    assert stored["rows"] == replies_as_it_read_them()
     assert (stored["with_a_call"].text, stored["with_a_call"].tool_calls) == ("Saving.", ())
     today = richscan.parse(stored["call"], stored["policy"])
     assert stored["only_a_call"].rejected == today.rejected != ()

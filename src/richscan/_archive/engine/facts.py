@@ -5,12 +5,13 @@ OpenClaw, for example, takes `MEDIA:a.png` out of the text and lists it in `medi
 
 import json
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from richscan._archive.shapes.words import FACT
 from richscan._grammar.tags import TAGS
 from richscan._model.canvas import Canvas
-from richscan._model.results import Reason
+from richscan._model.results import Hidden, Reason
+from richscan._model.stored import HIDDEN, MARK, MARKUP, SILENCE
 from richscan._policy.embeds import refuse_canvas
 from richscan._policy.policy import Policy
 from richscan._policy.verdicts import EMBED, SOURCE, Verdict
@@ -57,7 +58,37 @@ class Facts:
             if source in self._singles:
                 self._singles[source] = True
             return "media", source, None
-        return {"canvas": _canvas, "own tag": _own_tag, "rejected": _rejected}[name](stored)
+        read = {"canvas": _canvas, "own tag": _own_tag, "rejected": _rejected}.get(name)
+        return read(stored) if read else None
+
+
+class TakenOut(NamedTuple):
+    """What `normalize` took out of a message's text, beside its directives."""
+
+    hidden: list[Hidden]
+    markup: list[str]
+    silence_token: str | None
+    # The rejections that have no source, and so no record.
+    reasons: list[Reason]
+
+
+def taken_out(rows: Iterable[tuple[Any, ...]]) -> TakenOut | None:
+    """`None` if the message was not normalized, or nothing was stored with it."""
+    stored = [(kind.removeprefix(FACT), written) for kind, written, *_ in rows]
+    if len(stored) < 2 or MARK not in dict(stored):
+        return None
+    hidden, markup, token, reasons = [], [], None, []
+    for name, written in stored:
+        match _decode(written):
+            case {"name": str(tag), "text": str(text)} as part if name == HIDDEN:
+                hidden.append(Hidden(tag, text, part.get("is_reasoning") is True))
+            case str(text) if name == MARKUP:
+                markup.append(text)
+            case str(text) if name == SILENCE:
+                token = text
+            case {"reason": Reason.LEAKED_CALL | Reason.NO_ANSWER as reason}:
+                reasons.append(Reason(reason))
+    return TakenOut(hidden, markup, token, reasons)
 
 
 def judge_fact(fact: Fact, policy: Policy) -> Verdict:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from richscan._archive.engine.job import Batch
 from richscan._core.backend import core
-from richscan._model.results import Hidden, Reply
+from richscan._model.results import Hidden
 
 # The most replies of a turn that wait for a mirror, and the most traces of one.
 _MOST_REPLIES, _MOST_TRACES = 32, 32
@@ -24,12 +24,12 @@ _COMPARED, _TELLING = 60, 20
 _FIELDS = ("text", "value", "leaked", "session")
 
 
-def traces_of(reply: Reply) -> list[str]:
-    """The openings of some lines from all over the reply's hidden text."""
-    hidden = [part.text for part in reply.segments if isinstance(part, Hidden)]
-    if not (hidden or reply.silence_token):
+def traces_of(hidden: list[Hidden], silence_token: str | None) -> list[str]:
+    """The openings of some lines from all over a reply's hidden text."""
+    if not (hidden or silence_token):
         return []
-    lines = [line for text in (*hidden, reply.silence_token or "") for line in text.splitlines()]
+    texts = [*(part.text for part in hidden), silence_token or ""]
+    lines = [line for text in texts for line in text.splitlines()]
     openings = [opening for line in lines if (opening := _squeezed(line[: 2 * _COMPARED]))]
     step = len(openings) // _MOST_TRACES + 1
     return [opening[:_COMPARED] for opening in openings[::step]]

@@ -3,13 +3,13 @@
 from json import JSONEncoder
 from typing import Any
 
-from richscan._archive.engine.facts import Facts, judge_fact
+from richscan._archive.engine.facts import Facts, TakenOut, judge_fact, taken_out
 from richscan._archive.engine.job import Job
 from richscan._archive.engine.mirrors import traces_of
 from richscan._core.backend import core
 from richscan._core.program import COLUMNS
 from richscan._model.reply_rows import REPLY_LISTS, UNKNOWN_TOOL
-from richscan._model.results import Attachment, Reason
+from richscan._model.results import Attachment, Hidden, Reason
 from richscan._policy.policy import Policy
 from richscan._policy.verdicts import Verdict
 
@@ -26,11 +26,12 @@ def settle_replies(records: core.Columns, job: Job) -> None:
         rows = records.rows(("kind", "value", "text", "store"), first, stop)
         kind, _, text, store = rows[0]
         facts, policy = rows[text is not None :], job.policy_for(store)
-        fields = _fields(text or "", facts, policy, job.reasoning)
+        taken = taken_out(facts) if facts else None
+        fields = _fields(text or "", facts, taken, policy, job.reasoning)
         if kind == "mirror":
             fields.pop("text", None)
-        elif "media" in fields:
-            # Also where the gateway has moved all that the reply said out of its text.
+        elif taken or "media" in fields:
+            # Also where the gateway or `normalize` has left the reply no text.
             fields["kind"] = "reply"
         for field, value in fields.items():
             records.set(first, field, value)
@@ -49,7 +50,9 @@ def add_text_reply(records: core.Columns, file: str, line: int, utf8: bytes) -> 
         records.extend([tuple(map(row.get, COLUMNS))])
 
 
-def _fields(text: str, facts: list[Any], policy: Policy, reasoning: bool) -> dict[str, str | None]:
+def _fields(
+    text: str, facts: list[Any], taken: TakenOut | None, policy: Policy, reasoning: bool
+) -> dict[str, str | None]:
     """Those that differ from a plain reply's. For the mirrors, `value` has what was hidden."""
     reply = core.parse(text, policy)
     fields: dict[str, str | None] = {}
@@ -62,15 +65,23 @@ def _fields(text: str, facts: list[Any], policy: Policy, reasoning: bool) -> dic
             rejected += [verdict] * (verdict not in rejected)
         elif isinstance(verdict, Attachment) and verdict.source not in media:
             media.append(verdict.source)
-    lists = {"media": media, "rejected": rejected, "markup": reply.markup}
+    hidden = [part for part in reply.segments if isinstance(part, Hidden)]
+    markup, token, silent = reply.markup, reply.silence_token, reply.silent
+    if taken:
+        hidden, token = taken.hidden + hidden, taken.silence_token or token
+        names = core.parse("\n".join(taken.markup), policy).markup
+        markup = tuple(dict.fromkeys((*names, *(part.name for part in hidden), *markup)))
+        rejected += taken.reasons
+        silent = token is not None and not reply.text.strip()
+    lists = {"media": media, "rejected": rejected, "markup": markup}
     lists["tool_calls"] = [call.name or UNKNOWN_TOOL for call in reply.tool_calls]
-    lists["value"] = traces_of(reply)
+    lists["value"] = traces_of(hidden, token)
     fields = {name: _as_json(items) for name, items in lists.items() if items}
     fields["text"] = reply.text
-    if reply.silent:
+    if silent:
         fields["silent"] = "true"
     if reasoning:
-        fields["reasoning"] = reply.reasoning
+        fields["reasoning"] = "\n".join(part.text for part in hidden if part.is_reasoning)
     return fields
 
 

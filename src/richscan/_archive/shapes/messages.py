@@ -39,7 +39,17 @@ from richscan._core.program import (
     Verb,
 )
 from richscan._grammar.tags import TAGS
-from richscan._model.stored import CANVASES, DELIVERY, MARK, OWN_TAGS, REJECTED, TEXT_PARTS
+from richscan._model.stored import (
+    CANVASES,
+    DELIVERY,
+    HIDDEN,
+    MARK,
+    MARKUP,
+    OWN_TAGS,
+    REJECTED,
+    SILENCE,
+    TEXT_PARTS,
+)
 
 OTHER_ROLES = ("user", "human", "system", "developer")
 _ROLES_WITHOUT_CONTENT = ("bashExecution", "custom", "compactionSummary", "branchSummary")
@@ -54,6 +64,7 @@ STORED = (
     enter("", "canvases"),
     enter("", "own tags"),
     enter("", "rejected"),
+    enter("", "normalized"),
 )
 
 
@@ -130,6 +141,10 @@ def groups() -> Groups:
 def around_replies() -> Groups:
     """A mirror holds what the user got of the replies since the last prompt."""
     return {
+        # What `normalize` took out of a reply's text, beside its directives.
+        "normalized": [
+            ShapeRule(has(MARK, SET), *(fact(key, key) for key in (MARK, HIDDEN, MARKUP, SILENCE)))
+        ],
         "mirror": [
             ShapeRule(start(), text("content", "part"), ShapeStep(Verb.KEEP, label="mirror"))
         ],
