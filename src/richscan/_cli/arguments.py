@@ -31,7 +31,7 @@ _COMMANDS = {
     "parse": "Turn one message into its payload and its rejections, as JSON.",
     "stream": "Read streams for a gateway in any language: one JSON request a line.",
     "lint": "Say why an attachment, a tag or an embed would not arrive.",
-    "normalize": "Copy JSON Lines transcripts with directives moved out of the text.",
+    "normalize": "Copy transcripts with directives moved out of the text.",
     "rewrite": "Copy transcripts with sources moved, stripped of secrets or redacted.",
     "bench": "Time the native scanner against the pure-Python one.",
 }
@@ -146,7 +146,7 @@ def _add_rewrite_options(command: ArgumentParser) -> None:
     add("-o", "--output", metavar="DIR", help="the folder for the copies")
     add("--map", action="append", type=_prefixes, metavar="OLD=NEW", help="change the start of "
         "a source; repeatable, and the longest OLD that fits counts")  # fmt: skip
-    add("--strip-query", action="store_true", help="drop a URL's query and credentials")
+    add("--strip-query", action="store_true", help="remove a URL's query and other secrets")
     add("--redact", action="store_true", help="put a placeholder with the same extension")
     add("--rejected", action="store_true", help="change only what the policy refuses")
     add("-n", "--dry-run", action="store_true", help="list the changes, and write nothing")
