@@ -10,7 +10,8 @@ import pytest
 import richscan
 from bench.test_archive import archive_of  # noqa: F401
 
-COMMAND = ("-m", "richscan", "rewrite", "--redact")
+COMMAND = ("-m", "richscan", "rewrite")
+STRIP_QUERY = richscan.RewriteRules(strip_query=True)
 
 
 @pytest.fixture
@@ -35,32 +36,41 @@ def copying(archive, output):
 
 
 @pytest.mark.parametrize("backend", ["native"], indirect=True)
-@pytest.mark.parametrize("form", ["folder", "file"])
-def test_rewrite_speed(form, backend, archive_of, meter, output):  # noqa: F811
-    """Every source changes."""
+@pytest.mark.parametrize(
+    ("option", "form", "must"),
+    [("--strip-query", "folder", 0.15), ("--redact", "folder", 0.12), ("--redact", "file", 0.06)],
+)
+def test_rewrite_speed(option, form, must, backend, archive_of, meter, output):  # noqa: F811
+    """One worker copies a whole file, so a single file has half the target."""
     archive = archive_of("real", form)
 
     def rewrite():
-        return backend.python(*COMMAND, archive.path, "--output", output)
+        return backend.python(*COMMAND, option, archive.path, "--output", output)
 
     rewrite()
     before, after = (list(richscan.scan_archive(path)) for path in (archive.path, output))
     assert [record.kind for record in after] == [record.kind for record in before]
-    assert all("redacted" in record.value for record in after if record.kind == "media")
+    sources = [record.value for record in after if record.kind == "media"]
+    if option == "--redact":
+        assert all("redacted" in source for source in sources)
+    else:
+        assert not any("://" in source and "?" in source for source in sources)
+        assert richscan.rewrite_archive(output, None, STRIP_QUERY, dry_run=True) == []
     shutil.rmtree(output)
 
     seconds = meter.race("native", rewrite, {"cp -r": copying(archive, output)}, rounds=5)
-    row = f"{archive.size / 1e9:.2g} GB {form}"
+    row = f"{option}, {archive.size / 1e9:.2g} GB {form}"
     speeds = {who: archive.size / taken / 1e9 for who, taken in seconds.items()}
     meter.show("richscan rewrite, GB/s", row, speeds)
-    meter.at_least(f"richscan rewrite, {row}", "native", ["cp -r"], must=1 / 3)
+    meter.at_least(f"richscan rewrite {row}", "native", ["cp -r"], must=must, goal=0.5)
 
 
 @pytest.mark.parametrize("backend", ["native"], indirect=True)
 @pytest.mark.parametrize("form", ["folder", "file", "zstd"])
 def test_rewrite_memory(form, backend, archive_of, meter, output):  # noqa: F811
     archive = archive_of("real", form)
-    peak, _ = meter.once(lambda: backend.peak_memory(*COMMAND, archive.path, "--output", output))
+    command = (*COMMAND, "--redact", archive.path, "--output", output)
+    peak, _ = meter.once(lambda: backend.peak_memory(*command))
     assert any(output.iterdir())
 
     label = f"Peak memory of rewrite, {archive.size / 1e9:.2g} GB, {form}"

@@ -89,8 +89,13 @@ cdef inline int64_t count_line_feeds(
     const uint8_t *data, int64_t start, int64_t end
 ) noexcept nogil:
     cdef int64_t position, count = 0
-    for position in range(start, end):
-        count += data[position] == c'\n'
+    cdef uint8_t some
+    while start < end:
+        # Compilers add up bytes in far wider vectors than they do for whole integers.
+        some = 0
+        for position in range(start, min(start + 240, end)):
+            some += data[position] == c'\n'
+        count, start = count + some, start + 240
     return count
 
 

@@ -1,8 +1,10 @@
 /* Finds many words at once, at a cost that does not grow with their number.
  *
  * A word of n bytes holds n - r + 1 runs of r, so a look at every (n - r + 1)th position misses
- * none. A table says at which offsets in some word such a run stands. Only there is a word looked
- * up. The shortest word sets that stride, so the few shortest go to the vector filter instead. */
+ * none. A table says at which offsets in some word such a run stands. Only there, and only if its
+ * first bytes are those of some word, is a word looked up.
+ *
+ * The shortest word sets that stride, so the few shortest go to the vector filter instead. */
 #ifndef RICHSCAN_SIEVE_H
 #define RICHSCAN_SIEVE_H
 
@@ -12,15 +14,18 @@
 #include "kernels.h"
 
 #define RS_LONGEST_WORD 32
-#define RS_SHORT_WORDS 16
+#define RS_SHORT_WORDS 8
 #define RS_RUN_BITS 15
+#define RS_HEAD_BITS 18
 
 typedef struct {
-    /* For each hash of a run, one bit for each offset. */
+    /* For each hash of a run, one bit for each offset. The lowest is for the largest offset. */
     uint16_t offsets[1 << RS_RUN_BITS];
     /* Keeps a run's bytes, of eight. */
     uint64_t run_mask;
     int run, stride;
+    /* One bit for each hash of a word's head: as many bytes as the shortest word has, up to eight. */
+    uint64_t heads[1 << (RS_HEAD_BITS - 6)], head_mask;
     /* Bit n is set if a word has n bytes. */
     uint64_t lengths;
     /* An open table of the words' hashes, at most half full. */
@@ -32,10 +37,10 @@ typedef struct {
     int short_words;
 } rs_sieve;
 
-static inline uint32_t rs_run_hash(const rs_sieve *sieve, const uint8_t *at, size_t readable) {
-    uint64_t run = 0;
-    memcpy(&run, at, readable);
-    return (uint32_t)((run & sieve->run_mask) * 0x9E3779B97F4A7C15u >> (64 - RS_RUN_BITS));
+static inline uint32_t rs_masked_hash(const uint8_t *at, size_t readable, uint64_t mask, int bits) {
+    uint64_t bytes = 0;
+    memcpy(&bytes, at, readable);
+    return (uint32_t)((bytes & mask) * 0x9E3779B97F4A7C15u >> (64 - bits));
 }
 
 static inline uint64_t rs_hash_on(uint64_t hash, uint8_t byte) { return (hash + byte + 1) * 0x9E3779B97F4A7C15u; }
@@ -76,9 +81,13 @@ static inline int64_t rs_add_word(rs_sieve *sieve, const uint8_t *word, int leng
         sieve->run = length < 4 ? length : length < 8 ? 4 : length < 12 ? length - 4 : 8;
         sieve->stride = length - sieve->run < 16 ? length - sieve->run + 1 : 16;
         memset(&sieve->run_mask, 0xFF, (size_t)sieve->run);
+        memset(&sieve->head_mask, 0xFF, length < 8 ? (size_t)length : 8);
     }
+    const uint32_t head = rs_masked_hash(word, length < 8 ? (size_t)length : 8, sieve->head_mask, RS_HEAD_BITS);
+    sieve->heads[head >> 6] |= (uint64_t)1 << (head & 63);
     for (int at = 0; at < sieve->stride; at++)
-        sieve->offsets[rs_run_hash(sieve, word + at, (size_t)sieve->run)] |= (uint16_t)(1 << at);
+        sieve->offsets[rs_masked_hash(word + at, (size_t)sieve->run, sieve->run_mask, RS_RUN_BITS)] |=
+            (uint16_t)(1 << (sieve->stride - 1 - at));
     return slot - sieve->hashes;
 }
 
@@ -101,11 +110,18 @@ static inline int64_t rs_find_long_word(const rs_sieve *sieve, const uint8_t *da
     if (!stride) return to;
     const int64_t last = to + stride - 1 < size - 7 ? to + stride - 1 : size - 7;
     int64_t at = from + stride - 1;
-    for (; at < last; at += stride) {
-        const unsigned offsets = sieve->offsets[rs_run_hash(sieve, data + at, 8)];
-        if (!rs_rarely(offsets)) continue;
-        for (int64_t start = at - stride + 1; start <= at && start < to; start++)
-            if (offsets >> (at - start) & 1 && rs_word_at(sieve, data + start, size - start)) return start;
+    while (at < last) {
+        /* One bit for each place where a word may start. It is gathered without a branch. */
+        const int64_t first = at - stride + 1;
+        uint64_t starts = 0;
+        for (int shift = 0; shift + stride <= 64 && at < last; shift += stride, at += stride)
+            starts |= (uint64_t)sieve->offsets[rs_masked_hash(data + at, 8, sieve->run_mask, RS_RUN_BITS)] << shift;
+        for (; starts; starts &= starts - 1) {
+            const int64_t start = first + rs_lowest_bit(starts);
+            const uint32_t head = rs_masked_hash(data + start, 8, sieve->head_mask, RS_HEAD_BITS);
+            if (rs_rarely(sieve->heads[head >> 6] >> (head & 63) & 1) && rs_word_at(sieve, data + start, size - start))
+                return start < to ? start : to;
+        }
     }
     for (at -= stride - 1; at < to; at++)
         if (rs_word_at(sieve, data + at, size - at)) return at;

@@ -30,23 +30,26 @@ cdef enum Likeness:
     IDENTICAL
 
 
-cdef inline bint is_always_escaped(uint8_t byte) noexcept nogil:
-    return byte < c' ' or byte in b'"\\'
-
-
-cdef bint may_start_escape(const uint8_t *data, int64_t size, int64_t at) noexcept nogil:
-    """Whether a slash or a `\\uXXXX` is escaped here, however many times over."""
+cdef bint may_start_escape(
+    const uint8_t *data, int64_t size, int64_t at, uint8_t byte
+) noexcept nogil:
+    """Whether an escape of `byte` may start here, however many times over it is escaped."""
     cdef int64_t end = at
     while end < size and data[end] == c'\\':
         end += 1
-    return at < end < size and data[end] in b"u/"
+    return at < end < size and (data[end] in b"u/" or byte < c' ' or byte in b'"\\')
 
 
-cdef inline bint may_end_escape(const uint8_t *data, int64_t at) noexcept nogil:
-    """The same for an escape whose last byte, or whose backslash before a slash, is here."""
+cdef inline bint ends_hex_escape(const uint8_t *data, int64_t at) noexcept nogil:
+    return at >= 4 and data[at - 4] == c'u' and rs_hex_unit(data + at - 3) >= 0
+
+
+cdef bint may_end_escape(const uint8_t *data, int64_t at, uint8_t byte) noexcept nogil:
+    """Whether an escape of `byte` may end here, or the next byte's backslash stands here."""
     return at >= 0 and (
-        (data[at] == c'\\' and data[at + 1] == c'/')
-        or (at >= 4 and data[at - 4] == c'u' and rs_hex_unit(data + at - 3) >= 0)
+        ends_hex_escape(data, at)
+        or (data[at] == c'\\' and data[at + 1] in b'/"\\')
+        or (byte < c' ' and (follows(data, at, b"\\", 1) or ends_hex_escape(data, at - 1)))
     )
 
 
@@ -61,18 +64,12 @@ cdef Likeness compare_around(
     while after < min(sought.size, size - start) and data[start + after] == text[after]:
         after += 1
     if after == sought.word_start or after < sought.size and not (
-        is_always_escaped(text[after])
-        or is_always_escaped(text[after - 1])
-        or may_start_escape(data, size, start + after)
+        text[after - 1] == c'\\' or may_start_escape(data, size, start + after, text[after])
     ):
         return DIFFERENT
     while before >= max(-start, 0) and data[start + before] == text[before]:
         before -= 1
-    if before >= 0 and not (
-        is_always_escaped(text[before])
-        or is_always_escaped(text[before + 1])
-        or may_end_escape(data, start + before)
-    ):
+    if before >= 0 and not may_end_escape(data, start + before, text[before]):
         return DIFFERENT
     return IDENTICAL if after == sought.size and before < 0 else PERHAPS_ESCAPED
 
@@ -106,12 +103,12 @@ cdef class Sieve:
         self.by_slot = <const SoughtText **>allocate(slots, sizeof(SoughtText *))
         rs_start_sieve(&self.sieve, <uint64_t *>allocate(slots, sizeof(uint64_t)), slots)
         for _, index in sorted([(each[2] - each[1], at) for at, each in enumerate(self.listed)]):
-            text, start, end, new, open_start, open_end = self.listed[index]
+            text, start, end, new, open_start, open_end, fits = self.listed[index]
             slot = rs_add_word(&self.sieve, <const uint8_t *>text + start, <int>(end - start))
             other = self.by_slot[slot]
             self.texts[index] = SoughtText(
-                <const uint8_t *>text, len(text), start, NULL, 0, open_start, open_end, other,
-                other.count + 1 if other else 1,
+                <const uint8_t *>text, len(text), start, NULL, 0, open_start, open_end, fits,
+                other, other.count + 1 if other else 1,
             )
             if new is not None:
                 self.texts[index].new, self.texts[index].new_size = <const uint8_t *>new, len(new)

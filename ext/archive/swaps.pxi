@@ -16,6 +16,8 @@ cdef struct SoughtText:
     # Whether it also counts in the middle of a word, at that end.
     bint open_start
     bint open_end
+    # Whether the new text reads as well as the old in `MEDIA:old` and in `![](old)`.
+    bint fits_directives
     # The next text with the same word, and how many there are from this one on.
     const SoughtText *next
     int64_t count
@@ -25,10 +27,15 @@ cdef struct SievedPlace:
     # Null where the sieve is unsure.
     const SoughtText *sought
 
+cdef enum:
+    IMAGE_OPENER = 1
+    # A keyword, an embed's `url=`, or an escape that could hide any opener.
+    OTHER_OPENER = 2
+
 cdef struct LineCheck:
-    # The line was searched back from `place`, and this is what was found.
+    # The line was searched back from `place`, and these openers were found.
     int64_t place
-    bint may_be_directive
+    int openers
 
 
 cdef int in_order_of_place(const void *first, const void *second) noexcept nogil:
@@ -45,59 +52,84 @@ cdef int in_order_of_place(const void *first, const void *second) noexcept nogil
 cdef bint surely_starts(const SoughtText *sought, const uint8_t *data, int64_t at) noexcept nogil:
     cdef int64_t before
     if not sought.open_start:
-        return at > 0 and (
-            data[at - 1] in b"\" (`'<[=\n" or (at > 1 and memcmp(data + at - 2, b"\\n", 2) == 0)
-        )
+        return at > 0 and (data[at - 1] in b"\" (`'<[=:\n" or follows(data, at, b"\\n", 2))
     # It must not start in the middle of an escape.
-    for before in range(max(at - 5, 0), at):
-        if data[before] == c'\\' and (before == at - 1 or data[before + 1] == c'u'):
+    for before in range(max(at - 5, 0), at - 1):
+        if follows(data, before + 2, b"\\u", 2):
             return False
-    return True
+    if not follows(data, at, b"\\", 1):
+        return True
+    return follows(data, at, b"\\\\", 2) and data[at] not in b"bfnrtu/"
 
 
 cdef bint surely_ends(const uint8_t *data, int64_t at, int64_t end) noexcept nogil:
     at += at < end and data[at] == c'.'
     if at < end and data[at] != c'\\':
-        return data[at] in b"\"' \t\r\n)]`<>,"
+        return data[at] in b"\"' \t\r\n()[]{}`<>,;|*"
     while at < end and data[at] == c'\\':
         at += 1
-    return at < end and data[at] in b'nr"'
+    return at < end and data[at] not in b"u/"
 
 
-cdef bint may_be_in_directive(
+cdef inline bint follows(
+    const uint8_t *data, int64_t at, const char *text, int64_t size
+) noexcept nogil:
+    return at >= size and memcmp(data + at - size, text, size) == 0
+
+
+cdef bint follows_line_break(const uint8_t *data, int64_t at, bint is_json) noexcept nogil:
+    """In JSON, a string's own quote counts as one."""
+    if follows(data, at, b"\n", 1):
+        return True
+    if is_json and follows(data, at, b'"', 1):
+        return not follows(data, at - 1, b"\\", 1)
+    return is_json and follows(data, at, b"\\n", 2) and not follows(data, at - 2, b"\\", 1)
+
+
+cdef int openers_before(
     LineCheck *check, const uint8_t *data, int64_t start, bint is_json
 ) noexcept nogil:
-    """Whether `MEDIA:`, an image or an embed's URL may open earlier on this line of the text."""
-    cdef int64_t at, end = start, earlier = check.place
+    """The kinds of directive that may open earlier on this line of the text."""
+    cdef int64_t at, end, earlier = check.place
+    cdef int found = 0
     cdef uint8_t byte
-    check.place = start
     for at in range(start - 1, earlier - 1, -1):
         byte = data[at]
-        if byte == c'\n':
-            break
-        if at == 0:
-            continue
-        if is_json and byte == c'"' and data[at - 1] != c'\\':
-            break
-        if is_json and byte == c'n' and data[at - 1] == c'\\' and at > 1 and data[at - 2] != c'\\':
+        if byte in b'\n"n' and follows_line_break(data, at + 1, is_json):
+            check.openers = 0
             break
         if byte == c':' or byte == 0xEF:
             end = at
             while end > 0 and data[end - 1] in b"*_`":
                 end -= 1
-        if (
-            (end <= at and end >= 5 and rs_spells(data + end - 5, b"media", 5))
-            or (byte == c'[' and data[at - 1] == c'!')
-            or (byte == c'=' and at >= 3 and rs_spells(data + at - 3, b"url", 3))
-            or (byte == c'u' and data[at - 1] == c'\\' and data[at + 1] in b"0fF")
-        ):
-            check.may_be_directive = True
-            return True
-        end = start
-    else:
-        return check.may_be_directive
-    check.may_be_directive = False
-    return False
+            if end >= 5 and rs_spells(data + end - 5, b"media", 5):
+                found |= OTHER_OPENER
+        elif byte == c'[' and follows(data, at, b"!", 1):
+            found |= IMAGE_OPENER
+        elif byte == c'=' and at >= 3 and rs_spells(data + at - 3, b"url", 3):
+            found |= OTHER_OPENER
+        elif byte == c'u' and follows(data, at, b"\\", 1) and data[at + 1] in b"0fF":
+            found |= OTHER_OPENER
+    check.place, check.openers = start, check.openers | found
+    return check.openers
+
+
+cdef bint surely_reads(
+    LineCheck *check, const SoughtText *sought, const uint8_t *data, int64_t start, int64_t end,
+    bint is_json,
+) noexcept nogil:
+    """Whether the text is in no directive, or all the source of a plain one that it fits."""
+    cdef int openers = openers_before(check, data, start, is_json)
+    cdef int64_t after = start + sought.size
+    if not (openers and sought.fits_directives):
+        return not openers
+    if openers == IMAGE_OPENER:
+        return follows(data, start, b"](", 2) and data[after] == c')'
+    return (
+        follows(data, start, b"MEDIA:", 6)
+        and follows_line_break(data, start - 6, is_json)
+        and follows_line_break(data, min(after + 1 + (data[after] == c'\\'), end), is_json)
+    )
 
 
 cdef bint is_in_new_string(const uint8_t *data, int64_t earlier, int64_t at) noexcept nogil:
@@ -115,7 +147,7 @@ cdef void sort_out(
     """Keep in `places` the texts to swap. Add to `unsure` a place in each string to decode."""
     cdef SievedPlace *found = <SievedPlace *>places.items
     cdef const SoughtText *sought
-    cdef LineCheck check = LineCheck(0, False)
+    cdef LineCheck check = LineCheck(0, 0)
     cdef int64_t index, start, kept = 0, reached = 0, last_unsure = -1
     if places.count:
         qsort(found, places.count, sizeof(SievedPlace), in_order_of_place)
@@ -131,7 +163,7 @@ cdef void sort_out(
                 sought.open_end
                 or (
                     surely_ends(data, start + sought.size, end)
-                    and not may_be_in_directive(&check, data, start, is_json)
+                    and surely_reads(&check, sought, data, start, end, is_json)
                 )
             )
         ):

@@ -10,11 +10,13 @@ from archive_samples import jsonl, said
 import richscan
 from richscan._archive.tools.rewrite import search
 from richscan._core import twin
+from richscan._core.sought import Sought
 
 SECRET = "0123456789abcdefXYZ"
 SOURCES = ["/srv/a.png", "a.png", "https://e.com/a", f"https://e.com/b.pdf?sig={SECRET}", SECRET]
+PLAIN = ["MEDIA:{}", "{1}\nMEDIA:{0}\n{1}", "{1}![a]({0})", "![a]({}){}"]
 BETWEEN = [
-    *' ()[]<>`\'",.=/\\x-é\t', " ", " ", "\n", "\n", "\r\n", "\nMEDIA:", "**Media**：",
+    *' ()[]<>`\'",.=/\\x-é\t:;|*{}', " ", " ", "\n", "\n", "\r\n", "\nMEDIA:", "**Media**：",
     "![a](", "![", '[embed url="', "&b", "\\n",
 ]  # fmt: skip
 
@@ -35,9 +37,7 @@ def sought_and_pieces(rng):
 
 
 def unsure_places(core, sought, data):
-    return core.Sieve([(*each, None, False, False) for each in sought]).find(data, len(data), True)[
-        0
-    ]
+    return core.Sieve([Sought(*each) for each in sought]).find(data, len(data), True)[0]
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -74,6 +74,7 @@ def test_the_engines_swaps_are_those_that_decoding_makes(seed, tmp_path, monkeyp
     """The fallback's sieve makes no swaps, so with it every string is decoded."""
     rng, path = random.Random(seed), tmp_path / ("a.jsonl" if seed % 4 else "a.md")
     texts = ["".join(rng.choices([*SOURCES * 3, *BETWEEN], k=8)) for _ in range(30)]
+    texts += [rng.choice(PLAIN).format(rng.choice(SOURCES), text) for text in texts]
     texts = [rng.choice([text, json.dumps({"a": text})]) for text in texts]
     first = "".join(f"MEDIA:{source}\n" for source in SOURCES[:-1])
     if path.suffix == ".md":

@@ -14,7 +14,7 @@ from richscan._archive.inputs.discover import InputFile, Inputs, Paths
 from richscan._archive.problems import NOTICES, BadInput, notice_problem, problem_from
 from richscan._archive.shapes.words import OPENCLAW
 from richscan._archive.tools.copier.folder import CopyFolder
-from richscan._archive.tools.copier.run import Editor, NewEdit, copy_archive
+from richscan._archive.tools.copier.run import CopyKind, NewEdit, copy_archive
 from richscan._archive.tools.copier.walk import CopyWindow, Replacement, TranscriptEdit
 from richscan._archive.tools.numbers import Numbers
 from richscan._archive.tools.words import only_marked
@@ -100,7 +100,7 @@ def normalize_files(
     return copy_archive(inputs, folder, _Normalizer(policy, keep_media), jobs)
 
 
-class _Normalizer(Editor):
+class _Normalizer(CopyKind):
     needs_messages = True
 
     def __init__(self, policy: Policy, keep_media: bool | None) -> None:

@@ -28,7 +28,7 @@ _BATCH_BYTES = 16 << 20
 NewEdit = Callable[[InputFile, str, CopyWindow], TranscriptEdit]
 
 
-class Editor:
+class CopyKind:
     """One kind of edit, for a whole run."""
 
     # Whether `survey` reads the transcripts. Remote files are then fetched once and kept on disk.
@@ -47,11 +47,11 @@ class Editor:
         raise NotImplementedError
 
 
-def copy_archive(inputs: Inputs, folder: CopyFolder, editor: Editor, jobs: int | None) -> Results:
+def copy_archive(inputs: Inputs, folder: CopyFolder, kind: CopyKind, jobs: int | None) -> Results:
     """Batches with the rows that the edits make."""
     jobs, has_errors = jobs or workers.default_jobs(), False
     yield Batch(problems=inputs.problems)
-    with closing(folder), closing(_copy_all(inputs, folder, editor, jobs)) as batches:
+    with closing(folder), closing(_copy_all(inputs, folder, kind, jobs)) as batches:
         for batch in batches:
             has_errors |= any(not problem.warning for problem in batch.problems)
             inputs.left_out += batch.left_out
@@ -61,24 +61,24 @@ def copy_archive(inputs: Inputs, folder: CopyFolder, editor: Editor, jobs: int |
         yield Batch(problems=[Problem(folder.refused, None, ProblemReason.NOT_WRITTEN, message)])
 
 
-def _copy_all(inputs: Inputs, folder: CopyFolder, editor: Editor, jobs: int) -> Results:
+def _copy_all(inputs: Inputs, folder: CopyFolder, kind: CopyKind, jobs: int) -> Results:
     with ExitStack() as stack:
-        unpacker = Unpacker(inputs, stack, editor.reads_twice, editor.needs_messages)
+        unpacker = Unpacker(inputs, stack, kind.reads_twice, kind.needs_messages)
         transcripts = yield from unpacker.unpack_all(folder.give_up_input, jobs)
         folder.expect(transcripts)
         by_name = {transcript.file.name: transcript for transcript in transcripts}
         files = [transcript.file for transcript in transcripts]
-        yield from editor.survey(files, jobs)
+        yield from kind.survey(files, jobs)
         tasks = [[by_name[file.name] for file in task] for task in in_tasks(files)]
-        yield from workers.run_locally(lambda: _Copier(folder, editor).copy_task, tasks, jobs)
+        yield from workers.run_locally(lambda: _Copier(folder, kind).copy_task, tasks, jobs)
         yield Batch(problems=list(folder.finish_stores()))
 
 
 class _Copier:
     """One worker."""
 
-    def __init__(self, folder: CopyFolder, editor: Editor) -> None:
-        self._folder, self._editor, self._new_edit = folder, editor, editor.for_worker()
+    def __init__(self, folder: CopyFolder, kind: CopyKind) -> None:
+        self._folder, self._kind, self._new_edit = folder, kind, kind.for_worker()
         self._window, self._batch = CopyWindow(), Batch()
 
     def copy_task(self, transcripts: list[Transcript]) -> Iterator[Batch]:
@@ -104,7 +104,7 @@ class _Copier:
     def _copy(self, transcript: Transcript) -> Iterator[int]:
         """With pauses that say how far the file has been read."""
         file, copy = transcript.file, self._folder.target_of(transcript)
-        self._editor.require_copyable(file)
+        self._kind.require_copyable(file)
         with open_transcript(file) as content:
             if content.compression and file.identity and self._stays_as_it_is(transcript):
                 return

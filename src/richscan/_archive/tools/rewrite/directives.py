@@ -39,6 +39,13 @@ class Directives:
             for dialect in dict.fromkeys((policy.dialect, loose))
         ]
 
+    def fits_plainly(self, old: str, spelling: Spelling) -> bool:
+        """Whether the new source needs no quotes or escapes in a line of its own or an image."""
+        return all(
+            self.fit(before, old, after, spelling) in (None, Fit(spelling.new))
+            for before, after in ((KEYWORD, ""), (f"{IMAGE}](", ")"))
+        )
+
     def fit(self, before: str, old: str, after: str, spelling: Spelling) -> Fit | None:
         """`None` if `old`, between these parts of its line, is in no directive's source."""
         before, new = before.lstrip(" \t"), spelling.new or ""

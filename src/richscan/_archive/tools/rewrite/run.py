@@ -12,7 +12,7 @@ from richscan._archive.inputs.discover import InputFile, Inputs, Paths
 from richscan._archive.problems import BadInput
 from richscan._archive.shapes.custom import Shape
 from richscan._archive.tools.copier.folder import CopyFolder
-from richscan._archive.tools.copier.run import Editor, NewEdit, copy_archive
+from richscan._archive.tools.copier.run import CopyKind, NewEdit, copy_archive
 from richscan._archive.tools.copier.walk import TranscriptEdit
 from richscan._archive.tools.rewrite.change import Change
 from richscan._archive.tools.rewrite.splice import Splicer, Splicing
@@ -88,7 +88,7 @@ def rewrite_files(
     return copy_archive(inputs, folder, _Rewriter(Survey(job, new_source), job.policy), jobs)
 
 
-class _Rewriter(Editor):
+class _Rewriter(CopyKind):
     reads_twice = True
 
     def __init__(self, survey: Survey, policy: Policy) -> None:

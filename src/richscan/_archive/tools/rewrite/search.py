@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 
+from richscan._archive.tools.rewrite.directives import Directives
 from richscan._archive.tools.rewrite.sources import Spelling
 from richscan._core.backend import core
+from richscan._core.sought import Sought
 from richscan._policy.paths import MAX_LENGTH, has_scheme
 
 # The sieve finds a text by one word. No usual writer of JSON escapes a word of these bytes.
@@ -19,7 +21,7 @@ _MOST_SHARERS = 16
 _NOT_VERBATIM = re.compile(r"""["\\\x00-\x1f\ud800-\udfff]|!\[|(?i:media)[*_`]*+[:\uff1a]""")
 
 
-def sieve_for(spellings: dict[str, Spelling]) -> core.Sieve:
+def sieve_for(spellings: dict[str, Spelling], directives: Directives) -> core.Sieve:
     """The sieve's texts are in the order of `spellings`."""
     texts = [old[-MAX_LENGTH:].encode(errors="surrogatepass") for old in spellings]
     words = [[word[-_LONGEST_WORD:] for word in _WORD.findall(text)] for text in texts]
@@ -35,10 +37,12 @@ def sieve_for(spellings: dict[str, Spelling]) -> core.Sieve:
         is_verbatim = len(old) <= MAX_LENGTH and not _NOT_VERBATIM.search(f"{old} {new}")
         swap = new.encode() if new is not None and is_verbatim else None
         open_start = spelling.is_secret or has_scheme(old) is not None
-        sought.append((text, start, start + len(word), swap, open_start, spelling.is_value))
+        fits = bool(swap) and old == spelling.source and directives.fits_plainly(old, spelling)
+        end = start + len(word)
+        sought.append(Sought(text, start, end, swap, open_start, spelling.is_value, fits))
     if not all(words):
         # A source without any such word may be written all in escapes.
-        sought.append((b"\\u", 0, 2, None, False, False))
+        sought.append(Sought(b"\\u", 0, 2))
     return core.Sieve(sought)
 
 

@@ -30,8 +30,8 @@ class Splicing:
     def __init__(self, survey: Survey, policy: Policy) -> None:
         sources = Sources(survey.changes, survey.unchanged, survey.written)
         self.files, self.changes, self.spellings = survey.files, sources.changes, sources.spellings
-        self.replacer = Replacer(sources, Directives(policy))
-        self.sieve, self.olds = sieve_for(sources.spellings), list(sources.spellings)
+        self.replacer = Replacer(sources, directives := Directives(policy))
+        self.sieve, self.olds = sieve_for(self.spellings, directives), list(self.spellings)
         self.secrets = set(filter(is_secret, self.changes)) - set(self.changes.values())
 
 

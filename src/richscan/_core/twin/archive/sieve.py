@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Protocol
 
+from richscan._core.sought import Sought
+
 _LONGEST_WORD = 32
 _MOST_TRIES = 32
 # An escape of a letter, a digit, `.`, `_` or `-`.
@@ -14,14 +16,10 @@ _ESCAPE_START = re.compile(rb"\\++[u/]")
 _ESCAPE_END = re.compile(rb"(?<=\\)/|(?<=u[0-9A-Fa-f]{4})")
 
 Raw = bytes | bytearray
-# A text, and the start and the end of the word in it to find it by. The other three are for
-# `Swaps`: the bytes that may take the text's place, and whether the text also counts where it
-# starts, and where it ends, in the middle of a word.
-Sought = tuple[bytes, int, int, bytes | None, bool, bool]
 
 
 class Swaps(Protocol):
-    """The places where a text stands byte for byte, by itself, and in no directive.
+    """The places where a text stands byte for byte, by itself, and in no directive but a plain one.
 
     There the native engine replaces it without decoding anything. That is only a shortcut, so this
     backend makes no swaps, and leaves each place to its caller.
