@@ -640,7 +640,12 @@ def _may_be_voice(segment: Segment) -> bool:
 
 def _as_voice(item: Any) -> Attachment:
     """`dataclasses.replace` would take longer than all the rest of `parse`."""
+    if item.remote:  # Reading a field is slow too, and a URL has no file's fields.
+        return Attachment(
+            item.source, True, item.media_type, item.mime, True, True, None, None, None,
+            item.caption,
+        )  # fmt: skip
     return Attachment(
-        item.source, item.remote, item.media_type, item.mime, True, item.checked, item.path,
+        item.source, False, item.media_type, item.mime, True, item.checked, item.path,
         item.size, item._identity, item.caption,
     )  # fmt: skip
