@@ -171,7 +171,7 @@ def test_every_public_class_is_a_frozen_value_or_a_string_enum_or_does_work():
         and not issubclass(value, enum.StrEnum)
         and not (dataclasses.is_dataclass(value) and value.__dataclass_params__.frozen)
     }
-    assert others == {"ArchiveError", "ChunkFilter", "RewriteRules", "Stream", "Turn"}
+    assert others == {"ArchiveError", "ChunkFilter", "RewriteRules", "Rows", "Stream", "Turn"}
 
 
 def test_a_path_is_a_string_in_a_dict():
