@@ -6,7 +6,6 @@ from functools import partial
 
 import pytest
 from api_events import CALL, THOUGHT
-from chat_mocks import ModelApis, serving
 from manual import code_of
 from proxy_checks import ANSWER, IMAGE
 
@@ -20,13 +19,6 @@ RECIPES = [
         for api in ("chat", "responses", "anthropic")
     ),
 ]
-
-
-@pytest.fixture(scope="module")
-def model():
-    mock = ModelApis()
-    with serving(mock.app) as mock.address:
-        yield mock
 
 
 @pytest.fixture(scope="module")

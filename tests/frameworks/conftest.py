@@ -4,6 +4,7 @@ import socket
 from pathlib import Path
 
 import pytest
+from proxy_checks import model  # noqa: F401
 
 import richscan
 

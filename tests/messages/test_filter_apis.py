@@ -226,6 +226,13 @@ def test_a_server_that_leaves_events_of_responses_out(kept):
     outcome = outcome_of("responses", cleaned[-1]["response"])
     assert (outcome.text, cleaned[-1]["richscan"]["mediaUrls"]) == ("Here [", [IMAGE])
     assert "Secret" not in str(cleaned)
+    if "response.output_item.added" in kept:
+        assert streamed_text(cleaned) == "", "a client fails on a delta of a part that it lacks"
+
+
+@WAYS
+def test_held_text_whose_only_place_is_an_empty_part(way):
+    assert result("responses", way, ["One.", SEARCH, ""], hold=100).text == "One."
 
 
 @pytest.mark.parametrize("api", ["responses", "anthropic"])

@@ -21,6 +21,8 @@ class TextPart:
     reply: CleanReply
     # The fields by which an event names it.
     place: Event
+    # The client has heard of it. Otherwise it gets the text with the part's item alone.
+    takes_deltas: bool
     # Its numbers among the parts of `reply`. It has several if a tool call came between its deltas.
     numbers: list[int] = field(default_factory=list)
     logprobs: list[Any] = field(default_factory=list)

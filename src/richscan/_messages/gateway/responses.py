@@ -175,7 +175,7 @@ class ResponsesCleaner(ApiCleaner):
             self._late += segments if reply is self._reply else ()
             return []
         event = self._delta(part, {"type": RESPONSES_DELTA, **part.place, "logprobs": []}, segments)
-        return [event] if event["delta"] and self._has_deltas else []
+        return [event] if event["delta"] and self._has_deltas and part.takes_deltas else []
 
     def _start_item(self, event: Event) -> list[Event]:
         item = an_object("item", event.get("item") or {})
@@ -203,7 +203,8 @@ class ResponsesCleaner(ApiCleaner):
         if part is None or part.reply is not reply:
             if len(self._parts) == MOST_PLACES:
                 raise ValueError(f"a response may have at most {MOST_PLACES:,} blocks of text")
-            part = TextPart(reply, {key: event[key] for key in _PLACE if key in event})
+            place = {key: event[key] for key in _PLACE if key in event}
+            part = TextPart(reply, place, self._has_deltas)
             self._parts.append(part)
             self._items.setdefault(_item_of(event), {})[index_of(event, "content_index")] = part
             self._item_count = max(self._item_count, index_of(event, "output_index") + 1)
@@ -239,7 +240,8 @@ class ResponsesCleaner(ApiCleaner):
         parts, events = self._parts_of(event), []
         if not parts and self._open is not None and ITEM_DONE not in self._waiting:
             parts = self._parts_of(self._open.place)
-        if not any(part.is_read for part in parts.values()):
+        has_text = any(part.get("text") for part in texts_in([event["item"]]))
+        if not parts or (has_text and not any(part.is_read for part in parts.values())):
             # The client knows of no part, so it gets the text with the item alone.
             events = self._release()
             self._items.pop(_item_of(event), None)
