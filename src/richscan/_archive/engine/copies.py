@@ -41,7 +41,9 @@ class _SeenMessages:
         # The choices of one completion share an ID and a time, and are no copies of each other.
         # So a line's keys count only from the next line on.
         self._in_line: list[int] = []
-        self._times_in_file: dict[int, int] = {}
+        # For each of Hermes's messages: how often this file has it, and any earlier file at most.
+        self._times_here: dict[int, int] = {}
+        self._times_earlier: dict[int, int] = {}
         self._file, self._line = "", 0
 
     def copies_in(self, records: core.Columns) -> Iterator[tuple[int, int]]:
@@ -53,7 +55,7 @@ class _SeenMessages:
                 earlier.update(in_line)
                 in_line.clear()
                 if file != self._file:
-                    self._times_in_file.clear()
+                    self._leave_file()
                 self._file, self._line = file, line
             # A row's number is no ID: Hermes gives a message a new one each time it compacts.
             if id and time and not (len(id) < 8 and id.isdecimal()):
@@ -76,7 +78,12 @@ class _SeenMessages:
 
     def _repeats(self, about: tuple[object, ...]) -> bool:
         """Whether an earlier file has this as often. What is twice in one file was said twice."""
-        hashed = hash(about)
-        times = self._times_in_file[hashed] = self._times_in_file.get(hashed, 0) + 1
-        self._in_line.append(key := hash((hashed, times)))
-        return key in self._earlier
+        key, here = hash(about), self._times_here
+        times = here[key] = here.get(key, 0) + 1
+        return times <= self._times_earlier.get(key, 0)
+
+    def _leave_file(self) -> None:
+        earlier = self._times_earlier
+        for key, times in self._times_here.items():
+            earlier[key] = max(times, earlier.get(key, 0))
+        self._times_here.clear()
