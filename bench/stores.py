@@ -95,10 +95,15 @@ def _openclaw_row(line: bytes) -> tuple[Any, ...]:
         return line.decode(), created, None, None, None
     entry = json.loads(line)
     place = {key: entry.get(key) for key in ("type", "id", "parentId", "timestamp")}
-    outline = place | {"message": {"role": entry.get("message", {}).get("role")}}
+    message = entry.get("message", {})
+    outline = place | {"message": {"role": message.get("role")}}
     # As in OpenClaw's, four outlines of the entry come to about 1,200 bytes.
     views = ("report", "navigation", "reset", "model")
-    navigation = {"version": 1} | dict.fromkeys(views, outline | {"run": "0" * 150})
+    navigation: dict[str, Any] = {"version": 1}
+    navigation |= dict.fromkeys(views, outline | {"run": "0" * 150})
+    # The last of them also has a result's call and tool.
+    named = {key: message[key] for key in ("toolCallId", "toolName") if key in message}
+    navigation["model"] = navigation["model"] | {"message": outline["message"] | named}
     written = json.dumps(navigation, separators=(",", ":"))
     return None, created, zstd.compress(line, 1), len(line), written
 

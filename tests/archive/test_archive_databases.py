@@ -201,6 +201,28 @@ def test_only_rows_that_can_count_are_decompressed(jobs, longest, tmp_path, monk
 
 
 @pytest.mark.parametrize(
+    ("named", "is_read"),
+    [
+        ({"toolName": "read"}, False),
+        ({"toolName": "message"}, True),
+        ({"toolName": 'my "voice" 语'}, True),
+        ({"toolName": 7}, True),
+        ({}, True),
+        (None, True),
+    ],
+)
+def test_a_result_is_decompressed_unless_its_outline_names_another_tool(named, is_read, tmp_path):
+    outline = compact({"model": {"message": {"role": "toolResult"} | (named or {})}})
+    with closing(openclaw_database(path := tmp_path / "a.sqlite", [])) as database:
+        database.execute("ALTER TABLE transcript_events ADD navigation_json")
+        insert = "INSERT INTO transcript_events VALUES ('s1', 0, 0, NULL, x'00', ?)"
+        database.execute(insert, [outline[:-1] if named is None else outline])
+    options = {"tool_calls": True, "policy": Policy(trusted_tools=['my "voice" 语'])}
+    assert len(scan(path, **options)[1]) == is_read
+    assert len(scan(path, strict=True, **options)[1]) == 1
+
+
+@pytest.mark.parametrize(
     "options",
     [{}, {"tool_calls": True}, {"policy": Policy(trusted_tools=["tts"], markdown_images=True)}],
     ids=["plain", "sends", "trusted"],

@@ -33,7 +33,12 @@ _SESSIONS = """
 # A compressed row has an outline in plain JSON, with its role and without its content. Parsing
 # that would take longer than fetching the row.
 _HAS_ROLE = """navigation_json GLOB '*{{"role":"{}"*'"""
-# Takes the rows and the longest size.
+# A result's outline also names its tool, so a long result is worth parsing that.
+_IS_OTHER_TOOL = f"""CASE WHEN {_HAS_ROLE.format("toolResult")} AND json_valid(navigation_json) THEN
+    json_type(navigation_json, '$.model.message.toolName') = 'text'
+    AND json_extract(navigation_json, '$.model.message.toolName')
+        NOT IN (SELECT tool.value FROM json_each(?3) AS tool) END"""
+# Takes the rows, the longest size, and the tools whose results count: `null` if any row may.
 _BATCH = """
     SELECT group_concat(CASE WHEN length(data) <= ?2 THEN data END, ''),
         json_group_array(CASE WHEN data IS NULL THEN 0 WHEN length(data) <= ?2 THEN
@@ -78,7 +83,7 @@ class OpenClawStore:
     def read_events(self, wanted: Wanted, threaded: bool) -> Iterator[BadInput | None]:
         """If `threaded`, one thread fetches and another decompresses, while this one scans."""
         with ExitStack() as stack:
-            fetched = self._fetched(wanted.idle_roles)
+            fetched = self._fetched(wanted)
             if threaded:
                 fetched = stack.enter_context(closing(made_ahead(fetched)))
             batches: Iterator[RowBatch] = map(self._unpacked, fetched)
@@ -103,14 +108,14 @@ class OpenClawStore:
             ordered = sorted(zip(json.loads(numbers), json.loads(rowids), strict=True))
             yield from zip(repeat(session), map(itemgetter(1), ordered))
 
-    def _fetched(self, idle_roles: tuple[str, ...]) -> Generator[_Fetched, None, None]:
-        any_idle = " OR ".join(map(_HAS_ROLE.format, idle_roles)) or "0"
-        is_idle = f"NOT {_HAS_ROLE.format('assistant')} AND ({any_idle})"
+    def _fetched(self, wanted: Wanted) -> Generator[_Fetched, None, None]:
+        ways = [*map(_HAS_ROLE.format, wanted.idle_roles), _IS_OTHER_TOOL]
+        is_idle = f"?3 != 'null' AND NOT {_HAS_ROLE.format('assistant')} AND ({' OR '.join(ways)})"
         rows, query = self._in_order(), _BATCH.format(events=self._events, is_idle=is_idle)
-        position = 1
+        position, longest, tools = 1, row_batches.LONGEST_IN_BATCH, json.dumps(wanted.words)
         while some := list(islice(rows, row_batches.BATCH_ROWS)):
             sessions, rowids = zip(*some, strict=True)
-            [columns] = self._database.rows(query, json.dumps(rowids), row_batches.LONGEST_IN_BATCH)
+            [columns] = self._database.rows(query, json.dumps(rowids), longest, tools)
             yield _Fetched(position, sessions, rowids, *columns)
             position += len(some)
 
