@@ -17,9 +17,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rule_sources})
 execute_process(COMMAND "${Python_EXECUTABLE}" -B -m translator ../src "${rules}"
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/ext" COMMAND_ERROR_IS_FATAL ANY)
 
+# Further arguments are files that the source depends on, and that Cython does not report.
 function(add_extension package name source)
   cython_transpile("${source}" LANGUAGE C MODULE_NAME "${package}.${name}" OUTPUT_VARIABLE c_source
-    CYTHON_ARGS -I "${CMAKE_CURRENT_SOURCE_DIR}/src" -I "${CMAKE_CURRENT_BINARY_DIR}")
+    DEPENDS ${ARGN} CYTHON_ARGS -I "${CMAKE_CURRENT_SOURCE_DIR}/src" -I "${CMAKE_CURRENT_BINARY_DIR}")
   python_add_library(${name} MODULE "${c_source}" WITH_SOABI)
   target_include_directories(${name} PRIVATE ext)
   if(RICHSCAN_SANITIZE)
@@ -40,7 +41,8 @@ endfunction()
 function(add_compiled_copy folder name)
   set(copy "${CMAKE_CURRENT_BINARY_DIR}/native_${name}.py")
   configure_file("src/richscan/${folder}/${name}.py" "${copy}" COPYONLY)
-  add_extension(richscan.${folder} native_${name} "${copy}")
+  add_extension(richscan.${folder} native_${name} "${copy}"
+    "${CMAKE_CURRENT_SOURCE_DIR}/src/richscan/${folder}/native_${name}.pxd")
 endfunction()
 
 add_extension(richscan _native ext/_native.pyx)
