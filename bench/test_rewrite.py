@@ -89,6 +89,7 @@ WORST_TEXTS = {
     "repeats_on_one_line": lambda count: "MEDIA:/1/chart.png\n" + "/1/chart.png " * count,
     "repeats_in_json": lambda count: "MEDIA:/1/chart.png\n" + json.dumps(["/1/chart.png"] * count),
     "backslashes": lambda count: "MEDIA:/1/chart.png\n" + "\\" * 10 * count + '"',
+    "directives_on_one_line": lambda count: "See MEDIA:/1/chart.png " * (count // 10),
     "glued_urls": lambda count: "MEDIA:/1/chart.png\n" + "https://e.com/a/" * count,
 }
 

@@ -128,11 +128,12 @@ static inline int64_t rs_find_long_word(const rs_sieve *sieve, const uint8_t *da
     return to;
 }
 
-/* Whether a JSON escape of six bytes stands here for a letter, a digit, `.`, `_` or `-`. */
+/* Whether a JSON escape of six bytes stands here for a letter, a digit, `.`, `_` or `-`, or for
+ * the backslash of such an escape in JSON inside a string. */
 static inline int rs_escapes_word_byte(const uint8_t *data, int64_t readable) {
     const int byte = readable >= 6 && data[0] == '\\' && data[1] == 'u' ? rs_hex_unit(data + 2) : -1;
     const int letter = rs_lower(byte);
-    return (letter >= 'a' && letter <= 'z') || (byte >= '0' && byte <= '9') || byte == '.' || byte == '_' || byte == '-';
+    return (letter >= 'a' && letter <= 'z') || (byte >= '0' && byte <= '9') || (byte > 0 && byte < 0x80 && strchr("._-\\", byte));
 }
 
 /* The same search for a short word, or for an escape that could hide a word. */

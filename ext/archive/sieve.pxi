@@ -40,16 +40,12 @@ cdef bint may_start_escape(
     return at < end < size and (data[end] in b"u/" or byte < c' ' or byte in b'"\\')
 
 
-cdef inline bint ends_hex_escape(const uint8_t *data, int64_t at) noexcept nogil:
-    return at >= 4 and data[at - 4] == c'u' and rs_hex_unit(data + at - 3) >= 0
-
-
 cdef bint may_end_escape(const uint8_t *data, int64_t at, uint8_t byte) noexcept nogil:
     """Whether an escape of `byte` may end here, or the next byte's backslash stands here."""
     return at >= 0 and (
-        ends_hex_escape(data, at)
+        (at >= 4 and data[at - 4] == c'u' and rs_hex_unit(data + at - 3) >= 0)
         or (data[at] == c'\\' and data[at + 1] in b'/"\\')
-        or (byte < c' ' and (follows(data, at, b"\\", 1) or ends_hex_escape(data, at - 1)))
+        or (byte < c' ' and follows(data, at, b"\\", 1))
     )
 
 

@@ -169,6 +169,15 @@ def test_a_directive_still_reads(before, new, after, rewrite):
     assert rewrite(transcript(before), {"/a.png": new}, policy=IMAGES) == transcript(after)
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("![x](/a.png) ", "![x](/b%20c) "), ("MEDIA:/a.png Hi ", 'MEDIA:"/b c" Hi ')],
+)
+def test_each_of_many_directives_on_a_line_still_reads(before, after, rewrite):
+    copy = rewrite(lines(said(before * 12)), {"/a.png": "/b c"}, policy=IMAGES)
+    assert copy == lines(said(after * 12))
+
+
 def test_quotes_inside_a_calls_arguments_are_escaped_twice(rewrite):
     def call(text):
         function = {"name": "message", "arguments": json.dumps({"message": text})}

@@ -64,6 +64,10 @@ def test_no_escape_hides_a_text_from_the_sieve(seed, core):
     assert unsure_places(core, [(text.encode(), start, start + 4)], written.encode())
 
 
+def test_nor_does_an_escape_whose_backslash_is_escaped_in_hexadecimal(core):
+    assert unsure_places(core, [(b"word", 0, 4)], rb"wo\u005Cu0072d") == [2]
+
+
 @pytest.mark.parametrize("data", [rb"\"word\"", rb"a\nword=1", rb"?word\\\"", rb"C:\\word\\x"])
 def test_an_escape_of_something_else_makes_the_sieve_no_less_sure(data, core):
     assert unsure_places(core, [(b"?word=1", 1, 5)], data) == []

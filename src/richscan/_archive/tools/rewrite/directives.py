@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -17,8 +17,11 @@ from richscan._policy.verdicts import image_source
 
 _WRAPPERS = (('"', '"'), ("'", "'"), ("`", "`"), ("<", ">"), ("“", "”"), ("**", "**"))
 _LINKS = ("](", "](<")
-KEYWORDS = re.compile(f"(?i){KEYWORD[:-1]}[*_`]*+[:\uff1a]")
+# With its first letter spelled out, `re` skips to that letter.
+KEYWORDS = re.compile(f"[{KEYWORD[0]}{KEYWORD[0].lower()}](?i:{KEYWORD[1:-1]})[*_`]*+[:\uff1a]")
 _EMBED_URL = re.compile(r"""(?i)\burl=(["'])\Z""")
+_OPENERS = re.compile(f"{KEYWORDS.pattern}|{re.escape(IMAGE)}")
+_NEIGHBOURS = 4
 
 
 class Fit(NamedTuple):
@@ -71,6 +74,20 @@ class Directives:
             ):
                 return fit
         return Fit(new, 0, Breaks.SURELY if self._policies[0] in expected else Breaks.PERHAPS)
+
+
+def near(before: str, after: str) -> tuple[str, str]:
+    """The parts of a line around a source, with only the first and the nearest other directives.
+
+    Checking each source of a line against all the others would take quadratic time.
+    """
+    if not (IMAGE in before or KEYWORDS.search(before)):
+        return before, after
+    starts = [found.start() for found in _OPENERS.finditer(before)]
+    if len(starts) > _NEIGHBOURS + 1:
+        before = before[: starts[1]] + before[starts[-_NEIGHBOURS] :]
+    far = next(islice(_OPENERS.finditer(after), _NEIGHBOURS, None), None)
+    return before, after[: far.start()] if far else after
 
 
 def _holder(found: list[Directive], line: str, start: int, old: str) -> int | None:

@@ -103,13 +103,14 @@ class _MentionSearch(TranscriptEdit):
 
     def replacements(self, end: int) -> Iterable[Replacement]:
         data, is_json = self.window.data, self.format != "text"
-        # How far the block has been decoded in search of directives, and of secrets.
-        for_directives = for_secrets = 0
+        # How far the block has been decoded in search of media fields, directives and secrets.
+        for_fields = for_directives = for_secrets = 0
         for place in self.window.places(_leads().places, end):
             if data[place] == ord("$") and is_json and _PACKED_ROW.search(data, place - 64, place):
                 message = "Its compressed rows may hold a source, and cannot be edited."
                 raise BadInput(ProblemReason.NOT_REWRITTEN, message)
-            if field := _MEDIA_FIELD.match(data, place, end):
+            if place >= for_fields and (field := _MEDIA_FIELD.match(data, place, end)):
+                for_fields = field.end()
                 for value in _values(field[1].decode(errors="surrogateescape")):
                     self._add(place, value, value)
             is_directive = _DIRECTIVE_LEAD.match(data, place) is not None

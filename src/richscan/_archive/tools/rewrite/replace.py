@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from richscan._archive.tools.rewrite.directives import Directives, Fit
+from richscan._archive.tools.rewrite.directives import Directives, Fit, near
 from richscan._archive.tools.rewrite.escapes import (
     DEEPEST,
     TextEdit,
@@ -62,7 +62,7 @@ class Replacer:
         return _merged(_merged(quoted, list(self._as_it_stands(text, plain))), hidden)
 
     def _as_it_stands(self, text: str, matches: list[Repeat]) -> Iterator[TextEdit]:
-        # `edited` is the end of `text[:reached]` once it is edited.
+        # `edited` is what matters of the last line of `text[:reached]`, once that is edited.
         edited, reached, kept, noted = "", 0, 0, 0
         for start, old, spelling, stands_alone in matches:
             end = start + len(old)
@@ -72,8 +72,8 @@ class Replacer:
                 kept = max(kept, end) if stands_alone else kept
                 continue
             before = (edited + text[max(reached, start - _REACH) : start])[-_REACH:]
-            before, after = before.rpartition("\n")[2], text[end : end + _REACH].partition("\n")[0]
-            after = after.removesuffix("\r")
+            after = text[end : end + _REACH].partition("\n")[0].removesuffix("\r")
+            before, after = near(before.rpartition("\n")[2], after)
             fit = self._directives.fit(before, old, after, spelling)
             # A secret goes even from within a source that stays.
             if (fit is None or fit.text is None) and stands_alone and spelling.is_secret:

@@ -8,8 +8,8 @@ from richscan._core.sought import Sought
 
 _LONGEST_WORD = 32
 _MOST_TRIES = 32
-# An escape of a letter, a digit, `.`, `_` or `-`.
-_ESCAPED_WORD_BYTE = re.compile(rb"\\u00(?i:2[de]|3\d|[46][1-9a-f]|[57][0-9a]|5f)")
+# An escape of a letter, a digit, `.`, `_` or `-`, or of the backslash of such an escape.
+_ESCAPED_WORD_BYTE = re.compile(rb"\\u00(?i:2[de]|3\d|[46][1-9a-f]|[57][0-9a]|5[cf])")
 _ALWAYS_ESCAPED = re.compile(rb'[\x00-\x1f"\\]')
 # Of a slash or a `\uXXXX`, however many times over it is escaped.
 _ESCAPE_START = re.compile(rb"\\++[u/]")
