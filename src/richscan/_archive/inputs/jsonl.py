@@ -3,7 +3,7 @@
 A piece of a file owns the lines that start inside it, and numbers them from 1.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import richscan._core.program as _program
@@ -49,15 +49,10 @@ def read_lines(
             yield None
 
 
-def blocks(
-    window: Window,
-    start: int = 0,
-    stop: int | None = None,
-    spill: Callable[[bytearray], object] | None = None,
-) -> Iterator[Block | None]:
+def blocks(window: Window, start: int = 0, stop: int | None = None) -> Iterator[Block | None]:
     """The lines from `start` in the window that begin before the offset `stop`.
 
-    `None` stands for a line over the limit, whose bytes go to `spill`.
+    `None` stands for a line over the limit.
     """
     while stop is None or window.offset + start < stop:
         data, filled, offset = window.data, window.filled, window.offset
@@ -73,7 +68,7 @@ def blocks(
         if end := data.rfind(b"\n", start, filled if window.live else max(filled - _MARGIN, 0)) + 1:
             yield Block(start, end, False)
         elif filled - start > _program.MAX_ENTRY + _MARGIN:
-            end = _pass_line(window, start, spill)
+            end = _pass_line(window, start)
             yield None
         else:
             end = start
@@ -81,14 +76,11 @@ def blocks(
         start = 0
 
 
-def _pass_line(window: Window, start: int, spill: Callable[[bytearray], object] | None) -> int:
+def _pass_line(window: Window, start: int) -> int:
     """Where the next line starts in the window."""
     while True:
         newline = window.data.find(b"\n", start, window.filled)
         end = window.filled if newline < 0 else newline + 1
-        if spill is not None:
-            for at in range(start, end, STEP):
-                spill(window.data[at : min(at + STEP, end)])
         if newline >= 0 or window.ended:
             return end
         window.advance(end)
