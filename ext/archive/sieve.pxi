@@ -99,12 +99,12 @@ cdef class Sieve:
         self.by_slot = <const SoughtText **>allocate(slots, sizeof(SoughtText *))
         rs_start_sieve(&self.sieve, <uint64_t *>allocate(slots, sizeof(uint64_t)), slots)
         for _, index in sorted([(each[2] - each[1], at) for at, each in enumerate(self.listed)]):
-            text, start, end, new, open_start, open_end, fits = self.listed[index]
+            text, start, end, new, open_start, open_end, anywhere, fits = self.listed[index]
             slot = rs_add_word(&self.sieve, <const uint8_t *>text + start, <int>(end - start))
             other = self.by_slot[slot]
             self.texts[index] = SoughtText(
-                <const uint8_t *>text, len(text), start, NULL, 0, open_start, open_end, fits,
-                other, other.count + 1 if other else 1,
+                <const uint8_t *>text, len(text), start, NULL, 0, open_start, open_end, anywhere,
+                fits, other, other.count + 1 if other else 1,
             )
             if new is not None:
                 self.texts[index].new, self.texts[index].new_size = <const uint8_t *>new, len(new)

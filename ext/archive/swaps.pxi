@@ -10,13 +10,12 @@ cdef struct SoughtText:
     const uint8_t *text
     int64_t size
     int64_t word_start
-    # Null if the text must always be decoded.
+    # `richscan._core.sought` explains these. `new` may be null.
     const uint8_t *new
     int64_t new_size
-    # Whether it also counts in the middle of a word, at that end.
     bint open_start
     bint open_end
-    # Whether the new text reads as well as the old in `MEDIA:old` and in `![](old)`.
+    bint fits_anywhere
     bint fits_directives
     # The next text with the same word, and how many there are from this one on.
     const SoughtText *next
@@ -159,13 +158,8 @@ cdef void sort_out(
             sought
             and sought.new
             and surely_starts(sought, data, start)
-            and (
-                sought.open_end
-                or (
-                    surely_ends(data, start + sought.size, end)
-                    and surely_reads(&check, sought, data, start, end, is_json)
-                )
-            )
+            and (sought.open_end or surely_ends(data, start + sought.size, end))
+            and (sought.fits_anywhere or surely_reads(&check, sought, data, start, end, is_json))
         ):
             found[kept], reached = found[index], start + sought.size
             kept += 1

@@ -13,7 +13,8 @@ from richscan._core import twin
 from richscan._core.sought import Sought
 
 SECRET = "0123456789abcdefXYZ"
-SOURCES = ["/srv/a.png", "a.png", "https://e.com/a", f"https://e.com/b.pdf?sig={SECRET}", SECRET]
+SOURCES = ["/srv/a.png", "a.png", "https://e.com/a", f"https://e.com/b.pdf?sig={SECRET}"]
+SECRETS = [SECRET, "?token=abc", "/bot1:abc"]
 PLAIN = ["MEDIA:{}", "{1}\nMEDIA:{0}\n{1}", "{1}![a]({0})", "![a]({}){}"]
 BETWEEN = [
     *' ()[]<>`\'",.=/\\x-é\t:;|*{}', " ", " ", "\n", "\n", "\r\n", "\nMEDIA:", "**Media**：",
@@ -77,10 +78,10 @@ def test_an_escape_of_something_else_makes_the_sieve_no_less_sure(data, core):
 def test_the_engines_swaps_are_those_that_decoding_makes(seed, tmp_path, monkeypatch, native):
     """The fallback's sieve makes no swaps, so with it every string is decoded."""
     rng, path = random.Random(seed), tmp_path / ("a.jsonl" if seed % 4 else "a.md")
-    texts = ["".join(rng.choices([*SOURCES * 3, *BETWEEN], k=8)) for _ in range(30)]
+    texts = ["".join(rng.choices([*SOURCES * 3, *SECRETS, *BETWEEN], k=8)) for _ in range(30)]
     texts += [rng.choice(PLAIN).format(rng.choice(SOURCES), text) for text in texts]
     texts = [rng.choice([text, json.dumps({"a": text})]) for text in texts]
-    first = "".join(f"MEDIA:{source}\n" for source in SOURCES[:-1])
+    first = "".join(f"MEDIA:{source}\n" for source in SOURCES)
     if path.suffix == ".md":
         path.write_text(first + "\n".join(texts), "utf-8")
     else:

@@ -18,6 +18,7 @@ FORMS = {
         "Exec completed (x, code 0) :: dir/a.png"
     ),
     "Exec completed (x, code 0) :: ires=1&Signature={}": "Exec completed (x, code 0) :: ires=1",
+    "![a](?sig={})": "![a]()",
     "b.example.com/a.png?sig={}&e=1": "b.example.com/a.png",
     "//b.example.com/a.png?X-Amz-Signature={}": "//b.example.com/a.png",
     "GET /a.png?access_token={} HTTP/1.1": "GET /a.png HTTP/1.1",

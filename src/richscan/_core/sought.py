@@ -13,5 +13,7 @@ class Sought(NamedTuple):
     # Whether the text also counts where it starts, or ends, in the middle of a word.
     open_start: bool = False
     open_end: bool = False
+    # Whether `new` may take the text's place in any directive.
+    fits_anywhere: bool = False
     # Whether `new` reads as well as the text in `MEDIA:text` and in `![](text)`.
     fits_directives: bool = False

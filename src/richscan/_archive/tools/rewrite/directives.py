@@ -51,6 +51,8 @@ class Directives:
 
     def fit(self, before: str, old: str, after: str, spelling: Spelling) -> Fit | None:
         """`None` if `old`, between these parts of its line, is in no directive's source."""
+        if spelling.is_part:
+            return None
         before, new = before.lstrip(" \t"), spelling.new or ""
         has_keyword = KEYWORDS.search(before) is not None
         expected: dict[Policy, tuple[int, list[str | None]]] = {}

@@ -38,8 +38,8 @@ def sieve_for(spellings: dict[str, Spelling], directives: Directives) -> core.Si
         swap = new.encode() if new is not None and is_verbatim else None
         open_start = spelling.is_secret or has_scheme(old) is not None
         fits = bool(swap) and old == spelling.source and directives.fits_plainly(old, spelling)
-        end = start + len(word)
-        sought.append(Sought(text, start, end, swap, open_start, spelling.is_value, fits))
+        flags = open_start, spelling.is_value, spelling.is_part, fits
+        sought.append(Sought(text, start, start + len(word), swap, *flags))
     if not all(words):
         # A source without any such word may be written all in escapes.
         sought.append(Sought(b"\\u", 0, 2))

@@ -186,6 +186,7 @@ def _with_token(address: str, new: str) -> str:
     return _PATH_TOKEN.sub(lambda found: found[0].removesuffix(found[1]) + new, address)
 
 
+@lru_cache(maxsize=4096)
 def masked(source: str) -> str:
     """For a list of changes, or a message."""
     address, rest = _split(without_passwords(source))

@@ -9,6 +9,7 @@ from richscan._archive.tools.rewrite.escapes import unescape
 from richscan._archive.tools.rewrite.secrets import (
     REDACTED,
     is_path_token,
+    is_remnant,
     is_secret,
     secret_values,
 )
@@ -47,6 +48,11 @@ class Spelling(NamedTuple):
     is_secret: bool = False
     # It is only the source's secret, which goes even from within a longer word.
     is_value: bool = False
+
+    @property
+    def is_part(self) -> bool:
+        """Whether it is only a part of a source, so that a directive reads as well without it."""
+        return self.is_value or (self.is_secret and is_remnant(self.source))
 
 
 class Repeat(NamedTuple):
