@@ -234,7 +234,7 @@ cdef Row hit_row(Extraction *state, const Hit *hit, const uint8_t *text) noexcep
         row.cells[OF_KIND] = program.own.embed
     else:
         row.cells[OF_KIND] = program.own.image if hit.kind == Found_IMAGE else program.own.picture
-    if (hit.doubted or hit.in_reasoning) and tag == NULL:
+    if hit.doubted and tag == NULL:
         row.cells[OF_REASON] = program.own.in_reasoning
     if tag == NULL or (size and not tag.name):
         row.cells[OF_VALUE] = put(heap, text + hit.value_start, size, False)

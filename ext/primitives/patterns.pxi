@@ -287,5 +287,8 @@ cdef bint match_any_row(
             if row.where & where and (cut_off or row.kind != Found_FRAGMENT) \
                     and match_row(table, row, cursor, start, cut_off, hit):
                 return True
+            # A stream has to wait for more text, whatever the other rows say.
+            if cursor.starved and cursor.end == cursor.text.end and not cursor.text.final:
+                return False
             rows &= rows - 1
     return False

@@ -76,15 +76,14 @@ cdef inline void write(Store *store, const Text *text, int64_t start, int64_t en
     show_units(store)
 
 
-cdef void write_space(Store *store) noexcept nogil:
-    cdef uint8_t narrow = c' '
-    cdef uint16_t medium = c' '
-    cdef uint32_t wide = c' '
-    cdef const void *space = <const void *>&narrow if store.text.width == 1 \
+cdef void write_character(Store *store, uint32_t wide) noexcept nogil:
+    cdef uint8_t narrow = wide
+    cdef uint16_t medium = wide
+    cdef const void *written = <const void *>&narrow if store.text.width == 1 \
         else <const void *>&medium if store.text.width == 2 else <const void *>&wide
     if store.viewed != NULL:
         end_view(store, 1)
-    append(&store.units, space, 1, store.text.width)
+    append(&store.units, written, 1, store.text.width)
     show_units(store)
 
 

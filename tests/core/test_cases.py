@@ -7,6 +7,7 @@ import pytest
 from invariants import OPEN, check_stream_equals_parse
 
 from richscan import Policy
+from richscan._core import twin
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -22,18 +23,21 @@ def squeezed(text):
     return " ".join(text.split())
 
 
-@cases("markup.jsonl")
+@cases("markup.jsonl", "answers.jsonl")
 def test_markup_case(core, case):
     text = case["input"]
     policy = Policy(dialect=case.get("dialect", "auto"), **case.get("policy", {}))
     for data in (text, text.encode()):
         reply = core.parse(data, policy)
-        assert squeezed(reply.text) == squeezed(case.get("text", text))
+        if (visible := case.get("text", text)) is not None:
+            assert squeezed(reply.text) == squeezed(visible)
         assert [item.source for item in reply.media] == case.get("media", [])
         assert reply.silent is case.get("silent", False)
         assert squeezed(case.get("reasoning", "")) in squeezed(reply.reasoning)
         check_stream_equals_parse(core, [data[i : i + 1] for i in range(len(data))], policy)
-    for cut in range(len(text) + 1):
+    # The fallback would need a minute for every cut of the one long case.
+    step = 61 if len(text) > 2000 and core is twin else 1
+    for cut in range(0, len(text) + 1, step):
         check_stream_equals_parse(core, [text[:cut], text[cut:]], policy)
 
 

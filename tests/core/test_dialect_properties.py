@@ -1,5 +1,7 @@
 """In a dialect too there is one answer: native or pure Python, whole or streamed."""
 
+import re
+
 import generated
 import pytest
 from invariants import (
@@ -16,14 +18,16 @@ from test_properties import seeded
 from richscan import Hidden, Policy
 from richscan._core import twin as _twin
 
+MAY_BE_JSON = re.compile(r'[{\[][^a-z]*"')
 SOURCES = pytest.mark.parametrize(
     ("make", "count"),
     [
         (generated.dialect_message, 1000),
         (generated.markup_message, 1000),
+        (generated.data_message, 1000),
         (generated.dialect_message_near_the_limit, 60),
     ],
-    ids=["fragments", "markup", "limits"],
+    ids=["fragments", "markup", "data", "limits"],
 )
 
 
@@ -61,5 +65,5 @@ def test_aborts_agree(native):
 
 def test_a_message_with_no_new_marker_reads_as_in_the_protocol(core):
     for _, data in seeded(generated.message, 1000):
-        if isinstance(data, str) and "</final>" not in data:
+        if isinstance(data, str) and "</final>" not in data and not MAY_BE_JSON.search(data):
             assert core.parse(data, Policy(**OPEN)) == core.parse(data, PROTOCOL)

@@ -45,7 +45,7 @@ def read(core, text, policy=OPENCLAW):
         ("<think>a</think>```\n[[reply_to:1]]\n```", "```\n[[reply_to:1]]\n```", "a"),
         ("a</think>b</think>c</think>", "c", "a\nb"),
         ("a</think>\n\n  - b", "  - b", "a"),
-        ("a</think><tool_call>{}", "a", ""),
+        ("a</think><tool_call>{}", "", "a"),
         ("<final>It is 42 </final>.", "It is 42.", ""),
         ("a</tool_call> b", "a b", ""),
         ("[[tts]]Hi[[/tts]]", "Hi", ""),
@@ -176,12 +176,13 @@ def test_a_retraction_resets_the_stream(core):
     ("policy", "before", "waits"),
     [
         (OPENCLAW, "", True),
-        (OPENCLAW, "<think>a</think>", False),
+        (OPENCLAW, "<think>a</think>", True),
         (changed(lone_closers=False), "", False),
-        (changed(starts_in_reasoning=True), "a</think>", False),
+        (changed(starts_in_reasoning=True), "a</think>", True),
+        (changed(starts_in_reasoning=True, lone_closers=False), "a</think>", False),
     ],
 )
-def test_a_file_waits_while_a_lone_closer_is_possible(core, policy, before, waits):
+def test_a_file_waits_while_a_closer_could_refuse_it(core, policy, before, waits):
     reader = core.Reader(policy)
     early, late = reader.feed(f"{before}MEDIA:{URL}\nHi"), reader.close()
     assert "Hi" in early
@@ -295,27 +296,17 @@ def test_an_unknown_dialect_lists_the_known_ones():
         "用户想要这个文件</think>答案是四十二。",
         "So I will answer\n</think> the sum is 42.",
         "So I will answer\nassistantfinal the sum is 42.",
-    ],
-)
-def test_a_closer_in_doubt_keeps_the_words_and_not_the_file(core, rest):
-    later = URL.replace("a.png", "b.png")
-    reply = read(core, f"MEDIA:{URL}\n{rest}\nMEDIA:{later}", Policy())
-    assert (reply.text, reply.reasoning) == (rest, "")
-    assert [(item.source, item.reason) for item in reply.rejected] == [(URL, "in_reasoning")]
-    assert [item.source for item in reply.media] == [later]
-
-
-@pytest.mark.parametrize(
-    "rest",
-    [
         "结束标记是</think>。之后是答案。",
         "The tag </think> ends it.",
         "用<think>开始，以</think>结束",
     ],
 )
-def test_a_closer_that_is_plainly_a_word_refuses_nothing(core, rest):
-    reply = read(core, f"MEDIA:{URL}\n{rest}", Policy())
-    assert (reply.text, [item.source for item in reply.media]) == (rest, [URL])
+def test_a_closer_in_prose_keeps_the_words_and_not_the_file(core, rest):
+    later = URL.replace("a.png", "b.png")
+    reply = read(core, f"MEDIA:{URL}\n{rest}\nMEDIA:{later}", Policy())
+    assert (reply.text, reply.reasoning) == (rest, "")
+    assert [(item.source, item.reason) for item in reply.rejected] == [(URL, "in_reasoning")]
+    assert [item.source for item in reply.media] == [later]
 
 
 def test_a_token_gives_the_same_reply_each_time_and_under_each_policy(core):

@@ -147,7 +147,8 @@ def test_a_passing_error_loses_nothing(gateway, status):
 @pytest.mark.parametrize("ending", [ConnectionError, OverflowError])
 def test_an_answer_that_is_cut_off_attaches_no_half_url(gateway, ending):
     contents = gateway.contents("Here.\n", f"MEDIA:{URL}/a.png?sig=1", 0.05, ending)
-    assert contents == ["Here.", "The answer was cut off."]
+    missing = "An attachment may be missing, because the reply ends in the middle of it."
+    assert contents == ["Here.", f"The answer was cut off.\n{missing}"]
 
 
 def test_the_user_hears_once_of_what_was_refused_or_failed(gateway):

@@ -37,7 +37,8 @@ class Example(NamedTuple):
             content += '"' * (not self.opener.endswith('"')) + 'a": "secret [[reply_to:7]]"}'
             content += "]" * self.opener.endswith("[{")
         reasoning = "<think></think>" * (self.row.counts is Counts.AFTER_REASONING)
-        return reasoning + self.opener + content + self.closer
+        call = "<tool_call></tool_call>\n" * (self.row.counts is Counts.AFTER_A_CALL)
+        return reasoning + call + self.opener + content + self.closer
 
 
 def examples():
@@ -58,10 +59,16 @@ def examples():
 
 def each(*roles):
     chosen = [example for example in examples() if example.row.role in roles]
+    if roles == HIDING:
+        chosen = [example for example in chosen if hides(example)]
     return pytest.mark.parametrize("example", chosen, ids=lambda e: ascii(e.opener + e.closer))
 
 
 HIDING = (Role.REASONING, Role.CALL, Role.HIDDEN)
+
+
+def hides(example):
+    return example.row.role in HIDING and example.row.counts is not Counts.NOWHERE
 
 
 def words_of(message):
@@ -172,7 +179,7 @@ def test_turns_lint_and_normalize_follow_a_row(example):
 
 @pytest.mark.parametrize("escaped", [False, True])
 def test_archives_follow_every_row(tmp_path, escaped):
-    cases = [hiding_message(example) for example in examples() if example.row.role in HIDING]
+    cases = [hiding_message(example) for example in examples() if hides(example)]
     lines = (
         json.dumps({"role": "assistant", "content": t}, ensure_ascii=escaped) for t, _ in cases
     )

@@ -11,6 +11,7 @@ from richscan import (
     Policy,
     Retraction,
     Turn,
+    feedback,
     lint,
     neutralize,
     normalize_message,
@@ -81,7 +82,7 @@ def test_lint_reports_a_directive_in_reasoning_and_names_the_option(text):
     assert finding.reason == "directive_in_reasoning"
     assert f"é\n{text}"[finding.start : finding.end] == f"MEDIA:{URL}"
     assert "default dialect" in finding.message
-    assert reasons(text) == []
+    assert "directive_in_reasoning" not in reasons(text)
 
 
 @pytest.mark.parametrize(
@@ -92,14 +93,23 @@ def test_lint_reports_a_directive_in_reasoning_and_names_the_option(text):
         ("<think>a</think>NO_REPLY", []),
         (f"<think>a</think>MEDIA:{URL}", []),
         ("<think>**MEDIA:a.png** [[reply_to_curent]]</think>Hi", []),
-        ("**MEDIA:a.png**\n</think>Hi", []),
+        ("**MEDIA:a.png**\n</think>Hi", ["lone_closer"]),
+        ("\n</think>Hi", []),
+        ("Hi.\n<think>And the rest", ["unclosed_opener"]),
+        ("Hi.\n<think>", []),
+        ('Hi.\n<tool_call>{"a": "b', ["leaked_call", "unclosed_opener"]),
         ("<think>a</think>\n**MEDIA:a.png**", ["media_wrapped"]),
         (f"MEDIA:{URL}\nNo.</think>", ["in_reasoning"]),
         ("[[tts:text]]a[[/tts:text]] Hi [[tts:a=1]]", []),
     ],
 )
 def test_lint_in_a_dialect(text, found):
-    assert reasons(text) == found
+    assert sorted(reasons(text)) == found
+
+
+def test_a_model_is_not_blamed_for_its_templates_lone_closer():
+    assert feedback("Plan.</think>Hi") == ""
+    assert "never closed" in feedback("Hi.\n<think>And the rest")
 
 
 def test_lint_accepts_loose_media_where_it_counts():

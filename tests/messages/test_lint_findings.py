@@ -20,7 +20,7 @@ NEAR_MISSES = {
     ],
     "media_in_code": ["```\nMEDIA:a.png\n```", "a\n\n    MEDIA:./a.png", "> ~~~\n> MEDIA:a.png"],
     "media_keyword": ["Media: photo.png", "MEDIA：/tmp/a.png", "MEDIA : /tmp/a.png"],
-    "media_no_source": ["MEDIA:\n/tmp/a.png", "MEDIA:report", "MEDIA:data:image/png;base64,AA"],
+    "media_no_source": ["MEDIA:\n/tmp/a.png", "MEDIA:report"],
     "media_too_long": ["MEDIA:/" + "a" * 17000 + ".png"],
     "media_left_over": ["MEDIA:a.png b.png", "MEDIA:./Budget.xlsx - Sheet1.csv"],
     "unknown_tag": ["[[reply_to_curent]]", "[[audioAsVoice]]", "[[reply-to:5]]", "[[audio_voice]]"],

@@ -205,10 +205,10 @@ def test_audio_that_waits_in_an_abandoned_stream_is_still_delivered(turn):
     assert sources(turn.final(f"MEDIA:{SOUND}")) == [SOUND]
 
 
-def test_audio_that_waits_in_a_stream_is_delivered_once(turn):
+def test_audio_that_waits_in_a_stream_is_delivered_once():
     other = SOUND.replace("a.ogg", "b.ogg")
+    turn = Turn(Policy(dialect="protocol"))
     stream = turn.stream()
-    stream.feed("<think></think>")
     for source in (SOUND, other, other):
         assert stream.feed(f"MEDIA:{source}\n") == []
     assert sources(turn.final(f"MEDIA:{SOUND}")) == [SOUND]

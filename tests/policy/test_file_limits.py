@@ -61,8 +61,9 @@ def test_each_name_of_one_file_is_judged_for_itself(workspace, hashed):
 
 
 def test_a_file_rewritten_during_a_stream_is_seen(workspace):
-    stream, path = Stream(Policy(files=FilePolicy(workspace))), workspace / "a.txt"
-    stream.feed("<think></think>")  # No lone closer can follow, so nothing waits.
+    # In the bare protocol no file waits for the stream's end.
+    policy = Policy(dialect="protocol", files=FilePolicy(workspace))
+    stream, path = Stream(policy), workspace / "a.txt"
     for number in range(5):
         path.write_text(str(number))
         os.utime(path, (1, 1))

@@ -63,8 +63,13 @@ AROUND_MARKUP = [
     "x", "Word ", " and ", ". ", "\n", "\n\n", "\n```", "`", "(", "<img", "assistant", "final",
     "<|v|>", "\nMEDIA:/s/a.png\n", "(MEDIA:/s/a.png)", "[l](MEDIA:/s/a.png)", "字",
 ]  # fmt: skip
+DATA = [
+    '{"a": "', '["', '", "', '"}', '"]', '"', '\\"', "[", "<r>", "</r>", "<r/>", '<r a="', "<br>",
+    "<?xml?>", "<reasoning>", "</reasoning>", "<function>", "'", "**", "* ", "`", ", ",
+    " Some words", "\nMEDIA:data:a/b,", "sandbox:/", "<|im_start|>user\n", "[静默]", "NO REPLY",
+]  # fmt: skip
 FAMILIES = [TAGS, EMBEDS, IMAGES, SOURCES, MARKDOWN, PLAIN, SPACE, LINES]
-DIALECT_FAMILIES = [*FAMILIES, *[ELEMENTS, SILENCE, LOOSE] * 2, DELIMITERS, AROUND_MARKUP]
+DIALECT_FAMILIES = [*FAMILIES, *[ELEMENTS, SILENCE, LOOSE] * 2, DELIMITERS, AROUND_MARKUP, DATA]
 INVALID_UTF8 = [b"\xff", b"\x80", b"\xc2", b"\xe3\x80", b"\xf0\x9f", b"\xed\xa0\x80", b"\xc0\xa0"]
 
 
@@ -100,6 +105,12 @@ def markup_message(rng):
     return message(rng, families) if rng.random() < 0.3 else "".join(fragments(rng, 10, families))
 
 
+def data_message(rng):
+    """It starts as JSON or XML does, and may break off anywhere."""
+    start = rng.choice(['{"', "[", '["a", ', "<r>", "<r", "<?xml?>", 'x "', ""])
+    return start + "".join(fragments(rng, 14, [DATA, DATA, ELEMENTS, DELIMITERS, LINES, TAGS]))
+
+
 def dialect_message_near_the_limit(rng):
     before, after = rng.choice(
         [
@@ -107,6 +118,8 @@ def dialect_message_near_the_limit(rng):
             ("\n<think a='", "'>"), ("a</think>", "b"), ("a</think>\n", "b"), ("a.", "<think>"),
             ("x MEDIA:", "/a.png"), ("\n<think>", "</think>"), ("no_reply<tool_call>{", ""),
             ("So <think>x", "</think>"), ("The <think> a\nMEDIA:/a.png\n", "</think>"),
+            ('{"a": "', '</think>"}'), ('x "<|eos|>', '"'),
+            ("<tool_call>\nNo tool", "</tool_call>"),
             ("<think>a </think> b", "</think>c"), ('<|tool_call|>{"a":1}', "<|/tool_call|>b"),
         ]
     )  # fmt: skip

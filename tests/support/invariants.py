@@ -73,7 +73,7 @@ def check_stream_equals_parse(core, chunks, policy, forgetful=False, tools=None)
         # What a stream takes back was handed out as text, and `parse` has it as reasoning.
         assert _hidden(wanted).endswith(_hidden(got))
         got, wanted = ([s for s in side if not isinstance(s, Hidden)] for side in (got, wanted))
-    if policy.dialect.lone_closers and not policy.dialect.starts_in_reasoning:
+    if policy.dialect.reasoning:
         # Attachments wait for the end, so text and the caller's own canvases overtake them.
         got, wanted = (sorted(side, key=_rank) for side in (got, wanted))
     assert _joined(got) == _joined(wanted)

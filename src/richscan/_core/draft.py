@@ -3,7 +3,7 @@
 """A reply in the making: what its tags have said, what has been placed, and what still has to wait.
 
 The policy's verdicts come in here. An item is then placed among the segments, or is a duplicate,
-or is doubted because a lone closer may follow. On their way out, segments wait while the text
+or is doubted because a reasoning closer may follow. On their way out, segments wait while the text
 could be silence or, on request, reasoning. Audio waits for a voice tag. Only what leaves enters a
 turn's ledger.
 
@@ -35,7 +35,7 @@ from richscan._model.results import (
 from richscan._policy.file_options import Checked
 from richscan._policy.policy import Policy
 from richscan._policy.rejections import reject
-from richscan._policy.verdicts import EMBED, SOURCE, Fate, Form, is_irrevocable, judge
+from richscan._policy.verdicts import EMBED, SOURCE, Fate, Form, is_irrevocable
 
 if TYPE_CHECKING:
     from richscan._core.calls.collector import CallCollector
@@ -96,7 +96,7 @@ class Draft:
         "since_closer", "tags_before_closer", "retracted", "gated", "gate", "gate_text",
         "gate_hidden", "waiting",
         "hold", "held", "made_call", "reasoned_apart", "refused_count",
-        "calls", "follows_calls", "concluded",
+        "calls", "follows_calls", "concluded", "had_silence",
     )  # fmt: skip
 
     def __init__(
@@ -145,6 +145,8 @@ class Draft:
         self.revocable: list[Item] | None = None
         # An item was over the limit; a tool call leaked; there is something to deliver.
         self.overflowed = self.called = self.answered = False
+        # An earlier block of the message had a silence token.
+        self.had_silence = False
         # Some markup went; the text so far ends inside reasoning.
         self.marked = self.reasons = False
 
@@ -162,7 +164,8 @@ class Draft:
         self._shut_gate()
 
     def _shut_gate(self) -> None:
-        # The segments from the first text on, while that text could be silence.
+        # While the text could still be silence, the draft is `gated`: the segments from the first
+        # text on wait in the `gate`.
         self.gate: list[Segment] | None = None
         self.gated, self.gate_text, self.gate_hidden = bool(self.grammar.tokens), "", 0
 
@@ -224,13 +227,12 @@ class Draft:
         start: int,
         end: int,
         doubted: bool,
-        in_reasoning: bool,
         placed: list[Segment],
     ) -> Fate:
         """Have an item judged. Into `placed` goes what takes its place."""
         if self.keeps is not None and form is not EMBED:
             return _STAYS if self.keeps(written, start) else _GOES
-        item = self._judge(form, written, alt, in_reasoning)
+        item = self._judge(form, written, alt)
         if item is None:
             return _STAYS
         if type(item) is Reason:
@@ -243,11 +245,9 @@ class Draft:
             self._place(item, placed)
         return _GOES
 
-    def _judge(self, form: Form, written: str, alt: str, in_reasoning: bool) -> Any:
+    def _judge(self, form: Form, written: str, alt: str) -> Any:
         if self.checked is None and self.policy.files is not None:
             self.checked = {}
-        if in_reasoning:
-            return judge(form, written, self.policy, self.checked, alt, True)
         verdict = form.judge(written, self.policy, self.checked, alt)
         if self.ledger is not None and isinstance(verdict, Attachment) and not verdict.checked:
             return Reason.NO_FILE_POLICY
@@ -370,20 +370,20 @@ class Draft:
     ) -> list[Segment]:
         """What the `blocks` had to doubt, unless this whole text has it or hides it.
 
-        With a lone closer of its own, the whole text alone `decides` what was reasoning.
+        With a reasoning closer of its own, the whole text alone `decides` what was reasoning.
         """
         segments: list[Segment] = []
         doubted, blocks.doubted = blocks.doubted, None
         if not (self.answered or self.marked):  # It is empty, as after a cut-off.
             self.marked, self.called, self.reasons = blocks.marked, blocks.called, blocks.reasons
-            self.answered = blocks.answered
+            self.answered, self.had_silence = blocks.answered, blocks.had_silence
             if blocks.calls is not None and not (self.calls and self.calls.first_place):
                 self.calls, blocks.calls = blocks.calls, None
         for item, form, written, start, end in () if decides else doubted or ():
             if written in hidden:
                 continue
             # A file may have changed while it waited.
-            item = self._judge(form, written, getattr(item, "caption", None) or "", False)
+            item = self._judge(form, written, getattr(item, "caption", None) or "")
             if type(item) is Reason:
                 self._refuse(item, form, written, start, end)
             elif not self._is_repeat(item) and self._has_room(item):
@@ -391,6 +391,9 @@ class Draft:
         self.end_doubt(in_reasoning, segments)
         self.conclude()
         return segments
+
+    def note_half_directive(self, start: int, end: int) -> None:
+        self._report(reject(Reason.CUT_OFF, "", start, end))
 
     def note_cut(self) -> None:
         """A cut after reasoning that came apart from the text is a cut inside reasoning."""
@@ -406,7 +409,7 @@ class Draft:
     def _report_loss(self) -> None:
         """Say so if the message was cut short of its answer, or else if a call in it was lost."""
         self.concluded = False
-        if self.made_call or self.silent:
+        if self.made_call or self.silent or (self.had_silence and not self.answered):
             return
         place = None if self.calls is None else self.calls.first_place
         cut_short = self.called or place is not None or (self.reasons and self.marked)
@@ -558,7 +561,7 @@ class Draft:
         placed: list[Segment] = []
         for source in sources:
             if refusal is None:
-                self.take(SOURCE, source, "", 0, 0, False, False, placed)
+                self.take(SOURCE, source, "", 0, 0, False, placed)
             else:
                 self._refuse(refusal, SOURCE, source, 0, 0)
         return placed
@@ -566,7 +569,7 @@ class Draft:
     def finish(self, segments: list[Segment]) -> Reply:
         """The reply for a whole text. The draft is then ready for the message's next block."""
         reply = self.reply(self.release(segments, True, True))
-        self.answered = self.answered or self.silence_token is not None
+        self.had_silence = self.had_silence or self.silence_token is not None
         self._start_block()
         if self.calls is not None:
             self.calls.start_block()

@@ -36,7 +36,7 @@ cdef class Draft:
     cdef object named, placed
     cdef str gate_text
     cdef Py_ssize_t named_count, refused_count, tags_before_closer, gate_hidden, hold
-    cdef bint answered, made_call, reasoned_apart, follows_calls, concluded
+    cdef bint answered, made_call, reasoned_apart, follows_calls, concluded, had_silence
     cdef bint silent, overflowed, called, marked, reasons, gated
 
     cdef start(self, policy, grammar, ledger, Marks marks)
@@ -52,8 +52,8 @@ cdef class Draft:
     cdef extend_call(self, content, end)
     cdef close_call(self, closer, end)
     cdef note_text(self, text, bint before_markup)
-    cdef take(self, form, written, alt, start, end, bint doubted, bint in_reasoning, list placed)
-    cdef _judge(self, form, written, alt, bint in_reasoning)
+    cdef take(self, form, written, alt, start, end, bint doubted, list placed)
+    cdef _judge(self, form, written, alt)
     cdef _refuse(self, reason, form, written, start, end)
     cdef bint _is_at_limit(self, Py_ssize_t count) except -1
     cdef _overflow(self, source, start, end)
@@ -68,6 +68,7 @@ cdef class Draft:
     cdef retract_stream(self, list segments)
     cdef end_doubt(self, bint in_reasoning, list segments)
     cdef list adopt(self, Draft blocks, bint decides, bint in_reasoning, hidden)
+    cdef note_half_directive(self, start, end)
     cdef note_cut(self)
     cdef conclude(self)
     cdef _report_loss(self)

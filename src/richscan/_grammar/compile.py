@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from richscan._grammar.dialect import PROTOCOL, Dialect, Pair, is_a_phrase, tags_of
-from richscan._grammar.families import CALL_ELEMENTS, FAMILIES, SPECIAL_TOKENS
+from richscan._grammar.families import CALL_ELEMENTS, EVERYDAY_ELEMENTS, FAMILIES, SPECIAL_TOKENS
 from richscan._grammar.keywords import EMBED, IMAGE, KEYWORD
 from richscan._grammar.patterns import LETTERS, RUNS, Pattern, head_of, literally, pattern_of
 from richscan._grammar.rows import NO_CALL, CallSyntax, Counts, Role, Row
@@ -36,21 +36,29 @@ class Where(IntFlag):
     IN_CONTENT = auto()
     AT_A_WORD = auto()
     AT_A_SENTENCE = auto()
+    # In a text that may be nothing but silence.
+    AS_SILENCE = auto()
 
 
 class Rule(NamedTuple):
-    """A row. A set of rules has one bit for each."""
+    """A row, with what the whole table says about it. A set of rules has one bit for each."""
 
     name: str
-    role: Role
-    counts: Counts
-    json: bool
-    tight: bool
+    row: Row
     # Itself and the rules whose closers or marks were written for it; and all that end it.
     closers: int
     ended_by: int
-    has_closers: bool
-    calls: CallSyntax
+
+    @property
+    def is_a_call(self) -> bool:
+        """A whole tool call, and neither an inner part of one nor a tool's result."""
+        return self.row.calls not in (NO_CALL, CallSyntax.PART)
+
+    @property
+    def is_everyday(self) -> bool:
+        return (
+            self.row.element.lower() in EVERYDAY_ELEMENTS or self.row.counts is Counts.AFTER_A_CALL
+        )
 
 
 class Element(NamedTuple):
@@ -81,17 +89,14 @@ class Markup(NamedTuple):
     # Sets of rules.
     reasoning: int
     wrappers: int
-    # The marks that start or end a turn, and those among them that are a header with its role.
-    turns: int
-    headers: int
 
 
 class Syntax(NamedTuple):
-    """What a scanner looks for. A hit's `tag` indexes `tags`, `tokens` or the markup's rules."""
+    """What a scanner looks for. A hit's `row` indexes `tags`, `tokens` or the markup's rules."""
 
     tags: tuple[Tag, ...]
     tokens: tuple[str, ...]
-    # The silence tokens that count only as the whole text.
+    # The silence tokens that count only as the whole text. Their rows follow those of `tokens`.
     phrases: tuple[str, ...]
     markup: Markup
     embeds: bool
@@ -102,9 +107,20 @@ class Syntax(NamedTuple):
     loose_media: bool
     lone_closers: bool
     starts_in_reasoning: bool
+    # Any attachment may turn out to stand in reasoning, even with no opener before it.
+    doubts_files: bool
+    # JSON and XML answers are left as they are, and a `data:` URL is a source.
+    knows_data: bool
+
+    @property
+    def letters_before_markers(self) -> str:
+        """The letters that may precede a marker that starts with one. Most start a word."""
+        in_words = [d for d in self.markup.delimiters if d.where & Where.IN_TEXT]
+        behind = [d.behind[-1:] or LETTERS for d in in_words if d.head[0] in LETTERS]
+        return LETTERS if self.loose_media else "".join(behind)
 
     def triggers(self, in_content: bool) -> list[Trigger]:
-        where = (Where.IN_CONTENT if in_content else ~Where.IN_CONTENT).value
+        where = (Where.IN_CONTENT if in_content else ~(Where.IN_CONTENT | Where.AS_SILENCE)).value
         heads: list[Sequence[str]] = [d.head for d in self.markup.delimiters if d.where & where]
         heads += [["[", "["], *[["<", LETTERS + "/"]] * bool(self.markup.elements)]
         if not in_content:
@@ -121,22 +137,29 @@ def syntax_of(dialect: Dialect, images: bool, tool: bool, local: bool, guards: b
     if tool:
         dialect, images, local, guards = PROTOCOL, False, False, False
     markup = markup_of(dialect)
-    if guards:
-        markup = markup._replace(delimiters=_in_order([*markup.delimiters, *_IMG]))
-    may_close_alone = bool(markup.reasoning) and not dialect.starts_in_reasoning
     silent = sorted(dialect.silent, key=lambda token: (len(token), token), reverse=True)
+    tokens = tuple(token for token in silent if not is_a_phrase(token))
+    phrases = tuple(filter(is_a_phrase, silent))
+    more = [
+        _delimiter((phrase,), Act.GOES, row, Where.AS_SILENCE)
+        for row, phrase in enumerate(phrases, len(tokens))
+    ]
+    markup = markup._replace(delimiters=_in_order([*markup.delimiters, *more, *_IMG * guards]))
+    doubts_files = dialect.lone_closers and bool(markup.reasoning)
     return Syntax(
         tags=tuple(tag for tag in tags_of(dialect) if tag.in_tools or not tool),
-        tokens=tuple(token for token in silent if not is_a_phrase(token)),
-        phrases=tuple(filter(is_a_phrase, silent)),
+        tokens=tokens,
+        phrases=phrases,
         markup=markup,
         embeds=not tool,
         remote_images=images or guards,
         local_images=local,
         guards_images=guards,
         loose_media=dialect.loose_media,
-        lone_closers=dialect.lone_closers and may_close_alone,
+        lone_closers=doubts_files and not dialect.starts_in_reasoning,
         starts_in_reasoning=dialect.starts_in_reasoning,
+        doubts_files=doubts_files,
+        knows_data=dialect != PROTOCOL,
     )
 
 
@@ -160,18 +183,13 @@ def markup_of(dialect: Dialect) -> Markup:
     )
     rules, elements, delimiters = [], [], list[Delimiter]()
     for index, (name, row, literal) in enumerate(named):
-        written = {1 << owners[closer] for closer in (*row.closers, *row.ends)}
-        closers = sum(written | {1 << index})
+        closers = sum({1 << owners[closer] for closer in (*row.closers, *row.ends)} | {1 << index})
         ended_by = closers | (reasoning if row.role is Role.REASONING else 0)
-        traits = row.role, row.counts, row.json, row.tight
-        rules.append(Rule(name, *traits, closers, ended_by, bool(written), row.calls))
+        rules.append(Rule(name, row, closers, ended_by))
         if row.element:
             elements.append(Element(*row.element.lower().partition(":")[::2], index))
         delimiters += _delimiters_of(row, index, literal)
-    turns = sum(1 << n for n, (_, row, _) in enumerate(named) if row.turn)
-    headers = sum(1 << n for n, (_, row, _) in enumerate(named) if row.header)
-    sets = reasoning, wrappers, turns, headers
-    return Markup(tuple(rules), tuple(elements), _in_order(delimiters), *sets)
+    return Markup(tuple(rules), tuple(elements), _in_order(delimiters), reasoning, wrappers)
 
 
 def _in_order(delimiters: list[Delimiter]) -> tuple[Delimiter, ...]:
@@ -207,7 +225,7 @@ def _own_row(entry: str | Pair, role: Role) -> Row:
     if not isinstance(entry, str):
         return Row(role, entry[:1], entry[1:], counts=Counts.GUARDED)
     if ":" in entry:
-        return Row(Role.HIDDEN, element=entry, counts=Counts.ANYWHERE)
+        return Row(Role.HIDDEN, element=entry, counts=Counts.ALWAYS)
     calls = CallSyntax.ANY if role is Role.CALL and entry.lower() in CALL_ELEMENTS else NO_CALL
     return Row(role, element=entry, counts=Counts.GUARDED, calls=calls)
 

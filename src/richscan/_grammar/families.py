@@ -6,7 +6,7 @@ start alike, the one with the longer plain start is tried first, and then the ea
 
 from typing import Any
 
-from richscan._grammar.rows import NO_CALL, CallSyntax, Counts, Role, Row
+from richscan._grammar.rows import CallSyntax, Counts, Role, Row
 
 REASONING, CALL, HIDDEN, WRAPPER, MARK = Role
 GUARDED, LINE_START, ANYWHERE = Counts.GUARDED, Counts.LINE_START, Counts.ANYWHERE
@@ -22,14 +22,12 @@ def call(syntaxes: CallSyntax, opener: str, *closers: str, **options: Any) -> Ro
     return Row(CALL, (opener,), closers, calls=syntaxes, **options)
 
 
-def elements(
-    role: Role, *names: str, counts: Counts = GUARDED, calls: CallSyntax = NO_CALL
-) -> list[Row]:
-    return [Row(role, element=name, counts=counts, calls=calls) for name in names]
+def elements(role: Role, *names: str, counts: Counts = GUARDED, **options: Any) -> list[Row]:
+    return [Row(role, element=name, counts=counts, **options) for name in names]
 
 
-def marks(*templates: str, counts: Counts = ANYWHERE, tight: bool = False) -> Row:
-    return Row(MARK, templates, counts=counts, tight=tight)
+def marks(*templates: str, counts: Counts = ANYWHERE) -> Row:
+    return Row(MARK, templates, counts=counts)
 
 
 def turn_marks(*templates: str) -> Row:
@@ -78,7 +76,7 @@ _STRIPPED_HEADERS = ("assistantfinal", "assistantcommentary")
 _LLAMA_ENDS = ("<|eom_id|>", "<|eot_id|>")
 _INKLING_END = "<|end_message|>"
 _PLAMO = "<|plamo:begin_%s:plamo|>", "<|plamo:end_%s:plamo|>"
-_ROLES = ("assistant", "user", "tool")
+_ROLES = ("assistant", "user", "system", "tool")
 # A role is one only if its line or another token follows: `<|im_start|>users like it` has none.
 _ROLE_END = "‸{blanks}{header end}"
 
@@ -125,7 +123,7 @@ FAMILIES: dict[str, list[Row]] = {
         pair(WRAPPER, "<|START_RESPONSE|>", "<|END_RESPONSE|>"),
         pair(WRAPPER, "<|START_TEXT|>", "<|END_TEXT|>"),
         turn_marks("<|END_OF_TURN_TOKEN|>"),
-        marks("<co>‸{visible}", "</co:¦{attributes}>", tight=True),
+        marks("<co>‸{visible}", "</co:¦{attributes}>", counts=Counts.ALWAYS),
     ],
     "deepseek": [
         *_sections(CALL, "<｜tool▁%s▁%s｜>", "calls", "call", calls=NAMED_JSON),
@@ -143,7 +141,10 @@ FAMILIES: dict[str, list[Row]] = {
         _tagged(TAGS, "{bar}GCML¦{bar}", "tool_calls"),
     ],
     "ernie": elements(WRAPPER, "response", counts=Counts.AFTER_REASONING),
-    "gemini": elements(CALL, "tool_code", "tool_use", calls=ANY),
+    "gemini": [
+        *elements(CALL, "tool_code", calls=ANY, code=True),
+        *elements(CALL, "tool_use", calls=ANY),
+    ],
     "gemma": [
         pair(REASONING, "<|channel>«thought»", "<channel|>", ends=("<turn|>",)),
         call(GEMMA | JSON, "<|tool_call>", "<tool_call|>", ends=("<turn|>",)),
@@ -175,7 +176,7 @@ FAMILIES: dict[str, list[Row]] = {
             "citeturn{word}",
             "【{digits}«:{digits}»†¦{cited}】",
             ":contentR¦eference[oaicite:{digits}]«{brace}index={digits}}»",
-            tight=True,
+            counts=Counts.ALWAYS,
         )
     ],
     "granite": [
@@ -230,7 +231,13 @@ FAMILIES: dict[str, list[Row]] = {
     "internlm": [call(JSON, "<|action_start|>«{blanks}<|plugin|>»", "<|action_end|>")],
     "invoke": [
         call(TAGS, f'<{_NAMESPACE}invoke name="¦{{string}}">', f"</{_NAMESPACE}invoke>"),
-        call(PART, f'<{_NAMESPACE}parameter name="¦{{string}}">', _PARAMETER_END, counts=GUARDED),
+        # Configuration files have it too.
+        call(
+            PART,
+            f'<{_NAMESPACE}parameter name="¦{{string}}">',
+            _PARAMETER_END,
+            counts=Counts.AFTER_A_CALL,
+        ),
     ],
     "kimi": [
         pair(REASONING, "◁th¦ink▷", "◁/th¦ink▷", counts=GUARDED),
@@ -260,8 +267,8 @@ FAMILIES: dict[str, list[Row]] = {
     ],
     "lfm": [call(PYTHON | JSON, "<|tool_call_start|>", ends=("<|tool_call_end|>",))],
     "llama": [
-        call(PYTHON | JSON, "<|python_tag|>", ends=_LLAMA_ENDS),
-        call(PYTHON | JSON, "<|python_start|>", "<|python_end|>"),
+        call(PYTHON | JSON, "<|python_tag|>", ends=_LLAMA_ENDS, code=True),
+        call(PYTHON | JSON, "<|python_start|>", "<|python_end|>", code=True),
         turn_marks(*_LLAMA_ENDS),
     ],
     "minicpm": [
@@ -306,7 +313,7 @@ FAMILIES: dict[str, list[Row]] = {
         *_context_headers(_OLD_HEADERS, LINE_START, "‸{gap}{brace}", json=True),
         pair(HIDDEN, f"Context: ⟦¦{_CONTEXT[1:]}", counts=LINE_START),
         *_context_headers(_NEW_HEADERS, LINE_START, **_UNTIL_AN_EMPTY_LINE),
-        *_context_headers([_CONTEXT], ANYWHERE, **_UNTIL_AN_EMPTY_LINE),
+        *_context_headers([_CONTEXT], Counts.ALWAYS, **_UNTIL_AN_EMPTY_LINE),
         *(
             pair(HIDDEN, f"<<<BEGIN_{name}>>>", f"<<<END_{name}>>>")
             for name in ("OPENCLAW_INTERNAL_CONTEXT", "UNTRUSTED_CHILD_RESULT")
@@ -336,6 +343,8 @@ FAMILIES: dict[str, list[Row]] = {
             counts=GUARDED,
         ),
         call(PART, "<parameter={name}>", ends=(_PARAMETER_END,), counts=GUARDED),
+        # Ordinary XML, whose closer has to stay with it.
+        Row(HIDDEN, ("<function« {attributes}»>¦",), ends=("</function>",), counts=Counts.NOWHERE),
     ],
     # It stands inside reasoning, and must not end that.
     "seed": elements(HIDDEN, "cot_budget_reflect"),
@@ -357,6 +366,13 @@ FAMILIES: dict[str, list[Row]] = {
 THINKING = ("think", "thinking", "thought", "reasoning", "antthinking", "reasoning_scratchpad")
 CALL_ELEMENTS = ("tool_call", "tool_calls", "function_call", "function_calls")
 TOOL_CALLS = (*CALL_ELEMENTS, "tool_result", "tool_response")
+# Ordinary XML has these names too. They are text in an answer that starts with another element.
+EVERYDAY_ELEMENTS = ("reasoning", "thought", "final", "parameter")
+# HTML's elements that have no closer, so that no answer lies inside them.
+VOID_ELEMENTS = (
+    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track",
+    "wbr",
+)  # fmt: skip
 
 _TURN_STARTS = ("<|im_start|>", "<|start_header_id|>")
 SPECIAL_TOKENS = [
@@ -367,7 +383,7 @@ SPECIAL_TOKENS = [
             for role in _ROLES
             for end in ("<|end_header_id|>", "<|im_sep|>", _ROLE_END)
         ),
-        *(f"<|start_header_id|>{role}<|end_header_id|>" for role in ("system", "ipython")),
+        "<|start_header_id|>ipython<|end_header_id|>",
     ),
     turn_marks(
         *_TURN_STARTS,

@@ -46,7 +46,7 @@ class Maybe(NamedTuple):
 Part = str | Run | Maybe | Point
 Pattern = tuple[Part, ...]
 
-_TOKEN_ENDS = BLANKS + "\r\n|｜"
+_TOKEN_ENDS = BLANKS + "\r\n|｜>,"
 RUNS = {
     "bar": Run("｜|‖", "｜", most=1),
     "brace": Run("{", "{", most=1),

@@ -18,15 +18,20 @@ class Role(IntEnum):
 
 
 class Counts(IntEnum):
-    """Where an opener counts. Anywhere else it is prose about the markup."""
+    """Where an opener or a mark counts. Anywhere else it is prose about the markup."""
 
     # As the sentence around it decides.
     GUARDED = auto()
     # The same, but no word looks like it, so content that is glued on settles it.
     TOKEN = auto()
+    # Unless it is a mention: quoted, an item of a list, or a word of a sentence.
     ANYWHERE = auto()
+    # Even there, since it stands amid words by its nature, as a citation does.
+    ALWAYS = auto()
     LINE_START = auto()
     AFTER_REASONING = auto()
+    # As `GUARDED`, once a tool call has begun in the message.
+    AFTER_A_CALL = auto()
     # Where it touches a word or the end of a sentence.
     GLUED = auto()
     NOWHERE = auto()
@@ -65,10 +70,10 @@ class Row(NamedTuple):
     counts: Counts = Counts.TOKEN
     # In place of openers and closers: the name in `<name>…</name>`, or in `[[na:me]]…[[/na:me]]`.
     element: str = ""
-    # It also ends where the JSON in it does.
+    # It also ends where the JSON in it does, even if a header precedes the JSON.
     json: bool = False
-    # It stands amid words, and leaves no space behind.
-    tight: bool = False
+    # It holds code, which may read like a sentence.
+    code: bool = False
     # The mark starts or ends a turn, and so ends a call that is still open.
     turn: bool = False
     # The mark is a turn's header with its role, and leaves a paragraph break.

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 Trigger = tuple[str, ...]
 
 _DEPTH = 12
-_ANGLES, _SHORT, _MARKS, _UNPRINTABLE, _SHOUTED, _CAPITALISED, _A_TO_L, _M_TO_Z = range(8)
+_ANGLES, _SHORT, _MARKS, _CITATIONS, _ASSIGNMENTS, _CAPITALS, _A_TO_L, _M_TO_Z = range(8)
 
 
 def triggers_of(heads: Iterable[Sequence[str]]) -> list[Trigger]:
@@ -25,14 +25,14 @@ def bucket_of(trigger: Trigger) -> int:
     """Those in one should look alike, since it accepts any mix of them."""
     first = trigger[0]
     if not first.isascii():
-        return _SHORT if first.isprintable() else _UNPRINTABLE
+        return _SHORT if first.isprintable() and len(trigger) > 2 else _CITATIONS
     if not first.isalpha():
         return _ANGLES if first == "<" else _SHORT if len(trigger) <= 2 else _MARKS
-    # `to=` goes on with any name. Among small letters, that would let many common words through.
+    # `to=` goes on with any name. Among other words, that would let many common words through.
     if "=" in trigger:
-        return _SHOUTED
+        return _ASSIGNMENTS
     if first.isupper():
-        return _SHOUTED if "".join(trigger[:2]).isupper() else _CAPITALISED
+        return _CAPITALS
     return _A_TO_L if first.lower() < "m" else _M_TO_Z
 
 

@@ -25,7 +25,8 @@ def feedback(
         policy: The policy with which the reply was delivered.
         tools: The request's tools, by which a leaked call with no delimiters is known.
     """
-    findings = lint(text, policy, tools=tools)
+    # A model whose template opens its reasoning writes a lone closer in every reply, and rightly.
+    findings = [item for item in lint(text, policy, tools=tools) if item.reason != "lone_closer"]
     if not findings:
         return ""
     # A finding's message adds advice for the operator to these.

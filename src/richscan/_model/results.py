@@ -72,6 +72,7 @@ class Reason(StrEnum):
     TOO_MANY_ITEMS = "too_many_items"
     NO_ANSWER = "no_answer"
     LEAKED_CALL = "leaked_call"
+    CUT_OFF = "cut_off"
 
 
 @frozen

@@ -35,6 +35,7 @@ _MESSAGES = {
     Reason.TOO_MANY_ITEMS: "Further attachments were left out because the reply has too many.",
     Reason.NO_ANSWER: "The assistant stopped before it gave an answer. Please try again.",
     Reason.LEAKED_CALL: "The assistant tried to use a tool, but the tool did not run.",
+    Reason.CUT_OFF: "An attachment may be missing, because the reply ends in the middle of it.",
 }
 # These befall a path under a root. The name of any other file is not the chat's business.
 _MAY_NAME_THE_FILE = frozenset(

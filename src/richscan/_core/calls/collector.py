@@ -96,7 +96,7 @@ class CallCollector:
     def open(self, rule: int, opener: str, start: int, end: int) -> None:
         """Take an opener, or the fragment of a delimiter that the message's end has cut off."""
         self.close("", end)
-        if syntaxes := self._rules[rule].calls:
+        if syntaxes := self._rules[rule].row.calls:
             self._open = _OpenCall(syntaxes, opener, start, self._room)
             self._open.add(opener, end)
 

@@ -1,7 +1,7 @@
 """A text that grows at its end and is dropped from its start: a stream's input, or the output."""
 
 from richscan._core.primitives.objects import substring
-from richscan._core.primitives.text import Text
+from richscan._core.primitives.text import Character, Text
 
 
 class Store:
@@ -43,8 +43,8 @@ def write_as_utf8(store: Store, chunk: Text) -> None:
     store.text.end = len(store.data)
 
 
-def write_space(store: Store) -> None:
-    store.data += b" "
+def write_character(store: Store, ascii_character: Character) -> None:
+    store.data.append(ord(ascii_character))
     store.text.end += 1
 
 

@@ -15,7 +15,7 @@ from richscan._core.primitives.store import (
     stored_around,
     stored_string,
     write,
-    write_space,
+    write_character,
 )
 from richscan._core.primitives.text import (
     Character,
@@ -29,7 +29,7 @@ from richscan._core.primitives.text import (
 )
 from richscan._core.scan.characters import (
     continues_a_character,
-    is_letter,
+    is_alphanumeric,
     is_wide_punctuation,
     skip_line_ending,
     skip_whitespace_back,
@@ -63,13 +63,16 @@ class Cutter:
     swallowing: bool = False
     # The current line has a lone closer.
     on_closers_line: bool = False
-    # The current cut leaves no space, unless it stands `in_a_word` and a letter follows.
+    # The current cut is a token's, and touches the text before it, which ends in `before_cut`.
     tight: bool = False
-    in_a_word: bool = False
+    before_cut: Character = " "
 
 
-def is_in_a_word(character: Character) -> bool:
-    return is_letter(character) or character == "_"
+def _is_in_a_word(character: Character) -> bool:
+    """Of a script that puts spaces between words. Symbols and CJK letters lie in the two ranges."""
+    if character < "\xc0":
+        return is_alphanumeric(character) or character == "_"
+    return not ("\u2000" <= character <= "\uabff" or "\uf900" <= character <= "\uff9f")
 
 
 def add_text(cutter: Cutter, text: Text, start: int, end: int) -> None:
@@ -87,7 +90,7 @@ def add_text(cutter: Cutter, text: Text, start: int, end: int) -> None:
     if start == end:
         return
     if cutter.cutting and cutter.line_has_text and _needs_a_space(cutter, cursor, start):
-        write_space(cutter.output)
+        write_character(cutter.output, " ")
     text_end = skip_whitespace_back(text, start, end)
     write(cutter.output, text, start, text_end)
     _keep_all(cutter)
@@ -98,16 +101,28 @@ def add_text(cutter: Cutter, text: Text, start: int, end: int) -> None:
         _add_whitespace(cutter, cursor, text_end)
 
 
-def add_cut(cutter: Cutter, tight: bool, in_a_word: bool) -> None:
-    """A `tight` cut that touches the text on both sides leaves no space, but within a word."""
+def add_cut(cutter: Cutter, tight: bool, before: Character) -> None:
+    """A `tight` cut that touches the text on both sides leaves a space only between two words."""
     if not cutter.cutting:
-        cutter.tight, cutter.in_a_word = cutter.output.text.end == cutter.kept, in_a_word
+        cutter.tight, cutter.before_cut = cutter.output.text.end == cutter.kept, before
     cutter.tight &= tight
     if cutter.line_has_text or not cutter.past_first_line:
         _drop_held(cutter, cutter.line_start)
     if cutter.only_bom:
         cutter.only_bom, cutter.taken = False, cutter.kept
     cutter.started = cutter.cutting = True
+
+
+def add_paragraph_break(cutter: Cutter) -> None:
+    """After a cut: one empty line takes the place of all whitespace around it, if text follows."""
+    if cutter.seen_text:
+        _drop_held(cutter, 0)
+        write_character(cutter.output, "\n")
+        write_character(cutter.output, "\n")
+        cutter.text_end, cutter.line_start = cutter.kept, cutter.output.text.end
+        cutter.held_size, cutter.line_has_text, cutter.on_closers_line = 2, False, False
+        cutter.lost_line = cutter.swallowing = cutter.after_empty_line = True
+        cutter.past_first_line = True
 
 
 def add_end(cutter: Cutter) -> None:
@@ -179,9 +194,16 @@ def _needs_a_space(cutter: Cutter, cursor: Cursor, start: int) -> bool:
     first = character_at(cursor, start)
     # Two halves of a broken character must not meet.
     is_tight = cutter.tight and not continues_a_character(cursor.text, start)
-    if is_tight and not (cutter.in_a_word and is_in_a_word(first)):
+    if is_tight and not _stay_apart(cutter.before_cut, first):
         return False
     return not (first in ".,;:!?" or is_wide_punctuation(first))
+
+
+def _stay_apart(before: Character, after: Character) -> bool:
+    """Two words do, and so do two characters that could become parts of a new marker."""
+    if before in "[</|" or (before == "!" and after == "[") or (before == "]" and after in "]("):
+        return True
+    return (before in ".,;:!?" or _is_in_a_word(before)) and _is_in_a_word(after)
 
 
 def _add_whitespace(cutter: Cutter, cursor: Cursor, start: int) -> int:

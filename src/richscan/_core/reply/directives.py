@@ -15,8 +15,8 @@ from richscan._core.primitives.objects import (
 from richscan._core.primitives.policies import grammar_for_parse, grammar_for_scan
 from richscan._core.primitives.text import Text, utf8_size
 from richscan._core.reply.grammar import Grammar
-from richscan._core.scan.hits import Found, Hit, is_element_tag
-from richscan._core.scan.reasoning import retracts, settle_lone_closers
+from richscan._core.scan.hits import NO_ROW, Found, Hit, is_element_tag
+from richscan._core.scan.reasoning import deciding_closer, retracts
 from richscan._core.scan.scanner import keep_directives, run
 from richscan._core.scan.state import Scanner, close_scanner, new_scanner
 from richscan._grammar.limits import LONG_SCAN
@@ -62,17 +62,38 @@ def removed(data: Buffer, policy: Policy) -> list[tuple[str, int, int]]:
     scanner = new_scanner(grammar.rules)
     try:
         run_scanner(scanner, view.text)
-        first = settle_lone_closers(scanner, True)
+        first = deciding_closer(scanner)
         spans = [("content", 0, scanner.hits[first].start)] if retracts(scanner) else []
         for index in range(first, len(scanner.hits)):
             hit = scanner.hits[index]
-            if hit.kind == Found.CONTENT:
+            if hit.kind in (Found.CONTENT, Found.PAYLOAD):
                 spans.append(("content", hit.start, hit.end))
             elif hit.kind == Found.LONE_CLOSER:
                 spans.append(("lone_closer", hit.start, hit.end))
             elif _is_markup(hit):
                 spans.append(("markup", hit.start, hit.end))
         return spans
+    finally:
+        close_scanner(scanner)
+        release_view(view)
+
+
+def guesses(data: Buffer, policy: Policy) -> list[tuple[str, int, int]]:
+    """The delimiters that hid words without their partner: `lone_closer` and `unclosed_opener`."""
+    grammar, view = grammar_for_parse(policy), view_of(data)
+    scanner = new_scanner(grammar.rules)
+    try:
+        run_scanner(scanner, view.text)
+        hits, found_so_far = scanner.hits, []
+        if retracts(scanner):
+            closer = hits[deciding_closer(scanner)]
+            found_so_far.append(("lone_closer", closer.start, closer.end))
+        index = len(hits) - 1 if scanner.element != NO_ROW else -1
+        while index >= 0 and hits[index].kind != Found.OPENER:
+            index -= 1
+        if index >= 0 and scanner.rules.markup[scanner.element].has_closers:
+            found_so_far.append(("unclosed_opener", hits[index].start, hits[index].end))
+        return found_so_far
     finally:
         close_scanner(scanner)
         release_view(view)

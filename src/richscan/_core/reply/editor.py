@@ -10,22 +10,23 @@ from dataclasses import dataclass, field
 from richscan._core.draft import Draft
 from richscan._core.primitives.objects import caller_length, substring
 from richscan._core.primitives.store import is_broken, open_store_for, release_store
-from richscan._core.primitives.text import Cursor, Text, unit
+from richscan._core.primitives.text import Cursor, Text, character_before, has_word, unit
 from richscan._core.reply.cutter import (
     Cutter,
     add_cut,
     add_end,
+    add_paragraph_break,
     add_text,
-    is_in_a_word,
     start_over,
     take_string,
 )
 from richscan._core.reply.directives import value_of
 from richscan._core.reply.grammar import Grammar
 from richscan._core.scan.characters import bom_length
+from richscan._core.scan.doubt import clear_last_doubts
 from richscan._core.scan.hits import NO_ROW, Found, Hit
 from richscan._core.scan.inline import skip_link_text
-from richscan._core.scan.reasoning import retracts, settle_lone_closers
+from richscan._core.scan.reasoning import deciding_closer, retracts
 from richscan._core.scan.rules import Rules, role_of
 from richscan._core.scan.state import Scanner, certain_end, is_in_reasoning
 from richscan._grammar.keywords import JOINER
@@ -49,7 +50,11 @@ class Editor:
 
 def edit_whole(scanner: Scanner, text: Text, is_last: bool, draft: Draft) -> list[Segment]:
     """The segments of a text that is all there. What a lone closer takes back is not judged."""
-    editor, first, start = Editor(False), settle_lone_closers(scanner, is_last), bom_length(text)
+    editor, first, start = Editor(False), deciding_closer(scanner), bom_length(text)
+    # A turn's block keeps its items back only for a lone closer.
+    is_settled = is_last or not (scanner.may_close_alone or scanner.closed_alone)
+    if is_settled:
+        clear_last_doubts(scanner)
     segments: list[Segment] = []
     for index in range(first + 1 if retracts(scanner) else 0):
         closer = scanner.hits[index]
@@ -63,7 +68,8 @@ def edit_whole(scanner: Scanner, text: Text, is_last: bool, draft: Draft) -> lis
         edit_rest(editor, scanner, text, draft, segments)
     finally:
         release_store(editor.cutter.output)
-    settle_doubt(scanner, is_last, draft, segments)
+    if is_settled and draft.doubted is not None:
+        draft.end_doubt(scanner.closed_alone, segments)
     return segments
 
 
@@ -104,13 +110,6 @@ def edit_rest(
     add_string(editor, segments)
 
 
-def settle_doubt(scanner: Scanner, is_last: bool, draft: Draft, segments: list[Segment]) -> None:
-    """Let doubted items go or refuse them, once no lone closer can change their fate any more."""
-    may_change = not is_last and (scanner.may_close_alone or scanner.closed_alone)
-    if draft.doubted is not None and not may_change:
-        draft.end_doubt(scanner.closed_alone, segments)
-
-
 def caller_index(editor: Editor, text: Text, position: int) -> int:
     """The index in the caller's text. It counts on from the last position that was asked for."""
     editor.index += caller_length(text, editor.counted, position)
@@ -125,11 +124,10 @@ def keep_text(editor: Editor, text: Text, end: int) -> None:
 
 def cut(editor: Editor, rules: Rules, text: Text, hit: Hit) -> None:
     keep_text(editor, text, hit.cut_start)
-    before = unit(text, hit.cut_start - 1) if hit.cut_start else "<"
-    is_tight = hit.kind == Found.MARKUP and rules.markup[hit.row].tight
-    # After one of these, what follows the cut could complete a marker.
-    may_join = not editor.cutter.cutting and before in "![]<|"
-    add_cut(editor.cutter, is_tight and not may_join, is_in_a_word(before))
+    is_a_mark = hit.kind == Found.MARKUP
+    add_cut(editor.cutter, is_a_mark, character_before(text, hit.cut_start) if is_a_mark else " ")
+    if is_a_mark and rules.markup[hit.row].header:
+        add_paragraph_break(editor.cutter)
     editor.cutter.on_closers_line |= hit.kind == Found.LONE_CLOSER
     editor.done = hit.cut_end
 
@@ -189,15 +187,25 @@ def _fate_of(
         return _GOES if goes else _STAYS
     elif hit.kind in (Found.EMBED, Found.IMAGE, Found.PICTURE):
         return _have_judged(editor, text, hit, draft, placed)
-    elif hit.kind == Found.DOUBTFUL_CLOSER:
+    elif hit.kind == Found.REFUSAL:
         keep_text(editor, text, hit.cut_start)
         draft.end_doubt(True, placed)
         return _STAYS
     elif hit.kind == Found.SILENCE:
         draft.silence_token = draft.silence_token or grammar.tokens[hit.row]
+    elif hit.kind == Found.FRAGMENT and hit.row == NO_ROW and _starts_a_directive(text, hit.start):
+        start = caller_index(editor, text, hit.start)
+        draft.note_half_directive(start, start + caller_length(text, hit.start, hit.end))
     elif hit.kind != Found.TAG_CLOSER and hit.row != NO_ROW:
         _note_markup(editor, text, hit, draft, placed)
     return _GOES
+
+
+def _starts_a_directive(text: Text, start: int) -> bool:
+    """Of a fragment. Emphasis may precede a loose `MEDIA:`."""
+    cursor = Cursor(text, text.end)
+    is_in_brackets = has_word(cursor, start, b"[[") or has_word(cursor, start, b"[em")
+    return is_in_brackets or unit(text, start) in "mM!*_`"
 
 
 def _have_judged(editor: Editor, text: Text, hit: Hit, draft: Draft, placed: list[Segment]) -> Fate:
@@ -214,7 +222,7 @@ def _have_judged(editor: Editor, text: Text, hit: Hit, draft: Draft, placed: lis
     start = caller_index(editor, text, hit.start)
     end = start + caller_length(text, hit.start, hit.end)
     written = substring(text, hit.value_start, hit.value_end)
-    return draft.take(form, written, alt, start, end, hit.doubted, hit.in_reasoning, placed)
+    return draft.take(form, written, alt, start, end, hit.doubted, placed)
 
 
 def _note_markup(editor: Editor, text: Text, hit: Hit, draft: Draft, placed: list[Segment]) -> None:

@@ -23,7 +23,7 @@ class Grammar:
         # A hit's `row` indexes one of these.
         self.tags: tuple[Any, ...] = syntax.tags
         self.tag_kinds: tuple[Any, ...] = tuple([tag.kind for tag in syntax.tags])
-        self.tokens: tuple[str, ...] = syntax.tokens
+        self.tokens: tuple[str, ...] = syntax.tokens + syntax.phrases
         self.markup_names: tuple[str, ...] = tuple([rule.name for rule in syntax.markup.rules])
         # The reply to each text that is just a silence token, once `parse` has met it.
         self.token_replies: dict[str, Any] = {}

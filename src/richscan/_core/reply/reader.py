@@ -16,15 +16,17 @@ from richscan._core.primitives.objects import (
 )
 from richscan._core.primitives.policies import grammar_for_parse
 from richscan._core.primitives.store import is_broken, open_store_for, release_store
-from richscan._core.primitives.text import Text, find_trigger, unit
+from richscan._core.primitives.text import Text, unit
 from richscan._core.reply.cutter import add_end, take_string
 from richscan._core.reply.directives import run_scanner, value_of
 from richscan._core.reply.editor import Editor, cut, edit_whole, keep_text
 from richscan._core.reply.grammar import Grammar
 from richscan._core.scan.characters import continues_a_character
+from richscan._core.scan.doubt import begin_doubt
 from richscan._core.scan.hits import Found
 from richscan._core.scan.reasoning import retracts
 from richscan._core.scan.rules import Rules
+from richscan._core.scan.scanner import next_trigger
 from richscan._core.scan.silence import is_spoken, whole_silence
 from richscan._core.scan.state import Scanner, close_scanner, new_scanner, start_block
 from richscan._grammar.limits import LONG_SCAN, SPOKEN
@@ -69,7 +71,7 @@ def parse(
 
 def first_trigger(rules: Rules, text: Text) -> int:
     """The usual message has none, and is done before a scanner could be set up."""
-    return find_trigger(text, rules.in_text, 0, text.end) if text.end < LONG_SCAN else 0
+    return next_trigger(rules, text, 0, 0) if text.end < LONG_SCAN else 0
 
 
 def is_plain(rules: Rules, text: Text) -> bool:
@@ -90,6 +92,8 @@ def read_message(
     tools: Iterable[object] | None,
 ) -> Reply:
     """`text` views `message`."""
+    if tools is not None:
+        begin_doubt(scanner)
     run_scanner(scanner, text)
     if tools is None:
         is_whole = not (scanner.hits or scanner.cut_off)
@@ -177,6 +181,8 @@ class BlockReader:
         self._scanner = new_scanner(grammar.rules)
         self._has_read = False
         self._guard = Guard()
+        if draft.follows_calls:
+            begin_doubt(self._scanner)
 
     def read(self, text: str | Buffer, last: bool) -> list[Segment]:
         """The segments for the draft to finish. No lone closer reaches back to a `last` block."""
@@ -189,8 +195,8 @@ class BlockReader:
 
     def adopt(self, earlier: "BlockReader", hidden: str) -> list[Segment]:
         """End the message, with the items that the `earlier` blocks had to doubt."""
-        decides, in_reasoning = self._scanner.had_lone_closer, earlier._scanner.closed_alone
-        return self._draft.adopt(earlier._draft, decides, in_reasoning, hidden)
+        decides = self._scanner.had_lone_closer or self._scanner.had_refusal
+        return self._draft.adopt(earlier._draft, decides, earlier._scanner.closed_alone, hidden)
 
     def _read(self, text: Text, last: bool) -> list[Segment]:
         scanner = self._scanner

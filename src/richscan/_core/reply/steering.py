@@ -5,7 +5,10 @@ These are no methods, because the public `Stream` inherits every method of `Read
 
 from richscan._core.draft import Draft
 from richscan._core.primitives.objects import enter, is_entered, leave
+from richscan._core.primitives.store import size_of
 from richscan._core.reply.stream import Reader
+from richscan._core.scan.doubt import begin_doubt
+from richscan._core.scan.hits import NO_ROW
 from richscan._core.scan.state import note_retraction
 from richscan._model.results import Segment
 
@@ -14,6 +17,8 @@ def draft_into(reader: Reader, draft: Draft) -> None:
     """Have a new reader write into a turn's draft."""
     draft.hold = 0 if reader._draft is None else reader._draft.hold
     reader._draft = draft
+    if draft.follows_calls:
+        begin_doubt(reader._scanner)
 
 
 def forget_every(reader: Reader, size: int) -> None:
@@ -24,6 +29,9 @@ def forget_every(reader: Reader, size: int) -> None:
 def note_reasoning(reader: Reader) -> list[Segment]:
     """The API has sent reasoning apart from the text, so no lone closer is to be expected."""
     reader._drafted().reasoned_apart = True
+    # If no text has come, the server has taken the reasoning that the template opened.
+    if not (reader._started and (reader._closed or size_of(reader._input))):
+        reader._scanner.element = NO_ROW
     return _end_hold(reader)
 
 

@@ -31,11 +31,13 @@ from richscan._core.reply.cutter import (
     take_string,
 )
 from richscan._core.reply.directives import run_scanner
-from richscan._core.reply.editor import Editor, caller_index, edit_hits, edit_rest, settle_doubt
+from richscan._core.reply.editor import Editor, caller_index, edit_hits, edit_rest
 from richscan._core.reply.reader import finished_end, opens_with_speech
+from richscan._core.scan.doubt import begin_doubt
 from richscan._core.scan.hits import Found
-from richscan._core.scan.state import certain_end, close_scanner, forget, new_scanner
-from richscan._grammar.limits import LOOK_AHEAD
+from richscan._core.scan.scanner import next_trigger
+from richscan._core.scan.state import certain_end, close_scanner, forget, is_in_prose, new_scanner
+from richscan._grammar.limits import LONG_SCAN, LOOK_AHEAD
 from richscan._model.arguments import count
 from richscan._model.buffer import Buffer
 from richscan._model.results import Reply, Segment
@@ -55,7 +57,7 @@ class Reader:
     __slots__ = (
         "_policy", "_grammar", "_draft", "_scanner", "_editor", "_input", "_guard", "_started",
         "_closed", "_failed", "_needs_draft", "_pauses", "_paused", "_tried", "_kept",
-        "_added_break", "_forget_every",
+        "_added_break", "_flows", "_forget_every",
     )  # fmt: skip
 
     def __init__(
@@ -78,6 +80,8 @@ class Reader:
         self._failed = False
         # The next chunk has to go through the draft, whatever it holds.
         self._needs_draft = False
+        # All so far has left as visible text, so a chunk without a trigger can simply follow it.
+        self._flows = False
         # It stops between scanning and judging where it would check a file; it has so stopped.
         self._pauses = self._paused = False
         # The input's size when it was last scanned, and when its start was last dropped.
@@ -89,6 +93,7 @@ class Reader:
             self._drafted().hold = min(count("hold", hold), sys.maxsize)
         if tools is not None:
             self._drafted().offer(tools)
+            begin_doubt(self._scanner)
 
     @property
     def reply(self) -> Reply:
@@ -137,7 +142,10 @@ class Reader:
             self._accept(text.from_str)
             start, self._failed = size_of(self._input), True
             write_as_utf8(self._input, text)
-            segments = self._read(chunk, start, False) if self._is_worth_reading() else []
+            if self._flows and self._only_goes_on(start):
+                segments = self._pass_prose(chunk)
+            else:
+                segments = self._read(False) if self._is_worth_reading() else []
             self._failed = False
             return segments
         finally:
@@ -153,7 +161,7 @@ class Reader:
         enter(self._guard)
         try:
             self._scanner.cut_off |= cut_off and not self._closed
-            return self._read(None, 0, True) if self._is_open() else []
+            return self._read(True) if self._is_open() else []
         finally:
             self._closed = True
             if not self._paused:
@@ -176,7 +184,7 @@ class Reader:
             self._started = True
             open_store(self._input, is_str)
             open_store(self._editor.cutter.output, is_str)
-            self._needs_draft = bool(self._scanner.rules.tokens) or self._draft is not None
+            self._needs_draft = self._scanner.rules.has_silence or self._draft is not None
         elif is_str != self._input.text.from_str:
             raise TypeError("a stream takes either str or bytes, not both")
 
@@ -194,23 +202,24 @@ class Reader:
         if self._scanner.cut_off or not final:
             text.end = finished_end(text)
 
-    def _read(self, chunk: object, chunk_start: int, final: bool) -> list[Segment]:
+    def _read(self, final: bool) -> list[Segment]:
         if is_broken(self._input):
             raise MemoryError
         self._show_input(final)
-        text, scanner = self._input.text, self._scanner
-        run_scanner(scanner, text)
-        # Most chunks merely go on with the visible text.
-        if (
-            not (final or self._needs_draft or scanner.hits)
-            and scanner.opening < self._editor.done == chunk_start < text.end
-            and size_of(self._input) == text.end == certain_end(scanner, text)
-        ):
-            return self._pass_prose(chunk)
+        self._flows = False
+        run_scanner(self._scanner, self._input.text)
         if self._pauses and self._meets_a_file():
             self._paused = True
             return []
         return self._hand_out()
+
+    def _only_goes_on(self, start: int) -> bool:
+        """Whether the chunk at `start` has nothing to decide or to wait for, as most have not."""
+        text, scanner = self._input.text, self._scanner
+        if not 0 < text.end - start < LONG_SCAN or finished_end(text) < text.end:
+            return False
+        scanner.position = next_trigger(scanner.rules, text, scanner.floor, start)
+        return scanner.position == text.end == certain_end(scanner, text)
 
     def _pass_prose(self, chunk: object) -> list[Segment]:
         text, cutter, start = self._input.text, self._editor.cutter, self._editor.done
@@ -250,6 +259,8 @@ class Reader:
             drop_last_break(segments)
         if self._draft is not None or self._needs_draft:
             segments = self._release(self._drafted(), segments)
+        is_all_out = editor.done == size_of(self._input) and not self._needs_draft
+        self._flows = is_all_out and is_in_prose(scanner)
         if not text.final:
             self._end_chunk()
         return segments
@@ -257,7 +268,8 @@ class Reader:
     def _release(self, draft: Draft, segments: list[Segment]) -> list[Segment]:
         """Of the segments that are certain, those that the draft lets leave."""
         scanner, final = self._scanner, self._input.text.final
-        settle_doubt(scanner, final, draft, segments)
+        if final and draft.doubted is not None:
+            draft.end_doubt(scanner.closed_alone, segments)
         if not (scanner.may_close_alone or scanner.closed_alone):
             draft.hold = 0
         if scanner.cut_off:

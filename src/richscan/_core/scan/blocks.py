@@ -63,6 +63,8 @@ class OpenBlocks:
     # The run that opened a fenced code block. Its length is 0 if none is open.
     fence_mark: Character = " "
     fence_length: int = 0
+    # The last fence has a closer in it that will refuse attachments unless the fence is closed.
+    holds_a_closer: bool = False
 
 
 @dataclass(slots=True)
@@ -159,7 +161,10 @@ def _close_fence(blocks: OpenBlocks, line: BlockLine, run_end: int) -> None:
     if _only_spaces_from(line, run_end):
         blocks.fence_length = 0
     elif blocks.rules and blocks.fence_mark == "`":
-        glued = match_delimiter(line.cursor, blocks.rules, run_end, IN_TEXT)
+        # A stream may have no more of the line than up to its next backtick.
+        text = line.cursor.text
+        rest = Cursor(text, find_newline_or_backtick(text, run_end, line.cursor.end))
+        glued = match_delimiter(rest, blocks.rules, run_end, IN_TEXT)
         if glued and glued.kind in (Found.CLOSER, Found.MARKUP):
             # The rest of the line is text that no later line continues, as a heading is.
             blocks.fence_length, blocks.leaf = 0, Leaf.HEADING
@@ -201,7 +206,7 @@ def _open_leaf(
             return Leaf.NOT_YET
         if mark == "`" and find_newline_or_backtick(cursor.text, run_end, cursor.end) < cursor.end:
             return Leaf.NOT_YET
-        blocks.fence_mark, blocks.fence_length = mark, length
+        blocks.fence_mark, blocks.fence_length, blocks.holds_a_closer = mark, length, False
         return Leaf.CODE
     if after_paragraph and inside_all and mark in "=-" and _only_spaces_from(line, run_end):
         return Leaf.NONE  # It underlines a heading.

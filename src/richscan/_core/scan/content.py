@@ -7,25 +7,29 @@ stream's memory does not grow with it.
 
 from richscan._core.primitives.sets import has_rule
 from richscan._core.primitives.text import (
+    END,
     NOWHERE,
     Cursor,
     Text,
     all_but,
     find_newline,
     find_trigger,
+    only,
     peek,
     skip_all,
     skip_whitespace,
     unit,
 )
 from richscan._core.scan.characters import is_escaped
+from richscan._core.scan.doubt import is_feared, refuse
 from richscan._core.scan.elements import IN_CONTENT, match_marker
 from richscan._core.scan.hits import NO_ROW, Found, Hit, found, is_tag
 from richscan._core.scan.markdown import start_afresh, start_in_paragraph
+from richscan._core.scan.pairs import Pairs, StringEnd, count_pairs, restart_pairs, string_end
 from richscan._core.scan.prose import (
     find_closer,
     is_a_closer,
-    is_in_a_sentence,
+    is_mention,
     sentence_goes_on,
     skip_code_span,
     wrapper_ends_reasoning,
@@ -39,11 +43,18 @@ from richscan._core.scan.standing import (
     note_standing,
     standing_at,
 )
-from richscan._core.scan.state import JsonWalk, Scanner, add_hit, is_in_reasoning, leads
+from richscan._core.scan.state import (
+    JsonWalk,
+    Scanner,
+    add_hit,
+    is_in_reasoning,
+    leads,
+    pass_header,
+)
 from richscan._core.scan.window import must_wait, near_cursor, widen
 from richscan._grammar.rows import Role
 
-_PLAIN_IN_JSON = all_but(b'"\\{}')
+_PLAIN_IN_JSON, _BEFORE_JSON = all_but(b'"\\{}'), only(b" \t\r\n[,;")
 
 
 def read_content(scanner: Scanner, text: Text) -> bool:
@@ -66,7 +77,9 @@ def read_content(scanner: Scanner, text: Text) -> bool:
         if must_wait(cursor, start):
             break
         position = start + 1
-        if hit and hit.kind != Found.MENTIONED_OPENER and hit.kind != Found.CONTENT:
+        if hit and hit.kind == Found.REFUSAL:
+            refuse(scanner, scanner.position)
+        elif hit and hit.kind != Found.MENTIONED_OPENER and hit.kind != Found.CONTENT:
             _add_content(scanner, hit.start)
             _close_element(scanner, text, hit)
             return True
@@ -75,7 +88,7 @@ def read_content(scanner: Scanner, text: Text) -> bool:
             scanner.json.depth, walked = 0, position
         elif hit and hit.kind == Found.CONTENT:
             position, scanner.json.is_followed = hit.end, False  # Text in backticks is no JSON.
-        elif hit and _opens_again(scanner, text, hit):
+        elif hit and hit.kind == Found.MENTIONED_OPENER and _opens_again(scanner, text, hit):
             _add_content(scanner, start)
             add_hit(scanner, found(Found.OPENER, hit.start, hit.end, hit.row))
             note_standing(scanner.standing, position := hit.end, AT_LINE_START)
@@ -84,14 +97,21 @@ def read_content(scanner: Scanner, text: Text) -> bool:
 
 
 def _read_stop(scanner: Scanner, cursor: Cursor, start: int, ends_json: bool) -> Hit | None:
-    """What ends the element here; or else a `MENTIONED_OPENER`, or a code span as `CONTENT`."""
+    """What ends the element here.
+
+    Or else a `MENTIONED_OPENER`, a code span as `CONTENT`, or a feared closer as `REFUSAL`.
+    """
     if ends_json:
         return _json_end(scanner, cursor, start)
     hit = match_marker(cursor, scanner.rules, start, IN_CONTENT)
     if hit is None or is_tag(hit):
         return None
     if hit.kind != Found.OPENER:
-        return hit if _closer_ends_element(scanner, cursor, hit) else None
+        if _closer_ends_element(scanner, cursor, hit):
+            return hit
+        is_its_own = has_rule(scanner.rules.markup[scanner.element].ended_by, hit.row)
+        is_refusal = is_feared(scanner, hit) and not is_its_own
+        return found(Found.REFUSAL, start, start, NO_ROW) if is_refusal else None
     if (after_code := skip_code_span(cursor, hit)) != NOWHERE:
         return found(Found.CONTENT, start, after_code, NO_ROW)
     if not _opener_ends_element(scanner, cursor, hit):
@@ -104,23 +124,33 @@ def _opener_ends_element(scanner: Scanner, cursor: Cursor, opener: Hit) -> bool:
     if not is_in_reasoning(scanner) or role_of(scanner.rules, opener) != Role.WRAPPER:
         return False
     standing = standing_at(scanner.standing, cursor.text, opener.start)
-    counts = wrapper_ends_reasoning(cursor, scanner.rules, opener, standing)
+    counts = wrapper_ends_reasoning(cursor, scanner.rules, scanner.pairs, opener, standing)
     return counts and not is_escaped(cursor.text, opener.start)
 
 
 def _closer_ends_element(scanner: Scanner, cursor: Cursor, closer: Hit) -> bool:
     """A closer that reads as a mention ends the element only if no other closer follows."""
-    rule, reasons = scanner.rules.markup[scanner.element], is_in_reasoning(scanner)
-    if not (has_rule(rule.ended_by, closer.row) and is_a_closer(cursor, closer)):
+    rules, pairs = scanner.rules, scanner.pairs
+    rule = rules.markup[scanner.element]
+    ends_the_turn = rule.role == Role.CALL and rules.markup[closer.row].turn
+    if not (ends_the_turn or has_rule(rule.ended_by, closer.row)):
         return False
-    if closer.kind == Found.MARKUP and not reasons:
-        return True
+    if closer.kind == Found.MARKUP and rule.role == Role.HIDDEN:
+        return not is_escaped(cursor.text, closer.start)
+    if not is_a_closer(cursor, pairs, closer):
+        return False
+    in_json_string = scanner.json.is_followed and scanner.json.in_string
+    if in_json_string and string_end(cursor, pairs, closer) != StringEnd.BROKEN:
+        return False
     pairs_with_a_mention = scanner.reopened and (
-        not reasons or sentence_goes_on(cursor, closer.end)
+        closer.kind == Found.CLOSER
+        if rule.role != Role.REASONING
+        else sentence_goes_on(cursor, closer.end)
     )
-    if not (pairs_with_a_mention or is_in_a_sentence(cursor, closer, False)):
+    if not (pairs_with_a_mention or is_mention(cursor, pairs, closer)):
         return True
-    return find_closer(cursor, scanner.rules, rule.ended_by, closer.end, False) is None
+    count_pairs(pairs, cursor.text, closer.cut_start)
+    return find_closer(cursor, rules, rule.ended_by, Pairs(closer.end, pairs.open), False) is None
 
 
 def _opens_again(scanner: Scanner, text: Text, opener: Hit) -> bool:
@@ -145,6 +175,9 @@ def _walk_json(json: JsonWalk, text: Text, position: int, end: int) -> int:
     """Follow the JSON up to `end`, or to the brace that would close it."""
     cursor = Cursor(text, end)
     while json.is_followed and position < end:
+        if not (json.depth or json.after_header):
+            position = skip_all(cursor, position, _BEFORE_JSON)
+            json.is_followed = peek(cursor, position) in ("{", END)
         if json.after_backslash:
             json.after_backslash = False
         elif (position := skip_all(cursor, position, _PLAIN_IN_JSON)) == end:
@@ -163,7 +196,11 @@ def _walk_json(json: JsonWalk, text: Text, position: int, end: int) -> int:
 
 
 def _json_goes_on(cursor: Cursor, brace: int) -> bool:
-    return peek(cursor, skip_whitespace(cursor, brace + 1)) in ",{}"
+    after = skip_whitespace(cursor, brace + 1)
+    # Llama puts a semicolon between two calls.
+    if peek(cursor, after) == ";":
+        after = skip_whitespace(cursor, after + 1)
+    return peek(cursor, after) in ",{}"
 
 
 def _json_end(scanner: Scanner, cursor: Cursor, brace: int) -> Hit | None:
@@ -172,11 +209,10 @@ def _json_end(scanner: Scanner, cursor: Cursor, brace: int) -> Hit | None:
         return None
     rule, after = scanner.rules.markup[scanner.element], skip_whitespace(cursor, brace + 1)
     end = after + 1 if peek(cursor, after) == "]" else brace + 1
-    closer = (
-        find_closer(cursor, scanner.rules, rule.closers, end, False) if rule.has_closers else None
-    )
-    if closer and closer.kind != Found.MENTIONED_CLOSER:
-        return None
+    if rule.has_closers:
+        closer = find_closer(cursor, scanner.rules, rule.closers, Pairs(end, 0), False)
+        if closer and closer.kind != Found.MENTIONED_CLOSER:
+            return None
     return found(Found.CLOSER, end, end, scanner.element)
 
 
@@ -195,7 +231,10 @@ def _close_element(scanner: Scanner, text: Text, closer: Hit) -> None:
     scanner.opening = closer.end if scanner.element_opens else -1
     note_standing(scanner.standing, closer.end, standing)
     start_afresh(scanner.markdown, closer.end)
-    if not scanner.element_leads:
+    restart_pairs(scanner.pairs, closer.end)
+    if scanner.rules.markup[closer.row].header:
+        pass_header(scanner, closer)
+    elif not scanner.element_leads:
         start_in_paragraph(scanner.markdown)
     if closer.kind == Found.OPENER:
         open_wrapper(scanner, closer)

@@ -55,15 +55,15 @@ def match_markup(cursor: Cursor, rules: Rules, start: int) -> Hit | None:
 
 
 def _match_element(cursor: Cursor, rules: Rules, start: int) -> Hit | None:
-    """Its name may have a prefix or a suffix, as in `<mm:think>` and `<think:opensource>`."""
+    """Its name may have a prefix or a suffix, as in `<mm:think>` and `<think:7a01bc9e>`."""
     if not rules.elements:
         return None
     closes = peek(cursor, start + 1) == "/"
     name = start + 1 + closes
-    end = skip_element_name(cursor, name)
+    end = _skip_name_part(cursor, name) if is_letter(peek(cursor, name)) else name
     rule = _element_rule(cursor, rules, name, end, NO_ROW)
     if 0 < end - name <= LONGEST_NAME and peek(cursor, end) == ":":
-        name, end = end + 1, skip_element_name(cursor, end + 1)
+        name, end = end + 1, _skip_name_part(cursor, end + 1)
         rule = _element_rule(cursor, rules, name, end, rule if end > name else NO_ROW)
     if rule == NO_ROW:
         return None
@@ -81,10 +81,8 @@ def _element_rule(cursor: Cursor, rules: Rules, start: int, end: int, otherwise:
     return otherwise
 
 
-def skip_element_name(cursor: Cursor, start: int) -> int:
+def _skip_name_part(cursor: Cursor, start: int) -> int:
     """Stop one character past the longest name: what is longer is none, however it goes on."""
-    if not is_letter(peek(cursor, start)):
-        return start
     name = Cursor(cursor.text, min(cursor.end, start + LONGEST_NAME + 1))
     end = skip_all(name, start, _IN_ELEMENT_NAME)
     cursor.starved |= name.starved and end - start <= LONGEST_NAME

@@ -31,10 +31,12 @@ class Found(IntEnum):
     CLOSER = auto()
     # A reasoning closer that no opener precedes, because the chat template wrote the opener.
     LONE_CLOSER = auto()
-    # Either a lone closer or a word. It stays in the text, and the items before it are refused.
-    DOUBTFUL_CLOSER = auto()
+    # Empty. A closer has shown that the doubted items before it may stand in reasoning.
+    REFUSAL = auto()
     # A piece of what the open element holds.
     CONTENT = auto()
+    # A further piece of a `data:` URL, whose start was the hit `MEDIA`.
+    PAYLOAD = auto()
     SILENCE = auto()
     # The start of a directive or a delimiter, in which the text was cut off.
     FRAGMENT = auto()
@@ -59,10 +61,8 @@ class Hit:
     value_end: int = 0
     # The first source of a `MEDIA:` line has the cut of the whole line, and counts the line's hits.
     line_hits: int = 0
-    # Of an attachment or an embed: a lone closer follows it, or still may.
+    # Of an attachment or an embed: a `REFUSAL` follows it, or still may.
     doubted: bool = False
-    # It stands between an opener that was read as prose and that opener's closer.
-    in_reasoning: bool = False
 
 
 def found(kind: Found, start: int, end: int, row: int) -> Hit:

@@ -147,7 +147,8 @@ def skip_scheme(cursor: Cursor, start: int) -> int:
 
 
 def has_file_scheme(cursor: Cursor, start: int) -> bool:
-    return has_word(cursor, start, b"file:")
+    """Models that have worked in a code sandbox write `sandbox:/a.png` for `file:/a.png`."""
+    return has_word(cursor, start, b"file:") or has_word(cursor, start, b"sandbox:/")
 
 
 def match_image(cursor: Cursor, rules: Rules, start: int) -> Hit | None:

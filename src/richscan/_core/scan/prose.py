@@ -1,8 +1,9 @@
 """Whether a delimiter counts, or is prose about markup.
 
 People write `Use the <think> tag`, and their answer must survive. Such a delimiter is a *mention*.
-The sentence around a delimiter tells the two apart, and where it does not, a look ahead for the
-closer does. `docs/dialects.md` gives the rules as a table.
+One test, `is_mention`, serves openers, closers and special tokens. An opener hides what follows it,
+so in mid-sentence it also needs a sign that it is meant, such as JSON after it or a closer ahead.
+`docs/dialects.md` gives the rules as a table.
 """
 
 from richscan._core.primitives.sets import RuleSet, has_rule
@@ -11,6 +12,7 @@ from richscan._core.primitives.text import (
     NOWHERE,
     Character,
     Cursor,
+    Text,
     all_but,
     character_at,
     character_before,
@@ -18,9 +20,12 @@ from richscan._core.primitives.text import (
     has_word,
     is_any_alphanumeric,
     is_any_lower_case,
+    only,
     peek,
     skip_all,
     skip_blanks,
+    skip_blanks_back,
+    skip_whitespace,
     unit,
 )
 from richscan._core.scan.characters import (
@@ -30,17 +35,19 @@ from richscan._core.scan.characters import (
     is_alphanumeric,
     is_blank,
     is_cjk_letter,
+    is_digit,
     is_escaped,
+    is_letter,
     skip_line_ending,
 )
 from richscan._core.scan.elements import IN_CONTENT, match_marker
-from richscan._core.scan.hits import Found, Hit, is_tag
+from richscan._core.scan.hits import Found, Hit, found, is_tag
+from richscan._core.scan.pairs import Pairs, is_alone_in_a_pair, is_in_a_string
 from richscan._core.scan.rules import Rules, role_of
 from richscan._core.scan.standing import (
     AFTER_COLON,
     AFTER_REASONING,
     AFTER_SENTENCE,
-    AS_AN_ITEM,
     AT_LINE_START,
     AT_TEXT_START,
 )
@@ -49,22 +56,59 @@ from richscan._grammar.rows import Counts, Role
 
 _LONGEST_TOOL_NAME = 64
 _IN_CODE_SPAN = all_but(b"`\n")
+_IN_CAPITALISED_WORD = only(b"abcdefghijklmnopqrstuvwxyz',")
+_LONGEST_MARKER = len("######")
+# An item's marker is looked for behind so many blanks. After as many it counts as indented.
+_MOST_BLANKS = 8
 
 
-def opener_counts(cursor: Cursor, rules: Rules, opener: Hit, standing: int) -> bool:
+def is_mention(cursor: Cursor, pairs: Pairs, hit: Hit) -> bool:
+    """Whether a delimiter is a list's item, a table's cell, quoted, or a word of a sentence."""
+    return (
+        _is_an_item(cursor, hit)
+        or _is_in_a_sentence(cursor, hit)
+        or is_alone_in_a_pair(cursor, pairs, hit)
+        or is_in_a_string(cursor, pairs, hit)
+    )
+
+
+def opener_counts(cursor: Cursor, rules: Rules, pairs: Pairs, opener: Hit, standing: int) -> bool:
     """With no element open."""
     counts = rules.markup[opener.row].counts
-    if counts == Counts.AFTER_REASONING:
-        return bool(standing & AFTER_REASONING)
-    if counts not in (Counts.GUARDED, Counts.TOKEN) or standing & AT_TEXT_START:
+    if counts in (Counts.AFTER_REASONING, Counts.NOWHERE):
+        return counts == Counts.AFTER_REASONING and bool(standing & AFTER_REASONING)
+    if counts == Counts.ALWAYS or standing & AT_TEXT_START:
         return True
-    if is_an_item(cursor, opener, standing):
+    if not standing & AT_LINE_START and is_mention(cursor, pairs, _if_empty(cursor, rules, opener)):
         return False
+    if counts in (Counts.ANYWHERE, Counts.LINE_START):
+        return True
     if standing & (AT_LINE_START | AFTER_SENTENCE):
         return not sentence_goes_on(cursor, opener.end) or _is_closed(cursor, rules, opener)
     if opener.kind == Found.EMPTY_ELEMENT or _is_a_type_argument(cursor, opener.start):
         return False
     return _counts_in_mid_sentence(cursor, rules, opener, bool(standing & AFTER_COLON))
+
+
+def _if_empty(cursor: Cursor, rules: Rules, opener: Hit) -> Hit:
+    """An element with nothing in it, as in `a <think></think> block`, is judged as one word."""
+    closer = match_marker(cursor, rules, opener.end, IN_CONTENT)
+    is_empty = closer is not None and closer.kind == Found.CLOSER and closer.row == opener.row
+    return found(opener.kind, opener.start, closer.end if closer and is_empty else opener.end, 0)
+
+
+def opens_no_call(cursor: Cursor, rules: Rules, opener: Hit) -> bool:
+    """Whether a sentence follows a call's opener and no closer does: the model changed its mind."""
+    rule = rules.markup[opener.row]
+    if not rule.is_a_call or rule.code:
+        return False
+    word = skip_whitespace(cursor, opener.end)
+    if word == opener.end or not "A" <= peek(cursor, word) <= "Z":
+        return False
+    space = skip_all(cursor, word + 1, _IN_CAPITALISED_WORD)
+    if peek(cursor, space) != " " or not is_letter(peek(cursor, space + 1)):
+        return False
+    return not (rule.has_closers and _is_closed(cursor, rules, opener))
 
 
 def _counts_in_mid_sentence(cursor: Cursor, rules: Rules, opener: Hit, after_colon: bool) -> bool:
@@ -103,23 +147,34 @@ def _is_a_type_argument(cursor: Cursor, start: int) -> bool:
     )
 
 
-def wrapper_ends_reasoning(cursor: Cursor, rules: Rules, opener: Hit, standing: int) -> bool:
+def wrapper_ends_reasoning(
+    cursor: Cursor, rules: Rules, pairs: Pairs, opener: Hit, standing: int
+) -> bool:
     """Models plan their answer's tags in their reasoning, so this takes more than outside it."""
     counts, text = rules.markup[opener.row].counts, cursor.text
-    if counts == Counts.AFTER_REASONING or is_an_item(cursor, opener, standing):
+    if counts == Counts.AFTER_REASONING or _is_an_item(cursor, opener):
         return False
     if counts == Counts.ANYWHERE or peek(cursor, opener.end) == "{":
         return True
     after_a_closing_quote = (
         character_before(text, opener.start) == '"'
         and opener.start > 1
-        and not (is_blank(character_before(text, opener.start - 1)) or is_quoted(cursor, opener))
+        and not is_blank(character_before(text, opener.start - 1))
+        and not is_alone_in_a_pair(cursor, pairs, opener)
     )
     stands_first = after_a_closing_quote or bool(standing & (AT_LINE_START | AFTER_SENTENCE))
     return stands_first and not sentence_goes_on(cursor, opener.end)
 
 
-def mark_counts(cursor: Cursor, rules: Rules, mark: Hit) -> bool:
+def mark_counts(cursor: Cursor, rules: Rules, pairs: Pairs, mark: Hit) -> bool:
+    is_a_citation = rules.markup[mark.row].counts == Counts.ALWAYS
+    return is_a_citation or (
+        mark_may_count(cursor, rules, mark) and not is_mention(cursor, pairs, mark)
+    )
+
+
+def mark_may_count(cursor: Cursor, rules: Rules, mark: Hit) -> bool:
+    """By its row alone."""
     counts = rules.markup[mark.row].counts
     if counts != Counts.GLUED:
         return counts != Counts.NOWHERE
@@ -132,11 +187,30 @@ def mark_counts(cursor: Cursor, rules: Rules, mark: Hit) -> bool:
     )
 
 
-def is_an_item(cursor: Cursor, hit: Hit, standing: int) -> bool:
+def _is_an_item(cursor: Cursor, hit: Hit) -> bool:
     """Of a list, or a table's cell. `1. <think>` is an item, and `42.<think>` follows an answer."""
-    return bool(standing & AS_AN_ITEM) and (
-        is_blank(character_before(cursor.text, hit.start)) or peek(cursor, hit.end) == "|"
-    )
+    end = skip_blanks_back(cursor.text, max(hit.start - _MOST_BLANKS, 0), hit.start)
+    if end == 0 or not _ends_item_marker(cursor.text, end):
+        return False
+    return end < hit.start or peek(cursor, hit.end) == "|"
+
+
+def _ends_item_marker(text: Text, end: int) -> bool:
+    """Whether a table's bar ends here, or a marker such as `-`, `##` or `12.` that opens a line."""
+    last = unit(text, end - 1)
+    start = marker_end = end - (last in ".)")
+    if marker_end < end:
+        while start > max(marker_end - 2, 0) and is_digit(unit(text, start - 1)):
+            start -= 1
+    else:
+        while start > max(end - _LONGEST_MARKER, 0) and unit(text, start - 1) in "-+*>#":
+            start -= 1
+    if start == marker_end:
+        return last == "|"
+    indent = start
+    while indent > max(start - _MOST_BLANKS, 0) and unit(text, indent - 1) == " ":
+        indent -= 1
+    return indent in (0, start - _MOST_BLANKS) or unit(text, indent - 1) == "\n"
 
 
 def opens_a_payload(cursor: Cursor, rules: Rules, opener: Hit) -> bool:
@@ -153,19 +227,20 @@ def opens_a_payload(cursor: Cursor, rules: Rules, opener: Hit) -> bool:
 
 
 def _is_closed(cursor: Cursor, rules: Rules, opener: Hit) -> bool:
-    last = find_closer(cursor, rules, rules.markup[opener.row].ended_by, opener.end, False)
+    closers = rules.markup[opener.row].ended_by
+    last = find_closer(cursor, rules, closers, Pairs(opener.end, 0), False)
     return last is not None and last.kind != Found.MENTIONED_CLOSER
 
 
 def find_closer(
-    cursor: Cursor, rules: Rules, closers: RuleSet, position: int, in_sentences: bool
+    cursor: Cursor, rules: Rules, closers: RuleSet, ahead: Pairs, or_a_mention: bool
 ) -> Hit | None:
-    """Look ahead for a closer of one of these rules, if asked also for one in a sentence.
+    """Look for a closer of one of these rules, from the position of `ahead` on.
 
     A closer beyond an opener that starts a line belongs to that opener. To keep the time linear,
     the search gives up after some mentions. It then gives the last as a `MENTIONED_CLOSER`.
     """
-    text, mentions, start = cursor.text, 0, position - 1
+    text, mentions, start = cursor.text, 0, ahead.position - 1
     while (start := find_trigger(text, rules.in_content, start + 1, cursor.end)) < cursor.end:
         hit = match_marker(cursor, rules, start, IN_CONTENT)
         if hit is None or is_tag(hit) or not has_rule(closers, hit.row):
@@ -173,8 +248,8 @@ def find_closer(
         if hit.kind == Found.OPENER:
             if character_before(text, start) == "\n":
                 return None
-        elif is_a_closer(cursor, hit) and (
-            in_sentences or not is_in_a_sentence(cursor, hit, False)
+        elif is_a_closer(cursor, ahead, hit) and (
+            or_a_mention or not is_mention(cursor, ahead, hit)
         ):
             return hit
         mentions += 1
@@ -185,9 +260,11 @@ def find_closer(
     return None
 
 
-def is_a_closer(cursor: Cursor, hit: Hit) -> bool:
-    closes = hit.kind == Found.MARKUP or (hit.kind == Found.CLOSER and not is_quoted(cursor, hit))
-    return closes and not is_escaped(cursor.text, hit.start)
+def is_a_closer(cursor: Cursor, pairs: Pairs, hit: Hit) -> bool:
+    """Whether it could end an element. One that is escaped, or alone in quotes, never does."""
+    if hit.kind not in (Found.MARKUP, Found.CLOSER) or is_escaped(cursor.text, hit.start):
+        return False
+    return not is_alone_in_a_pair(cursor, pairs, hit)
 
 
 def skip_code_span(cursor: Cursor, opener: Hit) -> int:
@@ -201,21 +278,6 @@ def skip_code_span(cursor: Cursor, opener: Hit) -> int:
     return end + 1 if peek(cursor, end) == "`" else NOWHERE
 
 
-def is_quoted(cursor: Cursor, hit: Hit) -> bool:
-    """Whether it stands between a pair of quotes, parentheses, asterisks or backticks."""
-    partner = _closing_mark(character_before(cursor.text, hit.start))
-    return partner != END and character_at(cursor, hit.end) == partner
-
-
-def _closing_mark(opening: Character) -> Character:
-    if opening in "\"'*`":
-        return opening
-    # In Unicode, each of these is followed by its partner.
-    if opening in "(（‘“「『":
-        return chr(ord(opening) + 1)
-    return "»" if opening == "«" else END
-
-
 def sentence_goes_on(cursor: Cursor, position: int) -> bool:
     after = character_at(cursor, position)
     if after == " ":
@@ -223,35 +285,32 @@ def sentence_goes_on(cursor: Cursor, position: int) -> bool:
     return after in ",)、"
 
 
-def is_in_a_sentence(cursor: Cursor, closer: Hit, at_a_lines_end: bool) -> bool:
-    """Whether it is a word of a sentence. If asked, a line's last word is so whatever follows."""
-    text, before = cursor.text, character_before(cursor.text, closer.start)
+def _is_in_a_sentence(cursor: Cursor, hit: Hit) -> bool:
+    text, before = cursor.text, character_before(cursor.text, hit.start)
     if is_cjk_letter(before):
-        after = character_at(cursor, closer.end)
-        return is_cjk_letter(after) or after in "。，、"
+        # Between two such letters a closer may be either, and to take it would cost words.
+        after = character_at(cursor, hit.end)
+        return after in "。，、" or (hit.kind == Found.CLOSER and is_cjk_letter(after))
     if before == "\n":
-        line_end = before_line_ending(text, 0, closer.start - 1)
+        line_end = before_line_ending(text, 0, hit.start - 1)
         is_wrapped = is_any_alphanumeric(character_before(text, line_end))
-        return is_wrapped and sentence_goes_on(cursor, closer.end)
-    if not _follows_a_word(cursor, closer):
+        return is_wrapped and sentence_goes_on(cursor, hit.end)
+    if not _follows_a_word(cursor, hit):
         return False
-    if (next_line := skip_line_ending(cursor, closer.end)) > closer.end:
-        return at_a_lines_end or is_any_lower_case(character_at(cursor, next_line))
-    if peek(cursor, closer.end) != " ":
-        return peek(cursor, closer.end) in ".,;:!?)"
-    after = character_at(cursor, closer.end + 1)
+    if (next_line := skip_line_ending(cursor, hit.end)) > hit.end:
+        return is_any_lower_case(character_at(cursor, next_line))
+    if peek(cursor, hit.end) != " ":
+        return peek(cursor, hit.end) in ".,;:!?)"
+    after = character_at(cursor, hit.end + 1)
     return after in "(|" or _continues_a_sentence(after)
 
 
-def is_set_off(cursor: Cursor, closer: Hit) -> bool:
-    """By a space before it or by punctuation after it, as a word is and a real closer seldom."""
-    before = character_before(cursor.text, closer.start)
-    return before == " " or _ends_a_phrase(character_at(cursor, closer.end))
-
-
 def _follows_a_word(cursor: Cursor, hit: Hit) -> bool:
-    before = character_before(cursor.text, hit.start)
-    return before == " " and is_any_alphanumeric(character_before(cursor.text, hit.start - 1))
+    """After a space, and a word or a comma."""
+    if character_before(cursor.text, hit.start) != " ":
+        return False
+    last = character_before(cursor.text, hit.start - 1)
+    return last == "," or is_any_alphanumeric(last)
 
 
 def _ends_a_phrase(character: Character) -> bool:

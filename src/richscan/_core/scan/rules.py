@@ -11,8 +11,9 @@ from richscan._core.primitives.patterns import Delimiters, fill_delimiters
 from richscan._core.primitives.sets import NO_RULES, RuleSet, rule_set
 from richscan._core.primitives.text import Character, Name, Triggers, fill_triggers, spell, unit
 from richscan._core.scan.characters import is_letter
-from richscan._core.scan.hits import Hit
+from richscan._core.scan.hits import NO_ROW, Hit
 from richscan._grammar.compile import Markup, Syntax
+from richscan._grammar.families import VOID_ELEMENTS
 from richscan._grammar.rows import Counts, Role
 from richscan._model.results import Kind
 
@@ -36,7 +37,11 @@ class MarkupRule:
     role: Role
     counts: Counts
     json: bool
-    tight: bool
+    code: bool
+    turn: bool
+    header: bool
+    is_a_call: bool
+    is_everyday: bool
     has_closers: bool
     closers: RuleSet
     ended_by: RuleSet
@@ -68,6 +73,7 @@ class Rules:
     tokens: list[SilenceToken] = field(default_factory=list)
     elements: list[ElementName] = field(default_factory=list)
     bracket_elements: list[ElementName] = field(default_factory=list)
+    void_elements: list[ElementName] = field(default_factory=list)
     delimiters: Delimiters = field(default_factory=Delimiters)
     wrappers: RuleSet = NO_RULES
     reasoning: RuleSet = NO_RULES
@@ -78,8 +84,14 @@ class Rules:
     loose_media: bool = False
     lone_closers: bool = False
     starts_in_reasoning: bool = False
-    # The `initial_bit` of each silence token.
+    doubts_files: bool = False
+    knows_data: bool = False
+    # The dialect has silence phrases; it has those or tokens.
+    has_phrases: bool = False
+    has_silence: bool = False
+    # Two sets of letters, by `letter_bit`. The first has the initial of each silence token.
     initials: int = 0
+    letters_before_markers: int = 0
     # Where to stop and look: in the visible text, and in what an element holds.
     in_text: Triggers = field(default_factory=Triggers)
     in_content: Triggers = field(default_factory=Triggers)
@@ -95,7 +107,12 @@ def load_rules(rules: Rules, syntax: Syntax) -> None:
         spell(token.name, written)
         spell(token.unclosed, written.removesuffix("]"))
         rules.tokens.append(token)
-        rules.initials |= initial_bit(unit(view_of(written).text, 0))
+    rules.has_phrases = bool(syntax.phrases)
+    rules.has_silence = bool(syntax.phrases or syntax.tokens)
+    for written in syntax.tokens + syntax.phrases:
+        rules.initials |= letter_bit(unit(view_of(written).text, 0))
+    for letter in syntax.letters_before_markers:
+        rules.letters_before_markers |= letter_bit(unit(view_of(letter).text, 0))
     _load_markup(rules, syntax.markup)
     fill_triggers(rules.in_text, syntax.triggers(in_content=False))
     fill_triggers(rules.in_content, syntax.triggers(in_content=True))
@@ -103,16 +120,23 @@ def load_rules(rules: Rules, syntax: Syntax) -> None:
     rules.remote_images, rules.local_images = syntax.remote_images, syntax.local_images
     rules.loose_media, rules.lone_closers = syntax.loose_media, syntax.lone_closers
     rules.starts_in_reasoning = syntax.starts_in_reasoning
+    rules.doubts_files, rules.knows_data = syntax.doubts_files, syntax.knows_data
 
 
 def _load_markup(rules: Rules, markup: Markup) -> None:
-    for row in markup.rules:
-        closers, ended_by = rule_set(row.closers), rule_set(row.ended_by)
+    for rule in markup.rules:
+        row = rule.row
         rules.markup.append(
             MarkupRule(
-                row.role, row.counts, row.json, row.tight, row.has_closers, closers, ended_by
+                row.role, row.counts, row.json, row.code, row.turn, row.header, rule.is_a_call,
+                rule.is_everyday, bool(row.closers or row.ends or row.element),
+                rule_set(rule.closers), rule_set(rule.ended_by),
             )
-        )
+        )  # fmt: skip
+    for name in VOID_ELEMENTS:
+        void = ElementName(NO_ROW)
+        spell(void.name, name)
+        rules.void_elements.append(void)
     for given in markup.elements:
         element = ElementName(given.rule)
         spell(element.name, given.name)
@@ -125,7 +149,7 @@ def _load_markup(rules: Rules, markup: Markup) -> None:
     rules.wrappers, rules.reasoning = rule_set(markup.wrappers), rule_set(markup.reasoning)
 
 
-def initial_bit(character: Character) -> int:
+def letter_bit(character: Character) -> int:
     """One bit for each ASCII letter, in any case; 0 for any other character."""
     return 1 << (ord(character) & 31) if is_letter(character) else 0
 

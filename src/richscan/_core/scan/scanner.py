@@ -19,21 +19,29 @@ from richscan._core.primitives.text import (
 )
 from richscan._core.scan.characters import bom_length, is_letter
 from richscan._core.scan.content import read_content
+from richscan._core.scan.doubt import (
+    begin_doubt,
+    clear_last_doubts,
+    is_watching,
+    watch_the_end,
+    watch_what_goes,
+    watch_what_stays,
+)
 from richscan._core.scan.elements import IN_TEXT, match_delimiter
 from richscan._core.scan.hits import NO_ROW, Found, Hit, found, is_directive, is_element_tag, is_tag
 from richscan._core.scan.inline import match_embed, match_image
 from richscan._core.scan.joins import take_split
 from richscan._core.scan.loose import match_linked_source
 from richscan._core.scan.markdown import Region, block_region, start_line
+from richscan._core.scan.pairs import count_pairs
+from richscan._core.scan.payload import drop_payload, take_data_url
 from richscan._core.scan.reasoning import (
+    deciding_closer,
     judge_markup,
-    note_doubt,
-    note_fragment,
     note_mention,
-    settle_lone_closers,
     take_element_tag,
 )
-from richscan._core.scan.rules import reads_images
+from richscan._core.scan.rules import Rules, letter_bit, reads_images
 from richscan._core.scan.silence import match_token
 from richscan._core.scan.sources import take_linked_source, take_loose_media, take_media
 from richscan._core.scan.spellings import MEDIA_KEYWORD
@@ -44,9 +52,11 @@ from richscan._core.scan.state import (
     add_hit,
     extend_opening,
     note_retraction,
+    pass_header,
     pass_markup,
     pass_over,
     stands_in_text,
+    walk_data,
 )
 from richscan._core.scan.tags import match_tag
 from richscan._core.scan.window import near_cursor, widen
@@ -69,19 +79,22 @@ def run(scanner: Scanner, text: Text) -> None:
         start_line(scanner.markdown, scanner.position)
     crowded_until = 0
     while scanner.element == NO_ROW or read_content(scanner, text):
+        if scanner.in_payload:
+            drop_payload(scanner, text)
         extend_opening(scanner, text)
         start = max(scanner.position, scanner.searched)
-        scanner.position = start = find_trigger(text, scanner.rules.in_text, start, text.end)
+        scanner.position = start = next_trigger(scanner.rules, text, scanner.floor, start)
         if scanner.closed_alone and scanner.opening < start:
             note_retraction(scanner, len(scanner.hits))
         if start == text.end:
+            if text.final and scanner.markdown.blocks.holds_a_closer:
+                watch_the_end(scanner, text)
             return
-        # Many delimiters start so, and so does much in code.
-        may_be_code = start > 0 and unit(text, start) == "<"
-        if may_be_code and (after_code := _past_code(scanner, text, start)) > start + 1:
-            scanner.position = after_code
+        walk_data(scanner, text, start)
+        if (resume := _past_inert_text(scanner, text, start)) > start:
+            scanner.position = resume
             continue
-        count, attempt = len(scanner.hits), _take(scanner, text, start)
+        count, attempt = len(scanner.hits), _take_and_watch(scanner, text, start)
         if attempt == Attempt.NEEDS_MORE:
             return
         if attempt == Attempt.MISSED:
@@ -94,10 +107,26 @@ def run(scanner: Scanner, text: Text) -> None:
             return
 
 
+def next_trigger(rules: Rules, text: Text, floor: int, start: int) -> int:
+    """The next one that is worth a look. The last hit ended at `floor`.
+
+    The search also gives a marker's first unit at the end of the text, and many words end in such
+    a letter. But no marker is a single unit, and few start in the middle of a word.
+    """
+    while (start := find_trigger(text, rules.in_text, start, text.end)) < text.end:
+        may_be_in_a_word = start > floor and is_letter(unit(text, start))
+        before = letter_bit(unit(text, start - 1)) if may_be_in_a_word else 0
+        if not (before & ~rules.letters_before_markers or (text.final and start == text.end - 1)):
+            return start
+        start += 1
+    return text.end
+
+
 def keep_directives(scanner: Scanner) -> None:
     """For a whole message: drop all hits but the directives that no lone closer takes back."""
     hits, count = scanner.hits, 0
-    for index in range(settle_lone_closers(scanner, True), len(hits)):
+    clear_last_doubts(scanner)
+    for index in range(deciding_closer(scanner), len(hits)):
         if is_directive(hits[index]):
             hits[count] = hits[index]
             count += 1
@@ -110,18 +139,50 @@ def find_directives(scanner: Scanner, text: Text) -> None:
     keep_directives(scanner)
 
 
+def _past_inert_text(scanner: Scanner, text: Text, start: int) -> int:
+    """Where to go on, if the trigger at `start` is not worth a match; else `start`."""
+    if scanner.data.in_string:
+        return start if _may_be_a_guarded_image(scanner, text, start) else start + 1
+    # Many delimiters start so, and so does much in code.
+    if start > 0 and unit(text, start) == "<":
+        after_code = _past_code(scanner, text, start)
+        return after_code if after_code > start + 1 else start
+    return start
+
+
+def _may_be_a_guarded_image(scanner: Scanner, text: Text, start: int) -> bool:
+    """A chat would fetch an image even from a JSON string, so the policy's hosts still hold."""
+    if not scanner.rules.guards_images:
+        return False
+    cursor = Cursor(text, text.end)
+    return unit(text, start) == "!" or has_word(cursor, start, b"<img") or cursor.starved
+
+
 def _past_code(scanner: Scanner, text: Text, start: int) -> int:
-    """Where to go on, if not at `start`. Nothing counts in a fence, and only a marker ends one."""
+    """Where to go on after `start`. In a fence nothing counts, but for the rule for files."""
     blocks = scanner.markdown.blocks
-    is_code = block_region(scanner.markdown, text, start) == Region.CODE
+    is_code = not scanner.has_doubts and block_region(scanner.markdown, text, start) == Region.CODE
     if is_code and blocks.fence_length and not blocks.depth:
         return find_fence(text, start + 1, text.end)
     return start + 1
 
 
+def _take_and_watch(scanner: Scanner, text: Text, start: int) -> Attempt:
+    if not is_watching(scanner, start):
+        return _take(scanner, text, start)
+    attempt, where = _take(scanner, text, start), _where_of(scanner, text, start)
+    if attempt == Attempt.MATCHED and scanner.hits:
+        watch_what_goes(scanner, text, start, scanner.hits[len(scanner.hits) - 1])
+    elif attempt == Attempt.MISSED and not watch_what_stays(scanner, text, start, where):
+        return Attempt.NEEDS_MORE
+    return attempt
+
+
 def _take(scanner: Scanner, text: Text, start: int) -> Attempt:
     attempt, first = Attempt.MISSED, unit(text, start)
-    if first in "mM":
+    if first == "M" and scanner.rules.knows_data:
+        attempt = take_data_url(scanner, text, start)
+    if attempt == Attempt.MISSED and first in "mM":
         attempt = take_media(scanner, text, start)
         if attempt == Attempt.MISSED and scanner.rules.loose_media:
             attempt = take_loose_media(scanner, text, start)
@@ -153,8 +214,7 @@ def _take_hit(scanner: Scanner, text: Text, hit: Hit) -> Attempt:
     if is_tag(hit):
         pass_markup(scanner, text, hit)
     elif hit.kind in (Found.EMBED, Found.IMAGE):
-        if not note_doubt(scanner, text, hit.start, hit):
-            return Attempt.NEEDS_MORE
+        hit.doubted = begin_doubt(scanner)
         pass_over(scanner, text, hit)
     elif hit.kind == Found.MARKUP:
         _pass_mark(scanner, text, hit)
@@ -162,8 +222,6 @@ def _take_hit(scanner: Scanner, text: Text, hit: Hit) -> Attempt:
         take_element_tag(scanner, text, hit)
     elif hit.kind == Found.SILENCE:
         pass_over(scanner, text, hit)
-    elif hit.kind == Found.FRAGMENT:
-        note_fragment(scanner, text, hit)
     elif note_mention(scanner, hit):
         return Attempt.MISSED
     add_hit(scanner, hit)
@@ -227,9 +285,14 @@ def _pass_mark(scanner: Scanner, text: Text, mark: Hit) -> None:
     This adds the first of the two, and makes `mark` the second.
     """
     scanner.mentioned = without_rules(scanner.mentioned, only_rule(mark.row))
+    # A quote inside the mark is none of the text's.
+    count_pairs(scanner.pairs, text, mark.start)
+    scanner.pairs.position = mark.end
     name = Cursor(text, mark.value_end)
     if mark.value_start == mark.value_end or has_word(name, mark.value_start, MEDIA_KEYWORD):
         pass_markup(scanner, text, mark)
+        if scanner.rules.markup[mark.row].header:
+            pass_header(scanner, mark)
         return
     add_hit(scanner, found(Found.MARKUP, mark.start, mark.value_start, mark.row))
     mark.start = mark.cut_start = mark.value_end

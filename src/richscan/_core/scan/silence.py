@@ -5,6 +5,7 @@ text, and so goes. At the end, the draft asks whether the text that is left has 
 punctuation. Anywhere else a token is prose, as in `Say NO_REPLY to stay quiet.`
 """
 
+from richscan._core.primitives.patterns import match_pattern
 from richscan._core.primitives.text import (
     END,
     NOWHERE,
@@ -16,7 +17,9 @@ from richscan._core.primitives.text import (
     find_newline,
     has_word,
     is_any_lower_case,
+    only,
     peek,
+    skip_all,
     skip_blanks,
     skip_blanks_back,
     skip_character,
@@ -37,8 +40,9 @@ from richscan._core.scan.elements import IN_TEXT, match_marker
 from richscan._core.scan.hits import Found, Hit, found
 from richscan._core.scan.inline import match_embed
 from richscan._core.scan.media import read_media_line
-from richscan._core.scan.prose import find_closer, mark_counts, opens_a_payload
-from richscan._core.scan.rules import Rules, initial_bit, role_of
+from richscan._core.scan.pairs import Pairs
+from richscan._core.scan.prose import find_closer, mark_may_count, opens_a_payload
+from richscan._core.scan.rules import Rules, letter_bit, role_of
 from richscan._core.scan.spellings import KEYWORD_LENGTH, MEDIA_KEYWORD
 from richscan._core.scan.standing import (
     AFTER_CLAUSE,
@@ -47,6 +51,7 @@ from richscan._core.scan.standing import (
     Standing,
     standing_at,
 )
+from richscan._grammar.compile import Where
 from richscan._grammar.limits import LONGEST_SILENCE, NO_WORD_YET, SPOKEN
 from richscan._grammar.rows import Counts, Role
 
@@ -54,6 +59,8 @@ MAY_HOLD_A_TOKEN = AT_LINE_START | AFTER_CLAUSE
 
 # At most this many asterisks before a token go with it, so that a stream holds few back.
 _MOST_STARS = 8
+_AS_SILENCE = int(Where.AS_SILENCE)
+_JSON_OPENERS = only(b" \t\r\n[]{},")
 _ACTION_KEY = b'"action"'
 _ACTION_KEY_LENGTH = len(_ACTION_KEY)
 
@@ -133,11 +140,11 @@ def _skip_what_goes(
 
 def _goes_whole(cursor: Cursor, rules: Rules, marker: Hit, on_a_new_line: bool) -> bool:
     if marker.kind == Found.MARKUP:
-        return marker.value_start == marker.value_end and mark_counts(cursor, rules, marker)
+        return marker.value_start == marker.value_end and mark_may_count(cursor, rules, marker)
     if marker.kind not in (Found.OPENER, Found.EMPTY_ELEMENT):
         return marker.kind != Found.DISARMED
     counts = rules.markup[marker.row].counts
-    return counts in (Counts.TOKEN, Counts.ANYWHERE) or (
+    return counts in (Counts.TOKEN, Counts.ANYWHERE, Counts.ALWAYS) or (
         counts == Counts.GUARDED and (on_a_new_line or opens_a_payload(cursor, rules, marker))
     )
 
@@ -146,7 +153,8 @@ def _skip_with_content(cursor: Cursor, rules: Rules, marker: Hit) -> int:
     """Pass a marker, and what it hides up to the first closer that is spelled for it."""
     if marker.kind != Found.OPENER or role_of(rules, marker) == Role.WRAPPER:
         return marker.end
-    closer = find_closer(cursor, rules, rules.markup[marker.row].ended_by, marker.end, True)
+    closers = rules.markup[marker.row].ended_by
+    closer = find_closer(cursor, rules, closers, Pairs(marker.end, 0), True)
     if closer is None:
         return cursor.end
     return closer.start if closer.kind == Found.MENTIONED_CLOSER else closer.end
@@ -174,9 +182,9 @@ def is_spoken(rules: Rules, text: Text) -> bool:
 
 def _is_plainly_spoken(rules: Rules, text: Text) -> bool:
     """A quick test that settles most texts: by their length, or by their first letter."""
-    if not rules.tokens or text.end > 4 * LONGEST_SILENCE:
+    if not rules.has_silence or text.end > 4 * LONGEST_SILENCE:
         return True
-    return text.end > 0 and bool(initial_bit(unit(text, 0)) & ~rules.initials)
+    return text.end > 0 and bool(letter_bit(unit(text, 0)) & ~rules.initials)
 
 
 def whole_silence(rules: Rules, text: Text) -> int:
@@ -189,22 +197,39 @@ def whole_silence(rules: Rules, text: Text) -> int:
         return SPOKEN
     cursor, verdict = Cursor(text, text.end), NO_WORD_YET
     # Indentation makes no code here: real heartbeats have it, and an example has words too.
-    position = _skip_action_key(cursor, skip_whitespace(cursor, bom_length(text)))
+    start = skip_whitespace(cursor, bom_length(text))
+    position = _skip_action_key(cursor, start)
+    if position == start and rules.knows_data and _is_json(cursor, start):
+        return NO_WORD_YET if cursor.starved and not text.final else SPOKEN
     while position < text.end:
-        for row in range(len(rules.tokens)):
-            if (end := skip_name(cursor, position, rules.tokens[row].unclosed)) != NOWHERE:
-                verdict, position = row if verdict == NO_WORD_YET else verdict, end
-                break
-        else:
-            character, position = character_at(cursor, position), skip_character(cursor, position)
-            # One backtick makes no fence, and a `>` after a token makes no block quote.
-            if not (
-                _may_surround_silence(character)
-                or (character == ">" and verdict >= 0)
-                or (character == "`" and peek(cursor, position) != "`")
-            ):
-                return NO_WORD_YET if cursor.starved and not text.final else SPOKEN
+        if token := _match_silence(cursor, rules, position):
+            verdict, position = token.row if verdict == NO_WORD_YET else verdict, token.end
+            continue
+        character, position = character_at(cursor, position), skip_character(cursor, position)
+        # One backtick makes no fence, and a `>` after a token makes no block quote.
+        if not (
+            _may_surround_silence(character)
+            or (character == ">" and verdict >= 0)
+            or (character == "`" and peek(cursor, position) != "`")
+        ):
+            return NO_WORD_YET if cursor.starved and not text.final else SPOKEN
     return verdict
+
+
+def _match_silence(cursor: Cursor, rules: Rules, start: int) -> Hit | None:
+    """A token in any letter case, or a phrase as it is written."""
+    for row in range(len(rules.tokens)):
+        if (end := skip_name(cursor, start, rules.tokens[row].unclosed)) != NOWHERE:
+            return found(Found.SILENCE, start, end, row)
+    return (
+        match_pattern(rules.delimiters, cursor, start, _AS_SILENCE) if rules.has_phrases else None
+    )
+
+
+def _is_json(cursor: Cursor, start: int) -> bool:
+    """As `["NO_REPLY"]` is, which a program has asked for."""
+    first_string = skip_all(cursor, start, _JSON_OPENERS)
+    return peek(cursor, start) in "{[" and peek(cursor, first_string) == '"'
 
 
 def _skip_action_key(cursor: Cursor, start: int) -> int:

@@ -16,6 +16,7 @@ from richscan._core.primitives.text import (
     utf8_size,
 )
 from richscan._core.scan.characters import before_line_ending
+from richscan._core.scan.doubt import begin_doubt
 from richscan._core.scan.elements import IN_TEXT, match_delimiter
 from richscan._core.scan.hits import NO_ROW, Found, Hit, found
 from richscan._core.scan.loose import (
@@ -37,7 +38,6 @@ from richscan._core.scan.media import (
     read_media_line,
 )
 from richscan._core.scan.paths import is_before_rooted, is_rooted
-from richscan._core.scan.reasoning import note_doubt
 from richscan._core.scan.rules import Rules
 from richscan._core.scan.spellings import KEYWORD_LENGTH, MEDIA_KEYWORD
 from richscan._core.scan.state import Attempt, Scanner, add_hit, leads, pass_sources
@@ -172,10 +172,10 @@ def _before_a_delimiter(line: Cursor, rules: Rules, start: int) -> int:
 def _take_sources(scanner: Scanner, text: Text, first: int, start: int, region: Region) -> Attempt:
     """Keep the hits from `first` on if they stand in text. An unfinished line has none."""
     hits = scanner.hits
-    is_read = region == Region.TEXT and first < len(hits)
-    if is_read and note_doubt(scanner, text, start, hits[first]):
-        for index in range(first + 1, len(hits)):
-            note_doubt(scanner, text, start, hits[index])
+    if region == Region.TEXT and first < len(hits):
+        is_doubted = begin_doubt(scanner)
+        for index in range(first, len(hits)):
+            hits[index].doubted = is_doubted
         pass_sources(scanner, text, hits[first])
         scanner.position = scanner.floor = hits[first].cut_end
         return Attempt.MATCHED

@@ -17,6 +17,7 @@ from richscan._core.primitives.text import (
     unit,
 )
 from richscan._core.scan.characters import is_escaped
+from richscan._core.scan.data import Data, Layout, choose_layout, follow_data
 from richscan._core.scan.hits import NO_ROW, Found, Hit, found
 from richscan._core.scan.loose import bracket_before, list_marker_before, marks_before
 from richscan._core.scan.markdown import (
@@ -29,6 +30,7 @@ from richscan._core.scan.markdown import (
     start_after_tag,
     start_without_spans,
 )
+from richscan._core.scan.pairs import Pairs, count_pairs, restart_pairs
 from richscan._core.scan.rules import Rules
 from richscan._core.scan.silence import MAY_HOLD_A_TOKEN, stars_before
 from richscan._core.scan.standing import (
@@ -43,7 +45,7 @@ from richscan._core.scan.window import must_wait
 from richscan._grammar.rows import Role
 
 # No decision looks further back than this many units.
-_LOOK_BACK = 16
+_LOOK_BACK = 32
 
 
 class Attempt(IntEnum):
@@ -60,6 +62,8 @@ class JsonWalk:
 
     # The element may end with its JSON.
     is_followed: bool = False
+    # A header, such as the tool's name, may precede the JSON.
+    after_header: bool = False
     depth: int = 0
     in_string: bool = False
     after_backslash: bool = False
@@ -77,7 +81,7 @@ class Scanner:
     # The hits that the last run has found. A run pauses once it has `most_hits`, unless that is 0.
     hits: list[Hit] = field(default_factory=list)
     most_hits: int = 0
-    # The caller has searched a whole text up to here, and found no trigger.
+    # No trigger before this position needs a look.
     searched: int = 0
     # The start of the text, with its BOM, has been looked at.
     started: bool = False
@@ -87,6 +91,10 @@ class Scanner:
     floor: int = 0
     standing: Standing = field(default_factory=Standing)
     markdown: Markdown = field(default_factory=Markdown)
+    pairs: Pairs = field(default_factory=lambda: Pairs(0, 0))
+    data: Data = field(default_factory=Data)
+    # The position is inside a `data:` URL, all of which goes.
+    in_payload: bool = False
 
     # Up to here the line has only blanks and markup, so a `MEDIA:` here would open its line.
     lead: int = 0
@@ -105,15 +113,19 @@ class Scanner:
 
     # The rules whose closers would belong to an opener that was read as prose.
     mentioned: RuleSet = NO_RULES
-    # The last such opener, while its closer may still come; and that closer, once it is found.
-    has_mention: bool = False
-    last_mention: int = 0
-    mention_end: int = 0
     # The open wrappers.
     wrapping: RuleSet = NO_RULES
     # A lone closer has come; nothing visible has followed the last one.
     had_lone_closer: bool = False
     closed_alone: bool = False
+    had_call: bool = False
+
+    # For the rule for files: the closers that would refuse what has come; there are some.
+    feared: RuleSet = NO_RULES
+    has_doubts: bool = False
+    had_refusal: bool = False
+    # A reasoning opener has been read as prose.
+    had_prose_opener: bool = False
 
 
 def new_scanner(rules: Rules) -> Scanner:
@@ -182,6 +194,25 @@ def pass_markup(scanner: Scanner, text: Text, hit: Hit) -> None:
         start_after_tag(scanner.markdown, hit.end)
 
 
+def pass_header(scanner: Scanner, header: Hit) -> None:
+    """A turn's header leaves a paragraph break, so what follows it starts a line."""
+    scanner.lead = header.end
+    scanner.standing.flags |= AT_LINE_START
+    start_afresh(scanner.markdown, header.end)
+    restart_pairs(scanner.pairs, header.end)
+
+
+def walk_data(scanner: Scanner, text: Text, target: int) -> None:
+    """The visible text starts at the scanner's `opening`."""
+    if scanner.data.layout == Layout.PROSE or scanner.opening == target:
+        return
+    start = max(scanner.floor, scanner.opening)
+    if scanner.data.layout == Layout.UNSEEN and start < target:
+        choose_layout(scanner.data, scanner.rules, unit(text, start))
+    if scanner.data.layout != Layout.PROSE:
+        follow_data(scanner.data, scanner.rules, text, start, target)
+
+
 def note_retraction(scanner: Scanner, index: int) -> None:
     """Something visible has followed a lone closer. Say so before the hit at `index`."""
     scanner.closed_alone = False
@@ -189,13 +220,17 @@ def note_retraction(scanner: Scanner, index: int) -> None:
 
 
 def certain_end(scanner: Scanner, text: Text) -> int:
-    """How much of what was scanned may leave a stream.
+    """How much of what was scanned may leave a stream."""
+    position = scanner.position
+    if text.final or scanner.element != NO_ROW or position == 0:
+        return position
+    may_wait = scanner.rules.loose_media or unit(text, position - 1) == "*"
+    return _before_what_may_go(scanner, text, position) if may_wait else position
 
-    Asterisks may yet go with a silence token after them, and a list marker with a loose keyword.
-    """
-    end = position = scanner.position
-    if text.final or scanner.element != NO_ROW:
-        return end
+
+def _before_what_may_go(scanner: Scanner, text: Text, position: int) -> int:
+    """Asterisks may yet go with a silence token, and a list marker with a loose keyword."""
+    end = position
     if scanner.rules.tokens:
         start = stars_before(text, scanner.floor, position)
         if start < position and standing_at(scanner.standing, text, start) & MAY_HOLD_A_TOKEN:
@@ -207,26 +242,39 @@ def certain_end(scanner: Scanner, text: Text) -> int:
     return end
 
 
+def is_in_prose(scanner: Scanner) -> bool:
+    """Whether the visible text has begun, and goes on until the next trigger."""
+    is_hidden = scanner.element != NO_ROW or scanner.in_payload
+    return not is_hidden and scanner.opening < scanner.position
+
+
 def start_block(scanner: Scanner, previous: Text) -> None:
     """Go on with the same message in a new text. Blocks and elements carry over; spans do not."""
     if scanner.element == NO_ROW:
         advance(scanner.markdown, previous, previous.end)
+        walk_data(scanner, previous, previous.end)
+    if scanner.data.in_string:
+        scanner.data.layout, scanner.data.in_string = Layout.PROSE, False
+    restart_pairs(scanner.pairs, 0)
     note_standing(scanner.standing, 0, AT_START if scanner.element == NO_ROW else AT_LINE_START)
     scanner.outer_standing, scanner.element_leads, scanner.reopened = AT_START, True, False
     start_without_spans(scanner.markdown, 0)
     scanner.opening = 0 if scanner.opening == previous.end else -1
-    scanner.position = scanner.lead = scanner.floor = 0
-    scanner.mention_end = scanner.last_mention = 0
-    scanner.started, scanner.has_mention = False, True
+    scanner.position = scanner.lead = scanner.floor = scanner.data.position = 0
+    scanner.searched, scanner.started, scanner.in_payload = 0, False, False
 
 
 def forget(scanner: Scanner, text: Text, needed: int) -> int:
     """Give up the text before `needed` that no later decision needs, and give its length."""
     if scanner.element == NO_ROW:
         advance(scanner.markdown, text, scanner.position)
+        walk_data(scanner, text, scanner.position)
+        if scanner.data.layout not in (Layout.UNSEEN, Layout.PROSE):
+            needed = min(needed, scanner.data.position)
     else:
         start_afresh(scanner.markdown, scanner.position)
     needed = min(needed, scanner.markdown.position)
+    count_pairs(scanner.pairs, text, needed)
     if leads(scanner, text, needed):
         scanner.lead = max(scanner.lead, needed)
     if needed > scanner.standing.position:
@@ -239,7 +287,9 @@ def forget(scanner: Scanner, text: Text, needed: int) -> int:
     scanner.lead -= count
     scanner.opening -= count
     scanner.floor -= count
-    scanner.mention_end -= count
-    scanner.last_mention -= count
+    scanner.searched -= count
+    scanner.data.position -= count
+    scanner.pairs.position -= count
+    scanner.pairs.searched -= count
     scanner.standing.position -= count
     return count

@@ -6,7 +6,7 @@ learn which functions of the shared source the extension has to export.
 
 # ruff: noqa: F401
 from richscan._core.draft import Draft, Marks
-from richscan._core.reply.directives import candidates, removed, scan
+from richscan._core.reply.directives import candidates, guesses, removed, scan
 from richscan._core.reply.grammar import Grammar
 from richscan._core.reply.reader import BlockReader, new_draft, parse
 from richscan._core.reply.steering import (

@@ -38,6 +38,7 @@ MENDS = {
         "The call was written as text. Turn on the server's tool parser, or recover the call from"
         " tool_calls."
     ),
+    Reason.CUT_OFF: "Raise the limit on the reply's tokens.",
 }
 
 _EMBED = '[embed ref="..." /]'
@@ -65,6 +66,14 @@ NEAR_MISSES = {
     ),
     "all_reasoning": (
         "The message is all reasoning, so nothing is shown. Close the reasoning before the answer."
+    ),
+    "lone_closer": (
+        "No opener precedes this closer, so all before it was taken for reasoning and is hidden. If"
+        " the model's template opens no reasoning, set lone_closers=False."
+    ),
+    "unclosed_opener": (
+        "This opener is never closed, so all after it is hidden. Close it, or put it in backticks"
+        " if it is meant as text."
     ),
     "unknown_markup": (
         "This looks like a model's markup, and is shown as text. To hide it, give the dialect its"

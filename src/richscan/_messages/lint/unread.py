@@ -1,5 +1,6 @@
 """What the policy's options left unread, or hid: the mend is in the gateway, or in the prompt."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
@@ -13,6 +14,7 @@ from richscan._policy.paths import has_scheme
 from richscan._policy.policy import Policy
 
 _REASONING = Policy(dialect=Dialect(reasoning=THINKING, wrappers=["final"], lone_closers=True))
+_WORD = re.compile(rb"[\w\x80-\xff]")
 
 Span = tuple[int, int]
 
@@ -46,6 +48,11 @@ def unread(
     reported = any(item.reason is Reason.NO_ANSWER for item in reply.rejected)
     if reply.reasoning.strip() and not (answered or reported):
         yield 0, len(data), "all_reasoning"
+    elif reply.markup and not reported:
+        for reason, start, end in core.guesses(data, policy):
+            hidden = data[:start] if reason == "lone_closer" else data[end:]
+            if _WORD.search(hidden):
+                yield start, end, reason
     if policy.files is not None and not policy.local_images and IMAGE.encode() in data:
         read = {directive.start for directive in directives}
         reading_images = _with_local_images(policy.dialect)

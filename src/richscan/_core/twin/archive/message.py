@@ -112,7 +112,7 @@ def hit_row(hit: Hit, text: bytes, grammar: Grammar) -> Fields:
     """A tag is settled here. What the policy must judge has no status yet."""
     value = as_str(text[hit.value_start : hit.value_end])
     if hit.kind != Found.TAG:
-        reason = "in_reasoning" if hit.doubted or hit.in_reasoning else None
+        reason = "in_reasoning" if hit.doubted else None
         return {"kind": hit.kind.name.lower(), "value": value, "reason": reason}
     tag = grammar.tags[hit.row]
     return {"kind": tag.kind.value, "value": tag.listed(value or None), "status": "accepted"}
