@@ -60,11 +60,11 @@ class Data:
     in_opener: bool = False
 
 
-def choose_layout(data: Data, rules: Rules, first: Character) -> None:
+def layout_of(rules: Rules, first: Character) -> Layout:
     """By the first visible character."""
-    data.layout = Layout.PROSE
-    if rules.knows_data and first in "{[<":
-        data.layout = Layout.FIRST_TAG if first == "<" else Layout.JSON
+    if not rules.knows_data or first not in "{[<":
+        return Layout.PROSE
+    return Layout.FIRST_TAG if first == "<" else Layout.JSON
 
 
 def follow_data(data: Data, rules: Rules, text: Text, start: int, target: int) -> None:

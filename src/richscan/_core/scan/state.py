@@ -17,7 +17,7 @@ from richscan._core.primitives.text import (
     unit,
 )
 from richscan._core.scan.characters import is_escaped
-from richscan._core.scan.data import Data, Layout, choose_layout, follow_data
+from richscan._core.scan.data import Data, Layout, follow_data, layout_of
 from richscan._core.scan.hits import NO_ROW, Found, Hit, found
 from richscan._core.scan.loose import bracket_before, list_marker_before, marks_before
 from richscan._core.scan.markdown import (
@@ -204,13 +204,11 @@ def pass_header(scanner: Scanner, header: Hit) -> None:
 
 def walk_data(scanner: Scanner, text: Text, target: int) -> None:
     """The visible text starts at the scanner's `opening`."""
-    if scanner.data.layout == Layout.PROSE or scanner.opening == target:
-        return
-    start = max(scanner.floor, scanner.opening)
-    if scanner.data.layout == Layout.UNSEEN and start < target:
-        choose_layout(scanner.data, scanner.rules, unit(text, start))
-    if scanner.data.layout != Layout.PROSE:
-        follow_data(scanner.data, scanner.rules, text, start, target)
+    data, start = scanner.data, max(scanner.floor, scanner.opening)
+    if data.layout == Layout.UNSEEN and start < target:
+        data.layout = layout_of(scanner.rules, unit(text, start))
+    if data.layout not in (Layout.UNSEEN, Layout.PROSE):
+        follow_data(data, scanner.rules, text, start, target)
 
 
 def note_retraction(scanner: Scanner, index: int) -> None:
