@@ -22,7 +22,7 @@ from api_events import (
     whole_of,
 )
 
-from richscan import ChunkFilter, Retraction, Stream, parse
+from richscan import ChunkFilter, Dialect, Policy, Retraction, Stream, parse
 
 IMAGE = "https://cdn.example.com/a.png"
 ROUNDS = max(int(60 * float(os.environ.get("RICHSCAN_TEST_ROUNDS", "1"))), 1)
@@ -473,6 +473,15 @@ def test_a_held_reply_that_is_cut_off_before_its_closer(api, way, model, body, i
         assert result(api, way, blocks, False, model, request=body).text.endswith("So")
 
 
+@APIS
+@WAYS
+@pytest.mark.parametrize("text", ["Secret.</think>", "Secret.\n</think>\n\n"])
+def test_a_model_that_always_thinks_and_then_says_nothing(api, way, text):
+    outcome = result(api, way, [text], model="qwq")
+    assert (outcome.text, outcome) == ("", result(api, way, ["<think>" + text]))
+    assert result(api, way, ["It is 42."], model="qwq").text == "It is 42."
+
+
 # Recovering calls.
 
 SCHEMA = {"type": "object", "properties": {"days": {"type": "integer"}}}
@@ -571,3 +580,30 @@ def test_a_leaked_call_does_not_move_to_the_reasoning():
     ):
         deltas = [choice["delta"] for event in cleaned for choice in event["choices"]]
         assert "".join(delta.get("reasoning_content", "") for delta in deltas) == "Hm."
+
+
+@APIS
+@WAYS
+def test_the_upstreams_reasoning_with_a_dialect_that_starts_in_reasoning(api, way):
+    policy = Policy(dialect=Dialect.named("openclaw", starts_in_reasoning=True))
+    assert result(api, way, [THOUGHT, "It is 42."], policy=policy).text == "It is 42."
+    assert result(api, way, ["Secret.</think>It is 42."], policy=policy).text == "It is 42."
+    stream = Stream(policy)
+    segments = [each for event in EVENTS_OF[api]([THOUGHT, "42."]) for each in stream.event(event)]
+    assert [segment for segment in segments if isinstance(segment, str)] == ["42."]
+
+
+@APIS
+@WAYS
+def test_a_cut_that_drops_half_a_directive_says_so(api, way):
+    assert reasons(result(api, way, [f"Here.\nMEDIA:{IMAGE}?sig=4"], False)) == ["cut_off"]
+    assert reasons(result(api, way, ["Here. It is"], False)) == []
+
+
+@APIS
+@WAYS
+def test_reasoning_with_no_opener_before_a_recovered_call(api, way):
+    request = {"tools": [TOOLS[api]("weather")]}
+    blocks = [f"Secret.\n</think>\n\n{WEATHER}"]
+    outcome = result(api, way, blocks, True, "qwen3.5", request=request, recover_calls=True)
+    assert (outcome.text, outcome.calls) == ("", [("weather", {"city": "Olé"})])

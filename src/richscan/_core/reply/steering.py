@@ -38,6 +38,11 @@ def note_reasoning(reader: Reader) -> list[Segment]:
 def note_call(reader: Reader) -> list[Segment]:
     """The model calls a tool. That ends a hold, and shows that a lone closer ended reasoning."""
     reader._drafted().made_call = True
+    return trust_lone_closer(reader) + _end_hold(reader)
+
+
+def trust_lone_closer(reader: Reader) -> list[Segment]:
+    """A lone closer that nothing has followed did end reasoning, and is no stray tag."""
     segments: list[Segment] = []
     if reader._is_open() and reader._scanner.closed_alone:
         enter(reader._guard)
@@ -47,7 +52,7 @@ def note_call(reader: Reader) -> list[Segment]:
             segments = reader._hand_out()
         finally:
             leave(reader._guard)
-    return segments + _end_hold(reader)
+    return segments
 
 
 def _end_hold(reader: Reader) -> list[Segment]:

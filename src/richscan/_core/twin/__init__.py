@@ -18,6 +18,7 @@ from richscan._core.reply.steering import (
     note_reasoning,
     pause_at_files,
     resume,
+    trust_lone_closer,
 )
 from richscan._core.reply.stream import Reader
 from richscan._core.twin.archive.columns import Columns

@@ -106,6 +106,8 @@ class CleanReply(deltas.TextLane):
     def end(self, is_whole: bool, other_calls: tuple[ToolCall, ...] = ()) -> list[Segment]:
         """What was still held. `other_calls` leaked in the response's commentary."""
         segments = self._json.flush() if self._json else []
+        if is_whole and self._starts_in_reasoning and not self.has_released:
+            segments += self._stream.boundary() + core.trust_lone_closer(self._stream)
         segments += self._stream.close() if is_whole else self._stream.abort()
         self.is_over, self.cut_off = True, not is_whole
         if self._starts_in_reasoning and not (is_whole or self.has_released):
