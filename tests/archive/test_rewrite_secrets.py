@@ -2,7 +2,9 @@
 
 import json
 import random
+import re
 import string
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -90,6 +92,12 @@ def strings_in(value):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_secret_goes_and_the_rest_stays(form, tmp_path):
     assert stripped_texts(tmp_path, form.format("s3cret")) == [FORMS[form]]
+
+
+def test_the_manuals_examples(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/rewriting.md").read_text("utf-8")
+    before, after = zip(*re.findall(r"(?m)^\| `([^`]+)` \| `([^`]+)` \|$", manual), strict=True)
+    assert stripped_texts(tmp_path, *before) == list(after)
 
 
 @pytest.mark.parametrize("seed", range(40))
