@@ -27,6 +27,34 @@ static void rs_free_result(PyObject *result) {
 /* A result is immutable and holds nothing that could lead back to it, so the collector skips it. */
 static inline PyObject *rs_blank_result(PyTypeObject *type) { return PyObject_GC_New(PyObject, type); }
 
+/* Quicker than to pass every field, where most have their default. */
+static inline PyObject *rs_copy_result(PyObject *result) {
+    PyObject *copy = rs_blank_result(Py_TYPE(result));
+    PyObject **from = (PyObject **)(result + 1), **end = (PyObject **)((char *)result + Py_TYPE(result)->tp_basicsize);
+    if (!copy) return NULL;
+    for (PyObject **to = (PyObject **)(copy + 1); from < end; from++) *to++ = Py_NewRef(*from);
+    return copy;
+}
+
+/* To make and free a list takes an eighth of a stream's chunk. So, as `zip` does with its tuple, this
+ * uses the last list again if nobody else has it any more. Only the GIL makes that count reliable. */
+static inline PyObject *rs_list_of_one(PyObject *string) {
+#ifndef Py_GIL_DISABLED
+    static PyObject *last;
+    if (last && Py_REFCNT(last) == 1 && PyList_GET_SIZE(last) == 1 && PyUnicode_CheckExact(PyList_GET_ITEM(last, 0))) {
+        Py_DECREF(PyList_GET_ITEM(last, 0));
+        PyList_SET_ITEM(last, 0, Py_NewRef(string));
+        return Py_NewRef(last);
+    }
+#endif
+    PyObject *list = PyList_New(1);
+    if (list) PyList_SET_ITEM(list, 0, Py_NewRef(string));
+#ifndef Py_GIL_DISABLED
+    Py_XSETREF(last, Py_XNewRef(list));
+#endif
+    return list;
+}
+
 #define RS_MOST_RESULTS 8
 #define RS_MOST_FIELDS 32
 

@@ -6,7 +6,7 @@ from cpython.buffer cimport (
     PyObject_GetBuffer,
 )
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
-from cpython.ref cimport Py_INCREF
+from cpython.ref cimport Py_DECREF, Py_INCREF
 
 from types import MemberDescriptorType
 
@@ -27,6 +27,8 @@ cdef extern from "primitives/objects.h":
     str PyUnicode_FromKindAndData(int, const void *, Py_ssize_t)
     str PyUnicode_DecodeUTF8(const char *, Py_ssize_t, const char *)
     bint rs_take_over(PyTypeObject *, list)
+    object rs_copy_result(object)
+    list only_segment "rs_list_of_one"(object)
     void rs_keep_for_good(object)
     void rs_count_lazily(object)
     void PyObject_GC_UnTrack(void *)
@@ -135,11 +137,15 @@ cdef inline bint is_ascii(const char *data, int64_t count) noexcept nogil:
     return not bits & 0x8080808080808080ULL
 
 
-cdef inline tuple one_string(str string):
-    """A tuple that the collector need not look at, as it would find out for itself."""
-    cdef tuple strings = (string,)
-    PyObject_GC_UnTrack(<void *>strings)
-    return strings
+cdef inline str respaced(str string, bint adds_first, bint drops_last):
+    """What is dropped is ASCII, so the string's width stays right."""
+    cdef int width = PyUnicode_KIND(string)
+    cdef int64_t count = PyUnicode_GET_LENGTH(string) - drops_last
+    cdef str result = PyUnicode_New(adds_first + count, PyUnicode_MAX_CHAR_VALUE(string))
+    cdef char *data = <char *>PyUnicode_DATA(result)
+    PyUnicode_WRITE(width, data, 0, c' ')
+    memcpy(data + adds_first * width, PyUnicode_DATA(string), count * width)
+    return result
 
 
 cdef inline PyObject **slot_at(object result, Py_ssize_t offset) noexcept:
@@ -149,6 +155,11 @@ cdef inline PyObject **slot_at(object result, Py_ssize_t offset) noexcept:
 cdef inline void fill(object result, Py_ssize_t offset, object value) noexcept:
     Py_INCREF(value)
     slot_at(result, offset)[0] = <PyObject *>value
+
+
+cdef inline void refill(object result, Py_ssize_t offset, object value) noexcept:
+    Py_DECREF(<object>slot_at(result, offset)[0])
+    fill(result, offset, value)
 
 
 cdef object sped_up(type cls):
@@ -168,3 +179,26 @@ sped_up(results.Hidden)
 sped_up(results.Attachment)
 sped_up(results.Canvas)
 sped_up(results.Rejection)
+
+cdef object EMPTY_REPLY = results.Reply("")
+cdef Py_ssize_t TEXT_SLOT = rs_slot_offset(results.Reply.text)
+cdef Py_ssize_t SEGMENTS_SLOT = rs_slot_offset(results.Reply.segments)
+cdef Py_ssize_t VOICE_SLOT = rs_slot_offset(results.Reply.audio_as_voice)
+cdef Py_ssize_t CURRENT_SLOT = rs_slot_offset(results.Reply.reply_to_current)
+cdef Py_ssize_t TARGET_SLOT = rs_slot_offset(results.Reply.reply_to_id)
+
+
+cdef inline object short_reply(str text, bint voice, bint current, object to):
+    cdef tuple segments
+    reply = rs_copy_result(EMPTY_REPLY)
+    if text:
+        segments = (text,)
+        # The collector need not look at it, as it would find out for itself.
+        PyObject_GC_UnTrack(<void *>segments)
+        refill(reply, TEXT_SLOT, text)
+        refill(reply, SEGMENTS_SLOT, segments)
+    if voice or current or to is not None:
+        refill(reply, VOICE_SLOT, voice)
+        refill(reply, CURRENT_SLOT, current)
+        refill(reply, TARGET_SLOT, to)
+    return reply

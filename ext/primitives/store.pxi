@@ -161,28 +161,3 @@ cdef inline str stored_string(const Store *store, int64_t start, int64_t end):
     cdef str string = PyUnicode_New(count, widest)
     memcpy(PyUnicode_DATA(string), whole.data + first * whole.width, count * whole.width)
     return string
-
-
-cdef inline str stored_around(
-    const Store *store, int64_t start, int64_t end, str chunk, int64_t chunk_size
-):
-    """To copy from the chunk is much quicker than to decode it again."""
-    cdef const char *units = store.units.items
-    cdef int64_t before = store.units.count - chunk_size - start, after = store.units.count - end
-    if store.units.failed or after >= chunk_size or not (
-        is_ascii(units + start, before) and is_ascii(units + end, after)
-    ):
-        return substring(store.text, start, end)
-    return joined(units + start, before, chunk, after)
-
-
-cdef inline str joined(const char *head, int64_t head_size, str string, int64_t dropped):
-    """`head + string[:-dropped]`. Both edges are ASCII, so the string's width stays right."""
-    cdef int width = PyUnicode_KIND(string)
-    cdef int64_t index, count = PyUnicode_GET_LENGTH(string) - dropped
-    cdef str result = PyUnicode_New(head_size + count, PyUnicode_MAX_CHAR_VALUE(string))
-    cdef char *data = <char *>PyUnicode_DATA(result)
-    for index in range(head_size):
-        PyUnicode_WRITE(width, data, index, head[index])
-    memcpy(data + head_size * width, PyUnicode_DATA(string), count * width)
-    return result

@@ -286,7 +286,13 @@ cdef int64_t skip_some_blanks(Cursor *cursor, int64_t position) noexcept nogil:
     return position
 
 
-cdef int64_t skip_whitespace(Cursor *cursor, int64_t position) noexcept nogil:
+cdef inline int64_t skip_whitespace(Cursor *cursor, int64_t position) noexcept nogil:
+    if position < cursor.end and c' ' < unit(cursor.text, position) < 0x80:
+        return position
+    return skip_some_whitespace(cursor, position)
+
+
+cdef int64_t skip_some_whitespace(Cursor *cursor, int64_t position) noexcept nogil:
     cdef int64_t start = -1
     while position > start:
         start = position

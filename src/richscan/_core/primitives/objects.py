@@ -6,6 +6,7 @@ from threading import Lock
 
 from richscan._core.primitives.text import Text, count_characters
 from richscan._model.buffer import Buffer
+from richscan._model.results import Reply, Segment
 
 # In the extension, `with nogil:` lets other threads run.
 nogil = nullcontext()
@@ -55,8 +56,19 @@ def caller_length(text: Text, start: int, end: int) -> int:
     return count_characters(text, start, end) if text.encoded and end > start else end - start
 
 
-def one_string(string: str) -> tuple[str]:
-    return (string,)
+def short_reply(text: str, voice: bool, current: bool, to: str | None) -> Reply:
+    """A reply that has a text and what the built-in tags say, and nothing else."""
+    segments = (text,) if text else ()
+    return Reply(text, segments, audio_as_voice=voice, reply_to_current=current, reply_to_id=to)
+
+
+def only_segment(string: str) -> list[Segment]:
+    return [string]
+
+
+def respaced(string: str, adds_first: bool, drops_last: bool) -> str:
+    """With a space before it, without its last character, or both."""
+    return " " * adds_first + string[: len(string) - drops_last]
 
 
 def lacks_items(items: object) -> bool:

@@ -66,11 +66,6 @@ def stored_string(store: Store, start: int, end: int) -> str:
     return substring(store.text, start, end)
 
 
-def stored_around(store: Store, start: int, end: int, chunk: str, chunk_size: int) -> str:
-    """`stored_string`, where the store ends in `chunk`. The extension copies from that."""
-    return substring(store.text, start, end)
-
-
 def is_broken(store: Store) -> bool:
     """See `lacks_items`."""
     return False

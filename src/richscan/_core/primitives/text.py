@@ -215,15 +215,20 @@ def skip_blanks_back(text: Text, floor: int, position: int) -> int:
 
 
 def fill_triggers(triggers: Triggers, starts: list[Trigger]) -> None:
-    """Each branch opens with a plain byte, which `re` searches for quickly."""
-    branches = set()
+    """There is one branch for each first byte, since `re` tries them all at each such byte."""
+    branches: dict[bytes, set[bytes]] = {}
     for first, *rest in starts:
         places = (b"|".join(re.escape(each.encode()) for each in choices) for choices in rest)
-        ahead = b"".join(rb"(?:%b|\Z)" % place for place in places)
+        ahead = [rb"(?:%b|\Z)" % place for place in places]
         for character in first:
             lead, tail = character.encode()[:1], character.encode()[1:]
-            branches.add(b"%b(?=%b%b)" % (re.escape(lead), re.escape(tail), ahead))
-    triggers.pattern = re.compile(b"|".join(sorted(branches)))
+            branches.setdefault(lead, set()).add(re.escape(tail) + b"".join(ahead))
+    triggers.pattern = re.compile(
+        b"|".join(
+            b"%b(?=%b)" % (re.escape(lead), b"|".join(sorted(rests)))
+            for lead, rests in sorted(branches.items())
+        )
+    )
 
 
 def find_trigger(text: Text, triggers: Triggers, start: int, end: int) -> int:

@@ -8,11 +8,11 @@ stays: a line that a cut leaves empty goes, and a cut between two words leaves o
 
 from dataclasses import dataclass, field
 
+from richscan._core.primitives.objects import respaced
 from richscan._core.primitives.store import (
     Store,
     drop_start,
     shorten,
-    stored_around,
     stored_string,
     write,
     write_character,
@@ -148,17 +148,29 @@ def has_ended_its_word(cutter: Cutter) -> bool:
     return cutter.cutting or not cutter.line_has_text or cutter.output.text.end > cutter.kept
 
 
-def drops_nothing(cutter: Cutter) -> bool:
-    """Whether all of the next text stays, whatever whitespace it has."""
-    return cutter.seen_text and not (cutter.cutting or cutter.swallowing)
+def lets_pass(cutter: Cutter, text: Text, start: int) -> bool:
+    """Whether the text from `start` on needs no more than `pass_on`, as most of a stream's chunks.
 
-
-def passes_whole(cutter: Cutter, text: Text, start: int) -> bool:
-    """Whether the text from `start` on would come out as it is, and change nothing here."""
-    if cutter.cutting or cutter.output.text.end or not cutter.line_has_text:
+    That is so amid a line's words, if at most one space is held before it and one after it.
+    """
+    held, last = cutter.output.text, text.end - 1 - (unit(text, text.end - 1) == " ")
+    if cutter.cutting or not cutter.line_has_text or last < start:
         return False
-    ends_plainly = " " < unit(text, text.end - 1) < "\x80"
-    return ends_plainly or skip_whitespace_back(text, start, text.end) == text.end
+    if held.end and (held.end > 1 or cutter.kept or unit(held, 0) != " "):
+        return False
+    return " " < unit(text, last) < "\x80" or skip_whitespace_back(text, start, last + 1) > last
+
+
+def pass_on(cutter: Cutter, chunk: str, ends_in_a_space: bool) -> str:
+    """`add_text` and `take_string` for a chunk that the cutter `lets_pass`."""
+    holds_a_space = cutter.output.text.end > 0
+    if not (holds_a_space or ends_in_a_space):
+        return chunk
+    shorten(cutter.output, 0)
+    if ends_in_a_space:
+        write_character(cutter.output, " ")
+    cutter.held_size = cutter.output.text.end
+    return respaced(chunk, holds_a_space, ends_in_a_space)
 
 
 def take_string(cutter: Cutter) -> str:
@@ -166,20 +178,6 @@ def take_string(cutter: Cutter) -> str:
     if cutter.kept == cutter.taken or cutter.only_bom:
         return ""
     string = stored_string(cutter.output, cutter.taken, cutter.kept)
-    _mark_taken(cutter)
-    return string
-
-
-def take_around(cutter: Cutter, chunk: str, chunk_size: int) -> str:
-    """`take_string`, where the output is some whitespace and then all of `chunk`."""
-    if cutter.kept == cutter.taken:
-        return ""
-    string = stored_around(cutter.output, cutter.taken, cutter.kept, chunk, chunk_size)
-    _mark_taken(cutter)
-    return string
-
-
-def _mark_taken(cutter: Cutter) -> None:
     cutter.taken = cutter.kept
     # To move what is held must not cost more than what was written.
     if cutter.kept >= cutter.output.text.end - cutter.kept:
@@ -187,6 +185,7 @@ def _mark_taken(cutter: Cutter) -> None:
         cutter.line_start -= cutter.kept
         cutter.text_end -= cutter.kept
         cutter.taken = cutter.kept = 0
+    return string
 
 
 def _needs_a_space(cutter: Cutter, cursor: Cursor, start: int) -> bool:

@@ -17,7 +17,7 @@ from richscan._core.primitives.text import Text, utf8_size
 from richscan._core.reply.grammar import Grammar
 from richscan._core.scan.hits import NO_ROW, Found, Hit, is_element_tag
 from richscan._core.scan.reasoning import deciding_closer, retracts
-from richscan._core.scan.scanner import keep_directives, run
+from richscan._core.scan.scanner import first_trigger, keep_directives, run
 from richscan._core.scan.state import Scanner, close_scanner, new_scanner
 from richscan._grammar.limits import LONG_SCAN
 from richscan._model.buffer import Buffer
@@ -127,9 +127,13 @@ def _is_markup(hit: Hit) -> bool:
 
 
 def _scan_with(grammar: Grammar, data: str | Buffer) -> list[Directive]:
-    view, scanner, offsets = view_of(data), new_scanner(grammar.rules), Offsets()
-    scanner.most_hits = _HITS_AT_A_TIME
+    view = view_of(data)
     listed: list[Directive] = []
+    if (searched := first_trigger(grammar.rules, view.text)) == view.text.end:
+        release_view(view)
+        return listed
+    scanner, offsets = new_scanner(grammar.rules), Offsets()
+    scanner.searched, scanner.most_hits = searched, _HITS_AT_A_TIME
     try:
         while scanner.position < view.text.end:
             run_scanner(scanner, view.text)

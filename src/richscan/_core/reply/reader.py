@@ -1,7 +1,6 @@
 """Whole texts: a message for `parse`, and the blocks in which a turn's message arrives."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from richscan._core.draft import Draft, Marks
 from richscan._core.grammars import Use, kept_grammar
@@ -10,8 +9,8 @@ from richscan._core.primitives.objects import (
     Guard,
     enter,
     leave,
-    one_string,
     release_view,
+    short_reply,
     view_of,
 )
 from richscan._core.primitives.policies import grammar_for_parse
@@ -26,10 +25,10 @@ from richscan._core.scan.doubt import begin_doubt
 from richscan._core.scan.hits import Found
 from richscan._core.scan.reasoning import retracts
 from richscan._core.scan.rules import Rules
-from richscan._core.scan.scanner import next_trigger
+from richscan._core.scan.scanner import first_trigger
 from richscan._core.scan.silence import is_spoken, whole_silence
 from richscan._core.scan.state import Scanner, close_scanner, new_scanner, start_block
-from richscan._grammar.limits import LONG_SCAN, SPOKEN
+from richscan._grammar.limits import SPOKEN
 from richscan._model.buffer import Buffer
 from richscan._model.results import Kind, Reply, Retraction, Segment
 from richscan._policy.policy import DEFAULT_POLICY, Policy
@@ -69,18 +68,13 @@ def parse(
         release_view(view)
 
 
-def first_trigger(rules: Rules, text: Text) -> int:
-    """The usual message has none, and is done before a scanner could be set up."""
-    return next_trigger(rules, text, 0, 0) if text.end < LONG_SCAN else 0
-
-
 def is_plain(rules: Rules, text: Text) -> bool:
     """Whether the reply to a text in which nothing was found is just that text."""
     return not rules.starts_in_reasoning and is_spoken(rules, text)
 
 
 def text_reply(text: str) -> Reply:
-    return _short_reply(text, False, False, None)
+    return short_reply(text, False, False, None)
 
 
 def read_message(
@@ -155,12 +149,7 @@ def _tagged_reply(scanner: Scanner, text: Text, grammar: Grammar) -> Reply | Non
     if not is_spoken(scanner.rules, view_of(visible).text):
         return None
     kind = grammar.tag_kinds[tag.row]
-    return _short_reply(visible, kind is _VOICE_KIND, kind is _CURRENT_KIND, value_of(tag, text))
-
-
-def _short_reply(text: str, voice: bool, current: bool, to: str | None) -> Reply:
-    segments: Any = one_string(text) if text else ()
-    return Reply(text, segments, (), (), voice, current, to, (), (), False, "", (), None, (), ())
+    return short_reply(visible, kind is _VOICE_KIND, kind is _CURRENT_KIND, value_of(tag, text))
 
 
 def new_draft(

@@ -9,7 +9,15 @@ import sys
 from collections.abc import Iterable
 
 from richscan._core.draft import Draft, drop_last_break
-from richscan._core.primitives.objects import Guard, enter, leave, release_view, substring, view_of
+from richscan._core.primitives.objects import (
+    Guard,
+    enter,
+    leave,
+    only_segment,
+    release_view,
+    substring,
+    view_of,
+)
 from richscan._core.primitives.policies import grammar_for_parse
 from richscan._core.primitives.store import (
     Store,
@@ -24,10 +32,9 @@ from richscan._core.primitives.store import (
 from richscan._core.primitives.text import Cursor, Text, all_but, skip_all, unit
 from richscan._core.reply.cutter import (
     add_text,
-    drops_nothing,
     has_ended_its_word,
-    passes_whole,
-    take_around,
+    lets_pass,
+    pass_on,
     take_string,
 )
 from richscan._core.reply.directives import run_scanner
@@ -45,7 +52,7 @@ from richscan._policy.paths import has_scheme
 from richscan._policy.policy import DEFAULT_POLICY, Policy
 
 # A stream forgets what it has read each time its input has grown by this much.
-_FORGET_EVERY = 384
+_FORGET_EVERY = 1024
 # Past this size, an unfinished directive is not read again for every small chunk.
 _LONG_WAIT = 1024
 _ENDS_NO_WAIT = all_but(b"\n])`>")
@@ -223,19 +230,16 @@ class Reader:
 
     def _pass_prose(self, chunk: object) -> list[Segment]:
         text, cutter, start = self._input.text, self._editor.cutter, self._editor.done
-        if type(chunk) is not str or not drops_nothing(cutter):
-            add_text(cutter, text, start, text.end)
-            string = take_string(cutter)
-        elif passes_whole(cutter, text, start):
-            string = chunk
+        if type(chunk) is str and lets_pass(cutter, text, start):
+            string = pass_on(cutter, chunk, unit(text, text.end - 1) == " ")
         else:
             add_text(cutter, text, start, text.end)
-            string = take_around(cutter, chunk, text.end - start)
+            string = take_string(cutter)
         if is_broken(cutter.output):
             raise MemoryError
         self._editor.done = text.end
         self._end_chunk()
-        return [string] if string else []
+        return only_segment(string) if string else []
 
     def _meets_a_file(self) -> bool:
         for hit in self._scanner.hits:

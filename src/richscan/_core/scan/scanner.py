@@ -61,6 +61,7 @@ from richscan._core.scan.state import (
 from richscan._core.scan.tags import match_tag
 from richscan._core.scan.window import near_cursor, widen
 from richscan._grammar.compile import Where
+from richscan._grammar.limits import LONG_SCAN
 
 _AT_A_WORD, _AT_A_SENTENCE = int(Where.AT_A_WORD), int(Where.AT_A_SENTENCE)
 # Two misses within this many units suggest code, which is full of brackets.
@@ -108,18 +109,28 @@ def run(scanner: Scanner, text: Text) -> None:
 
 
 def next_trigger(rules: Rules, text: Text, floor: int, start: int) -> int:
-    """The next one that is worth a look. The last hit ended at `floor`.
-
-    The search also gives a marker's first unit at the end of the text, and many words end in such
-    a letter. But no marker is a single unit, and few start in the middle of a word.
-    """
+    """The next one that is worth a look. The last hit ended at `floor`."""
     while (start := find_trigger(text, rules.in_text, start, text.end)) < text.end:
-        may_be_in_a_word = start > floor and is_letter(unit(text, start))
-        before = letter_bit(unit(text, start - 1)) if may_be_in_a_word else 0
-        if not (before & ~rules.letters_before_markers or (text.final and start == text.end - 1)):
-            return start
+        if _may_start_a_marker(rules, text, floor, start):
+            break
         start += 1
-    return text.end
+    return start
+
+
+def _may_start_a_marker(rules: Rules, text: Text, floor: int, start: int) -> bool:
+    """The search also gives a marker's first unit at the end of the text, and many words end in
+    such a letter. But no marker is a single unit, and few start in the middle of a word.
+    """
+    if text.final and start == text.end - 1:
+        return False
+    may_be_in_a_word = start > floor and is_letter(unit(text, start))
+    before = letter_bit(unit(text, start - 1)) if may_be_in_a_word else 0
+    return not before & ~rules.letters_before_markers
+
+
+def first_trigger(rules: Rules, text: Text) -> int:
+    """The usual message has none, and is done before a scanner could be set up."""
+    return next_trigger(rules, text, 0, 0) if text.end < LONG_SCAN else 0
 
 
 def keep_directives(scanner: Scanner) -> None:

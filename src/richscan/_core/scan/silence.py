@@ -32,6 +32,7 @@ from richscan._core.scan.characters import (
     before_line_ending,
     bom_length,
     is_blank,
+    is_letter,
     is_wide_punctuation,
     skip_line_ending,
     skip_run,
@@ -181,10 +182,13 @@ def is_spoken(rules: Rules, text: Text) -> bool:
 
 
 def _is_plainly_spoken(rules: Rules, text: Text) -> bool:
-    """A quick test that settles most texts: by their length, or by their first letter."""
+    """A quick test that settles most texts: by their length, or by their first character."""
     if not rules.has_silence or text.end > 4 * LONGEST_SILENCE:
         return True
-    return text.end > 0 and bool(letter_bit(unit(text, 0)) & ~rules.initials)
+    first = character_at(Cursor(text, text.end), 0)
+    if is_letter(first):
+        return not letter_bit(first) & rules.initials
+    return not (rules.has_phrases or first in ("`", END) or _may_surround_silence(first))
 
 
 def whole_silence(rules: Rules, text: Text) -> int:
