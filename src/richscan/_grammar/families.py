@@ -384,6 +384,9 @@ SPECIAL_TOKENS = [
             for end in ("<|end_header_id|>", "<|im_sep|>", _ROLE_END)
         ),
         "<|start_header_id|>ipython<|end_header_id|>",
+        # Llama 4 and Granite.
+        "<|header_start|>{word}<|header_end|>",
+        "<|start_of_role|>{word}<|end_of_role|>",
     ),
     turn_marks(
         *_TURN_STARTS,

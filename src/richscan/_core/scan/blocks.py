@@ -17,6 +17,7 @@ from richscan._core.primitives.text import (
     find_fence,
     find_newline,
     find_newline_or_backtick,
+    has_exactly,
     only,
     peek,
     skip_all,
@@ -98,11 +99,11 @@ def frame_line(text: Text, start: int) -> BlockLine | None:
     reach = min(text.end, start + LOOK_AHEAD)
     cursor = Cursor(text, reach)
     content = skip_all(cursor, start, _STRUCTURE_BUT_BACKTICKS)
-    may_be_a_fence = False
+    may_be_a_fence = content - start > 2 and has_exactly(cursor, content - 3, b"~~~")
     if peek(cursor, content) == "`":
         backtick, content = content, skip_all(cursor, content, _STRUCTURE)
-        may_be_a_fence = find_fence(text, backtick, content) < content
-    # The first unit that is no structure settles the matter, but a later backtick voids a fence.
+        may_be_a_fence |= find_fence(text, backtick, content) < content
+    # The first unit that is no structure settles the matter. Of a fence, the whole line counts.
     is_settled = not may_be_a_fence and content < min(reach, start + NEAR)
     if is_settled and unit(text, content) not in "\r\n":
         return _block_line(text, start, content + 1, False)
@@ -157,10 +158,10 @@ def classify(blocks: OpenBlocks, line: BlockLine) -> bool:
 
 
 def _close_fence(blocks: OpenBlocks, line: BlockLine, run_end: int) -> None:
-    """Unlike in CommonMark, a model's closer or token may be glued to the closing backticks."""
+    """Unlike in CommonMark, a model's closer or token may be glued to the closing fence."""
     if _only_spaces_from(line, run_end):
         blocks.fence_length = 0
-    elif blocks.rules and blocks.fence_mark == "`":
+    elif blocks.rules:
         # A stream may have no more of the line than up to its next backtick.
         text = line.cursor.text
         rest = Cursor(text, find_newline_or_backtick(text, run_end, line.cursor.end))

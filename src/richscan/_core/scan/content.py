@@ -14,13 +14,14 @@ from richscan._core.primitives.text import (
     all_but,
     find_newline,
     find_trigger,
+    has_word,
     only,
     peek,
     skip_all,
     skip_whitespace,
     unit,
 )
-from richscan._core.scan.characters import is_escaped
+from richscan._core.scan.characters import NAME_CHARACTERS, is_escaped
 from richscan._core.scan.doubt import is_feared, refuse
 from richscan._core.scan.elements import IN_CONTENT, match_marker
 from richscan._core.scan.hits import NO_ROW, Found, Hit, found, is_tag
@@ -65,7 +66,8 @@ def read_content(scanner: Scanner, text: Text) -> bool:
         if trigger < position:
             trigger = find_trigger(text, scanner.rules.in_content, position, text.end)
         start = walked = _walk_json(scanner.json, text, walked, trigger)
-        # A mention here lasts for its line, or one word about tags would hide the whole answer.
+        # An opener that is mentioned in here claims a closer only on its own line. Otherwise it
+        # would take the element's real closer, and the whole answer would be hidden.
         if scanner.reopened and find_newline(text, max(position - 1, 0), start) < start:
             scanner.reopened = False
         if start == text.end:
@@ -129,32 +131,43 @@ def _opener_ends_element(scanner: Scanner, cursor: Cursor, opener: Hit) -> bool:
 
 
 def _closer_ends_element(scanner: Scanner, cursor: Cursor, closer: Hit) -> bool:
-    """A closer that reads as a mention ends the element only if no other closer follows."""
+    """A closer that reads as a mention ends the element only if no other closer follows.
+
+    The same holds for a turn's token in a call, since an argument may be a chat template.
+    """
     rules, pairs = scanner.rules, scanner.pairs
     rule = rules.markup[scanner.element]
     ends_the_turn = rule.role == Role.CALL and rules.markup[closer.row].turn
-    if not (ends_the_turn or has_rule(rule.ended_by, closer.row)):
+    is_its_own = has_rule(rule.ended_by, closer.row)
+    if not (ends_the_turn or is_its_own):
         return False
     if closer.kind == Found.MARKUP and rule.role == Role.HIDDEN:
         return not is_escaped(cursor.text, closer.start)
     if not is_a_closer(cursor, pairs, closer):
         return False
     in_json_string = scanner.json.is_followed and scanner.json.in_string
-    if in_json_string and string_end(cursor, pairs, closer) != StringEnd.BROKEN:
+    if in_json_string and string_end(cursor, closer) != StringEnd.BROKEN:
         return False
     pairs_with_a_mention = scanner.reopened and (
-        closer.kind == Found.CLOSER
-        if rule.role != Role.REASONING
-        else sentence_goes_on(cursor, closer.end)
+        sentence_goes_on(cursor, closer.end)
+        if is_in_reasoning(scanner)
+        else closer.kind == Found.CLOSER
     )
-    if not (pairs_with_a_mention or is_mention(cursor, pairs, closer)):
+    if not (is_its_own or rule.has_closers):
+        return True
+    if is_its_own and not (pairs_with_a_mention or is_mention(cursor, pairs, closer)):
         return True
     count_pairs(pairs, cursor.text, closer.cut_start)
-    return find_closer(cursor, rules, rule.ended_by, Pairs(closer.end, pairs.open), False) is None
+    later = find_closer(cursor, rules, rule.ended_by, Pairs(closer.end, pairs.open), False)
+    # A token that ends some later turn shows nothing about this call.
+    return later is None or (later.kind == Found.MARKUP and not is_its_own)
 
 
 def _opens_again(scanner: Scanner, text: Text, opener: Hit) -> bool:
-    """True if a message that starts in reasoning says so itself. In mid-line it is a mention."""
+    """True for a `<think>` at the very start of a text that `starts_in_reasoning`, which just goes.
+
+    The open element's own opener in mid-line is noted as a mention.
+    """
     if is_escaped(text, opener.start):
         return False
     standing = standing_at(scanner.standing, text, opener.start)
@@ -200,6 +213,9 @@ def _json_goes_on(cursor: Cursor, brace: int) -> bool:
     # Llama puts a semicolon between two calls.
     if peek(cursor, after) == ";":
         after = skip_whitespace(cursor, after + 1)
+    # A brace too early leaves members behind, such as `"arguments": {…}`.
+    if peek(cursor, after) == '"':
+        return has_word(cursor, skip_all(cursor, after + 1, NAME_CHARACTERS), b'":')
     return peek(cursor, after) in ",{}"
 
 

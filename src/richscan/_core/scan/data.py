@@ -13,15 +13,19 @@ from richscan._core.primitives.text import (
     Cursor,
     Text,
     all_but,
+    character_at,
     has_word,
+    is_any_letter,
     is_name,
     only,
     peek,
     skip_all,
+    skip_blanks_back,
+    skip_utf8_bytes,
     unit,
 )
-from richscan._core.scan.characters import NAME_CHARACTERS, is_escaped, is_letter
-from richscan._core.scan.hits import Found, Hit
+from richscan._core.scan.characters import is_escaped, is_letter
+from richscan._core.scan.hits import Hit
 from richscan._core.scan.rules import Rules
 from richscan._grammar.dialect import LONGEST_NAME
 
@@ -29,6 +33,8 @@ _IN_JSON_STRING = all_but(b'"\n')
 # What JSON has between its strings and brackets: numbers, `true`, `false`, `null` and `NaN`.
 _BETWEEN_JSON_STRINGS = only(b" \t\r\n,:0123456789+-.Ee" + b"truefalsnNIiy")
 _BEFORE_A_TAG, _BEFORE_A_TAGS_END = all_but(b"<"), all_but(b">")
+_IN_XML_NAME = all_but(b" \t\r\n<>/@=")
+_MOST_INDENT = 8
 _HASH_PRIME = 2**31 - 1
 
 
@@ -82,7 +88,7 @@ def is_in_xml(data: Data, rules: Rules, text: Text, hit: Hit) -> bool:
     """Whether the hit is a tag of the answer's own XML, and so no markup."""
     if data.layout == Layout.ELEMENT:
         return rules.markup[hit.row].is_everyday
-    if data.layout != Layout.DOCUMENT or hit.kind == Found.MARKUP or unit(text, hit.start) != "<":
+    if data.layout != Layout.DOCUMENT or unit(text, hit.start) != "<":
         return False
     return is_letter(unit(text, hit.start + 1)) or unit(text, hit.start + 1) == "/"
 
@@ -110,25 +116,37 @@ def _step_in_xml(data: Data, rules: Rules, cursor: Cursor) -> bool:
             data.in_opener = False
             _leave_element(data, unit(cursor.text, data.position - 1) == "/")
         return True
-    start = data.position = skip_all(cursor, data.position, _BEFORE_A_TAG)
+    text, start = cursor.text, skip_all(cursor, data.position, _BEFORE_A_TAG)
+    data.position = start
+    if start == cursor.end:
+        return True
     closes = peek(cursor, start + 1) == "/"
     name = start + 1 + closes
-    end = skip_all(Cursor(cursor.text, min(cursor.end, name + LONGEST_NAME)), name, NAME_CHARACTERS)
-    is_a_tag = is_letter(peek(cursor, name)) and (
+    longest = Cursor(text, min(cursor.end, skip_utf8_bytes(text, name, LONGEST_NAME)))
+    end = skip_all(longest, name, _IN_XML_NAME)
+    is_a_tag = is_any_letter(character_at(cursor, name)) and (
         peek(cursor, end) in " \t\r\n>" or has_word(cursor, end, b"/>")
     )
     is_declared = has_word(cursor, start, b"<?xml")
     if cursor.starved:
         return False
-    data.position = end
+    data.position = end if is_a_tag else name
     if data.layout == Layout.FIRST_TAG:
-        is_a_root = is_a_tag and not (closes or _is_void(rules, cursor.text, name, end))
-        data.layout = Layout.ELEMENT if is_a_root else Layout.PROSE
+        is_a_root = is_a_tag and not (closes or _is_void(rules, text, name, end))
+        # A doctype or a comment may precede the root.
+        data.layout = Layout.ELEMENT if is_a_root or unit(text, name) == "!" else Layout.PROSE
         if is_declared:
             data.layout = Layout.DOCUMENT
+    elif not (data.root or _may_be_the_root(text, start)):
+        return True
     if is_a_tag:
-        _note_tag(data, _hash_of(cursor.text, name, end), closes)
+        _note_tag(data, _hash_of(text, name, end), closes)
     return True
+
+
+def _may_be_the_root(text: Text, start: int) -> bool:
+    """It follows a line break or another tag. A tag amid words stands in a comment."""
+    return unit(text, skip_blanks_back(text, max(start - _MOST_INDENT, 1), start) - 1) in ">\n"
 
 
 def _note_tag(data: Data, name: int, closes: bool) -> None:

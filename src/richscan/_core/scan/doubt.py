@@ -21,7 +21,8 @@ from richscan._core.scan.window import must_wait, near_cursor, widen
 def begin_doubt(scanner: Scanner) -> bool:
     """Something is at stake from here on: an item, or a tool call. True if it is doubted.
 
-    It could also stand in a call or in context whose opener was read as prose.
+    Besides reasoning closers, it fears the closer of any opener that was read as prose. After
+    `My <relevant-memories> are`, a file may stand in context that should have been hidden.
     """
     rules = scanner.rules
     feared = with_rules(scanner.feared, without_rules(scanner.mentioned, rules.wrappers))

@@ -42,7 +42,8 @@ class Found(IntEnum):
     FRAGMENT = auto()
     # Empty. Something visible starts here, so all before the last lone closer was reasoning.
     RETRACTION = auto()
-    # Prose about an element. The scanner notes these two and lists neither.
+    # Prose about markup. The scanner notes these three and lists none.
+    MENTIONED_MARK = auto()
     MENTIONED_OPENER = auto()
     MENTIONED_CLOSER = auto()
 

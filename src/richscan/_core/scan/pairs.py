@@ -16,25 +16,25 @@ from richscan._core.primitives.text import (
     all_but,
     character_at,
     character_before,
-    count_characters,
     find_line_start,
     peek,
     skip_all,
+    skip_utf8_bytes,
     unit,
 )
-from richscan._core.scan.characters import is_alphanumeric, is_escaped, skip_run
+from richscan._core.scan.characters import is_alphanumeric, is_digit, is_escaped, skip_run
 from richscan._core.scan.hits import Hit
 
 IN_QUOTES, IN_BACKTICKS, IN_EMPHASIS = 1, 2, 4
 
-# A string's closing quote is looked for within so many characters of the mark's start.
-_FURTHEST_QUOTE = 2048
+# The quotes after a mark are counted within so many bytes of UTF-8, and up to this number.
+_FURTHEST_QUOTE, _MOST_QUOTES = 2048, 32
 _NO_PAIR_MARK, _IN_QUOTED_STRING = all_but(b'"`*'), all_but(b'"\n')
 
 
 class StringEnd(IntEnum):
     QUOTE = auto()
-    # The line or the text ends first, or the next quote opens another string.
+    # The quotes on the rest of the line pair up among themselves, so none closes this string.
     BROKEN = auto()
     TOO_FAR = auto()
 
@@ -45,12 +45,10 @@ class Pairs:
 
     position: int
     open: int
-    # From the last mark up to here there is no quote and no line break.
-    searched: int = 0
 
 
 def restart_pairs(pairs: Pairs, position: int) -> None:
-    pairs.position, pairs.open, pairs.searched = position, 0, 0
+    pairs.position, pairs.open = position, 0
 
 
 def count_pairs(pairs: Pairs, text: Text, target: int) -> None:
@@ -68,7 +66,9 @@ def count_pairs(pairs: Pairs, text: Text, target: int) -> None:
 def _after_pair_mark(flags: int, text: Text, position: int) -> int:
     mark, before = unit(text, position), unit(text, position - 1) if position else " "
     if mark == '"':
-        return flags if is_escaped(text, position) else flags ^ IN_QUOTES
+        # After a digit it opens nothing, since it may stand for inches.
+        toggled = flags & ~IN_QUOTES if is_digit(before) else flags ^ IN_QUOTES
+        return flags if is_escaped(text, position) else toggled
     if mark != before:
         # After a space it closes nothing, so a bullet or `2*3` does not spoil the count.
         return flags | _flag_of(mark) if before in " \t\n" else flags ^ _flag_of(mark)
@@ -105,22 +105,18 @@ def _closing_mark(opening: Character) -> Character:
 def is_in_a_string(cursor: Cursor, pairs: Pairs, hit: Hit) -> bool:
     """Between double quotes that are both on its line."""
     count_pairs(pairs, cursor.text, hit.cut_start)
-    return bool(pairs.open & IN_QUOTES) and string_end(cursor, pairs, hit) == StringEnd.QUOTE
+    return bool(pairs.open & IN_QUOTES) and string_end(cursor, hit) == StringEnd.QUOTE
 
 
-def string_end(cursor: Cursor, pairs: Pairs, hit: Hit) -> StringEnd:
+def string_end(cursor: Cursor, hit: Hit) -> StringEnd:
     """How the string ends that the hit is taken to stand in."""
-    text, position = cursor.text, max(hit.end, pairs.searched)
-    reach = hit.cut_start + _FURTHEST_QUOTE * (4 if text.utf8 else 1)
-    near = Cursor(text, min(cursor.end, reach))
-    while peek(near, position := skip_all(near, position, _IN_QUOTED_STRING)) == '"':
-        if not is_escaped(text, position):
-            break
-        position += 1
-    pairs.searched = position
-    if count_characters(text, hit.cut_start, position) >= _FURTHEST_QUOTE:
-        return StringEnd.TOO_FAR
-    # A quote with a word glued on opens a string, whatever the count says.
-    if peek(cursor, position) == '"' and not is_alphanumeric(peek(cursor, position + 1)):
-        return StringEnd.QUOTE
-    return StringEnd.BROKEN
+    text, position, quotes = cursor.text, hit.end, 0
+    line = Cursor(text, min(cursor.end, skip_utf8_bytes(text, hit.cut_start, _FURTHEST_QUOTE)))
+    while peek(line, position := skip_all(line, position, _IN_QUOTED_STRING)) == '"':
+        quotes, position = quotes + (not is_escaped(text, position)), position + 1
+        if quotes == _MOST_QUOTES:
+            return StringEnd.QUOTE
+    if line.starved and line.end < cursor.end:
+        return StringEnd.QUOTE if quotes else StringEnd.TOO_FAR
+    cursor.starved |= line.starved
+    return StringEnd.QUOTE if quotes % 2 else StringEnd.BROKEN

@@ -16,6 +16,7 @@ from richscan._core.primitives.text import (
     skip_blanks,
 )
 from richscan._core.scan.characters import ALPHANUMERIC
+from richscan._core.scan.doubt import begin_doubt
 from richscan._core.scan.hits import NO_ROW, Found, found, found_value
 from richscan._core.scan.paths import skip_opening_mark
 from richscan._core.scan.spellings import KEYWORD_LENGTH, MEDIA_IN_CAPITALS, MEDIA_KEYWORD
@@ -49,7 +50,7 @@ def take_data_url(scanner: Scanner, text: Text, start: int) -> Attempt:
     attempt = stands_in_text(scanner, head, start, is_matched)
     if attempt == Attempt.MATCHED:
         hit = found_value(Found.MEDIA, start, comma + 1, value, comma + 1)
-        hit.line_hits, scanner.in_payload = 1, True
+        hit.line_hits, hit.doubted, scanner.in_payload = 1, begin_doubt(scanner), True
         pass_over(scanner, text, hit)
         add_hit(scanner, hit)
     return attempt

@@ -20,11 +20,11 @@ from richscan._core.primitives.text import (
     has_word,
     is_any_alphanumeric,
     is_any_lower_case,
-    only,
     peek,
     skip_all,
     skip_blanks,
     skip_blanks_back,
+    skip_character,
     skip_whitespace,
     unit,
 )
@@ -56,7 +56,6 @@ from richscan._grammar.rows import Counts, Role
 
 _LONGEST_TOOL_NAME = 64
 _IN_CODE_SPAN = all_but(b"`\n")
-_IN_CAPITALISED_WORD = only(b"abcdefghijklmnopqrstuvwxyz',")
 _LONGEST_MARKER = len("######")
 # An item's marker is looked for behind so many blanks. After as many it counts as indented.
 _MOST_BLANKS = 8
@@ -73,7 +72,7 @@ def is_mention(cursor: Cursor, pairs: Pairs, hit: Hit) -> bool:
 
 
 def opener_counts(cursor: Cursor, rules: Rules, pairs: Pairs, opener: Hit, standing: int) -> bool:
-    """With no element open."""
+    """Whether an opener in the visible text is markup."""
     counts = rules.markup[opener.row].counts
     if counts in (Counts.AFTER_REASONING, Counts.NOWHERE):
         return counts == Counts.AFTER_REASONING and bool(standing & AFTER_REASONING)
@@ -103,12 +102,22 @@ def opens_no_call(cursor: Cursor, rules: Rules, opener: Hit) -> bool:
     if not rule.is_a_call or rule.code:
         return False
     word = skip_whitespace(cursor, opener.end)
-    if word == opener.end or not "A" <= peek(cursor, word) <= "Z":
-        return False
-    space = skip_all(cursor, word + 1, _IN_CAPITALISED_WORD)
-    if peek(cursor, space) != " " or not is_letter(peek(cursor, space + 1)):
+    if word == opener.end or not _starts_a_sentence(cursor, word):
         return False
     return not (rule.has_closers and _is_closed(cursor, rules, opener))
+
+
+def _starts_a_sentence(cursor: Cursor, start: int) -> bool:
+    """A capitalised word, a space and a letter; or CJK letters and their punctuation."""
+    end = start
+    while is_cjk_letter(character_at(cursor, end)):
+        end = skip_character(cursor, end)
+    if end > start or not "A" <= peek(cursor, start) <= "Z":
+        return end > start and character_at(cursor, end) in "，。！、"
+    end += 1
+    while "a" <= (character := character_at(cursor, end)) <= "z" or character in "'’,!":
+        end = skip_character(cursor, end)
+    return character == " " and is_letter(peek(cursor, end + 1))
 
 
 def _counts_in_mid_sentence(cursor: Cursor, rules: Rules, opener: Hit, after_colon: bool) -> bool:
@@ -166,15 +175,8 @@ def wrapper_ends_reasoning(
     return stands_first and not sentence_goes_on(cursor, opener.end)
 
 
-def mark_counts(cursor: Cursor, rules: Rules, pairs: Pairs, mark: Hit) -> bool:
-    is_a_citation = rules.markup[mark.row].counts == Counts.ALWAYS
-    return is_a_citation or (
-        mark_may_count(cursor, rules, mark) and not is_mention(cursor, pairs, mark)
-    )
-
-
-def mark_may_count(cursor: Cursor, rules: Rules, mark: Hit) -> bool:
-    """By its row alone."""
+def mark_counts(cursor: Cursor, rules: Rules, mark: Hit) -> bool:
+    """Whether a mark's row lets it count here. It may still be a mention."""
     counts = rules.markup[mark.row].counts
     if counts != Counts.GLUED:
         return counts != Counts.NOWHERE
@@ -237,8 +239,8 @@ def find_closer(
 ) -> Hit | None:
     """Look for a closer of one of these rules, from the position of `ahead` on.
 
-    A closer beyond an opener that starts a line belongs to that opener. To keep the time linear,
-    the search gives up after some mentions. It then gives the last as a `MENTIONED_CLOSER`.
+    A closer beyond an opener that starts a line, or JSON, belongs to that opener. To keep the time
+    linear, the search gives up after some mentions, and gives the last as a `MENTIONED_CLOSER`.
     """
     text, mentions, start = cursor.text, 0, ahead.position - 1
     while (start := find_trigger(text, rules.in_content, start + 1, cursor.end)) < cursor.end:
@@ -246,7 +248,7 @@ def find_closer(
         if hit is None or is_tag(hit) or not has_rule(closers, hit.row):
             continue
         if hit.kind == Found.OPENER:
-            if character_before(text, start) == "\n":
+            if character_before(text, start) == "\n" or peek(cursor, hit.end) == "{":
                 return None
         elif is_a_closer(cursor, ahead, hit) and (
             or_a_mention or not is_mention(cursor, ahead, hit)
@@ -295,14 +297,17 @@ def _is_in_a_sentence(cursor: Cursor, hit: Hit) -> bool:
         line_end = before_line_ending(text, 0, hit.start - 1)
         is_wrapped = is_any_alphanumeric(character_before(text, line_end))
         return is_wrapped and sentence_goes_on(cursor, hit.end)
+    if before in "('":
+        # Only prose or code has an opening mark straight before a delimiter.
+        return character_before(text, hit.start - 1) in " ([="
     if not _follows_a_word(cursor, hit):
-        return False
+        return before == " " and peek(cursor, hit.end) in ",)"
     if (next_line := skip_line_ending(cursor, hit.end)) > hit.end:
         return is_any_lower_case(character_at(cursor, next_line))
     if peek(cursor, hit.end) != " ":
         return peek(cursor, hit.end) in ".,;:!?)"
     after = character_at(cursor, hit.end + 1)
-    return after in "(|" or _continues_a_sentence(after)
+    return after in "(|–—" or _continues_a_sentence(after)
 
 
 def _follows_a_word(cursor: Cursor, hit: Hit) -> bool:

@@ -26,10 +26,8 @@ from richscan._grammar.rows import Counts, Role
 
 def judge_markup(scanner: Scanner, cursor: Cursor, hit: Hit) -> bool:
     """Turn a delimiter that is prose into a mention. False if it is nothing at all."""
-    if is_in_xml(scanner.data, scanner.rules, cursor.text, hit):
-        return False
     if hit.kind == Found.MARKUP:
-        return mark_counts(cursor, scanner.rules, scanner.pairs, hit)
+        return _judge_mark(scanner, cursor, hit)
     if unit(cursor.text, hit.end - 1) == "]" and peek(cursor, hit.end) == "(":
         return False  # A link's text.
     if hit.kind == Found.CLOSER:
@@ -37,10 +35,20 @@ def judge_markup(scanner: Scanner, cursor: Cursor, hit: Hit) -> bool:
     return _judge_opener(scanner, cursor, hit)
 
 
+def _judge_mark(scanner: Scanner, cursor: Cursor, mark: Hit) -> bool:
+    if not mark_counts(cursor, scanner.rules, mark):
+        return False
+    is_a_citation = scanner.rules.markup[mark.row].counts == Counts.ALWAYS
+    if not is_a_citation and is_mention(cursor, scanner.pairs, mark):
+        mark.kind = Found.MENTIONED_MARK
+    return True
+
+
 def _judge_opener(scanner: Scanner, cursor: Cursor, opener: Hit) -> bool:
     rules, standing = scanner.rules, standing_at(scanner.standing, cursor.text, opener.cut_start)
     is_too_early = rules.markup[opener.row].counts == Counts.AFTER_A_CALL and not scanner.had_call
-    counts = not is_too_early and opener_counts(cursor, rules, scanner.pairs, opener, standing)
+    is_text = is_too_early or is_in_xml(scanner.data, rules, cursor.text, opener)
+    counts = not is_text and opener_counts(cursor, rules, scanner.pairs, opener, standing)
     if opener.kind == Found.EMPTY_ELEMENT:
         return counts
     if not counts:
@@ -53,7 +61,12 @@ def _judge_opener(scanner: Scanner, cursor: Cursor, opener: Hit) -> bool:
 
 
 def _judge_closer(scanner: Scanner, cursor: Cursor, closer: Hit) -> bool:
-    if has_rule(scanner.mentioned, closer.row):
+    has_an_opener = has_rule(scanner.mentioned, closer.row)
+    # A reasoning closer with no opener is a lone one even in XML, which was then only a draft.
+    may_be_xml = has_an_opener or not has_rule(scanner.rules.reasoning, closer.row)
+    if may_be_xml and is_in_xml(scanner.data, scanner.rules, cursor.text, closer):
+        return False
+    if has_an_opener:
         closer.kind = Found.MENTIONED_CLOSER
         return True
     if has_rule(scanner.wrapping, closer.row):
@@ -61,7 +74,8 @@ def _judge_closer(scanner: Scanner, cursor: Cursor, closer: Hit) -> bool:
     is_ordinary = scanner.rules.markup[closer.row].counts == Counts.AFTER_REASONING
     if is_ordinary or is_mention(cursor, scanner.pairs, closer):
         return False
-    # The start of a closer that is a word may have left a stream, for a retraction to undo.
+    # Of a closer such as `assistantfinal`, a stream has handed out `assistan` by now. Only a lone
+    # closer's retraction can take that back, so such a closer counts nowhere else.
     return closer.start == closer.cut_start or scanner.may_close_alone
 
 
@@ -69,12 +83,12 @@ def note_mention(scanner: Scanner, hit: Hit) -> bool:
     """False if the hit is no mention."""
     if hit.kind == Found.MENTIONED_OPENER:
         scanner.mentioned = with_rules(scanner.mentioned, scanner.rules.markup[hit.row].closers)
-        # It stays whole, also if it has a token in it.
-        scanner.searched = hit.end
     elif hit.kind == Found.MENTIONED_CLOSER:
         scanner.mentioned = without_rules(scanner.mentioned, only_rule(hit.row))
-    else:
+    elif hit.kind != Found.MENTIONED_MARK:
         return False
+    # It stays whole, also if it has another token in it.
+    scanner.searched = hit.end
     return True
 
 

@@ -35,6 +35,7 @@ from richscan._core.scan.loose import match_linked_source
 from richscan._core.scan.markdown import Region, block_region, start_line
 from richscan._core.scan.pairs import count_pairs
 from richscan._core.scan.payload import drop_payload, take_data_url
+from richscan._core.scan.prose import is_mention
 from richscan._core.scan.reasoning import (
     deciding_closer,
     judge_markup,
@@ -263,7 +264,12 @@ def _match_whole_or_cut(scanner: Scanner, cursor: Cursor, start: int) -> Hit | N
     hit = match_delimiter(probe, rules, start, where)
     is_last = probe.starved and text.final and cursor.end == text.end
     # A whole opener hides the rest as a fragment would, and goes on in a turn's next block.
-    may_be_cut = is_last and not (hit and (hit.end == text.end or hit.kind == Found.OPENER))
+    may_be_cut = is_last and not (
+        hit
+        and (
+            hit.end == text.end or hit.kind == Found.OPENER or is_mention(probe, scanner.pairs, hit)
+        )
+    )
     if may_be_cut and (fragment := match_cut_pattern(rules.delimiters, probe, start, where)):
         return fragment
     # A text that was cut off in a word such as `Chat` has not been cut off in a delimiter.

@@ -42,7 +42,7 @@ from richscan._core.scan.hits import Found, Hit, found
 from richscan._core.scan.inline import match_embed
 from richscan._core.scan.media import read_media_line
 from richscan._core.scan.pairs import Pairs
-from richscan._core.scan.prose import find_closer, mark_may_count, opens_a_payload
+from richscan._core.scan.prose import find_closer, mark_counts, opens_a_payload
 from richscan._core.scan.rules import Rules, letter_bit, role_of
 from richscan._core.scan.spellings import KEYWORD_LENGTH, MEDIA_KEYWORD
 from richscan._core.scan.standing import (
@@ -141,7 +141,7 @@ def _skip_what_goes(
 
 def _goes_whole(cursor: Cursor, rules: Rules, marker: Hit, on_a_new_line: bool) -> bool:
     if marker.kind == Found.MARKUP:
-        return marker.value_start == marker.value_end and mark_may_count(cursor, rules, marker)
+        return marker.value_start == marker.value_end and mark_counts(cursor, rules, marker)
     if marker.kind not in (Found.OPENER, Found.EMPTY_ELEMENT):
         return marker.kind != Found.DISARMED
     counts = rules.markup[marker.row].counts

@@ -288,6 +288,5 @@ def forget(scanner: Scanner, text: Text, needed: int) -> int:
     scanner.searched -= count
     scanner.data.position -= count
     scanner.pairs.position -= count
-    scanner.pairs.searched -= count
     scanner.standing.position -= count
     return count
