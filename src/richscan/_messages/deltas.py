@@ -202,9 +202,7 @@ class DeltaFilter(DeltaReader):
         shown = lane.text_to_send(segments)
         if shown is None:
             return self._feed_segments(event, segments)
-        return [
-            event if shown is text or shown == text else _with_text(event, _PATHS[self.api], shown)
-        ]
+        return [event if shown is text or shown == text else _with_text(event, self.api, shown)]
 
     def feed_sse(self, data: Buffer) -> bytes:
         """Clean the next bytes of a streamed response's body, and return the bytes to send.
@@ -281,14 +279,21 @@ def _fields_of(holder: Any) -> dict[str, Any] | None:
     return holder.__dict__ | extra if extra else holder.__dict__  # type: ignore[no-any-return]
 
 
-def _with_text(event: dict[str, Any], path: tuple[str, ...], text: str) -> dict[str, Any]:
-    changed = holder = event.copy()
-    for key in path[:-1]:
-        inner = holder[key]
-        copied = _fields_of(inner[0] if type(inner) is list else inner)
-        assert copied is not None
-        copied = copied.copy()
-        holder[key] = [copied] if type(inner) is list else copied
-        holder = copied
-    holder[path[-1]] = text
+def _with_text(event: dict[str, Any], api: int, text: str) -> dict[str, Any]:
+    if api == _IN_RESPONSES:
+        return _with(event, "delta", text)
+    if api == _IN_ANTHROPIC:
+        return _with(event, "delta", _with(event["delta"], "text", text))
+    choice = _fields_of(event["choices"][0])
+    assert choice is not None
+    delta = _with(choice["delta"], "content", text)
+    return _with(event, "choices", [_with(choice, "delta", delta)])
+
+
+def _with(holder: Any, key: str, value: object) -> dict[str, Any]:
+    """A copy of `holder`, which has `key`, with another value there."""
+    fields = _fields_of(holder)
+    assert fields is not None
+    changed = fields.copy() if len(fields) > 1 else {}
+    changed[key] = value
     return changed

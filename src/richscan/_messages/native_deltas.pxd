@@ -67,5 +67,8 @@ cdef class DeltaFilter(DeltaReader):
 cdef dict _fields_of(holder)
 
 
-@cython.locals(holder=dict, copied=dict)
-cdef dict _with_text(dict event, tuple path, str text)
+cdef dict _with_text(dict event, int api, str text)
+
+
+@cython.locals(changed=dict)
+cdef dict _with(holder, str key, value)
