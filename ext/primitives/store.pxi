@@ -6,6 +6,8 @@
 cdef enum:
     # Room for this much from the start saves most replies from growing their store.
     USUAL_REPLY = 128
+    # The others grow it once. A stream forgets its input before it outgrows this.
+    LONG_REPLY = 768
     # When a view ends, this many more units get room at once.
     ROOM_AHEAD = 16 * 1024
 
@@ -114,7 +116,8 @@ cdef inline uint8_t *encode(const Unit *units, int64_t count, uint8_t *output) n
 cdef inline void write_as_utf8(Store *store, const Text *chunk) noexcept nogil:
     cdef Array *units = &store.units
     cdef int64_t room = units.count + chunk.end * (1 if chunk.utf8 else min(chunk.width + 1, 4))
-    if not chunk.end or (room > units.capacity and not grow(units, max(room, USUAL_REPLY), 1)):
+    cdef int64_t least = LONG_REPLY if units.count else USUAL_REPLY
+    if not chunk.end or (room > units.capacity and not grow(units, max(room, least), 1)):
         return
     cdef uint8_t *output = <uint8_t *>units.items + units.count
     if chunk.utf8:
@@ -143,7 +146,7 @@ cdef inline void drop_start(Store *store, int64_t count) noexcept nogil:
 
 
 cdef inline void shrink(Store *store) noexcept nogil:
-    if store.units.capacity > 4 * store.units.count + 768:
+    if store.units.capacity > 4 * store.units.count + 2 * LONG_REPLY:
         grow(&store.units, store.units.count, 1)
         show_units(store)
 

@@ -336,6 +336,8 @@ cdef fill_triggers(Triggers *triggers, list starts):
 cdef inline int64_t find_trigger(
     const Text *text, const Triggers *triggers, int64_t start, int64_t end
 ) noexcept nogil:
+    if start >= end:
+        return end
     return active_kernel.find_trigger(
         triggers.by_encoding + text.utf8, text.data, text.width, start, end
     )

@@ -119,7 +119,7 @@ def finished_end(text: Text) -> int:
     start = text.end - 1
     if start < 0 or unit(text, start) == "\r":
         return max(start, 0)
-    if not text.utf8 or unit(text, start) < "\x80":
+    if text.from_str or unit(text, start) < "\x80":
         return text.end
     while continues_a_character(text, start) and start > max(text.end - 3, 0):
         start -= 1
