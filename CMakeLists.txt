@@ -46,6 +46,8 @@ function(add_compiled_copy folder name)
 endfunction()
 
 add_extension(richscan _native ext/_native.pyx)
+# The rules are many small functions, more than gcc would inline in one file by default.
+target_compile_options(_native PRIVATE $<$<C_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)
 add_compiled_copy(_core draft)
 add_compiled_copy(_messages deltas)
 add_compiled_copy(_policy usual)

@@ -46,7 +46,8 @@ cdef object read_usual(message, Text *text, int64_t searched, Grammar grammar, p
     cdef Scanner scanner
     cdef Hit few[FEW_HITS]
     new_scanner(&scanner, grammar.rules)
-    scanner.hits[0], scanner.searched = Array(<char *>few, 0, FEW_HITS, False, True), searched
+    scanner.hits[0] = Array(<char *>few, 0, FEW_HITS, False, True)
+    scanner.first_trigger = searched
     try:
         return read_message(&scanner, text, message, grammar, policy, None)
     finally:

@@ -27,6 +27,9 @@ class Body(ast.NodeTransformer):
         self.types: dict[str, str] = {}
         self.declarations: list[str] = []
         self.result = OBJECT
+        # The variable whose record is made in the caller's room at once, which saves a copy.
+        self.outgoing = ""
+        self._outgoing_calls: set[ast.expr] = set()
 
     def text(self, node: ast.AST) -> str:
         return ast.unparse(self.visit(node))
@@ -82,13 +85,27 @@ class Body(ast.NodeTransformer):
         if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
             for one_target, one_value in zip(target.elts, value.elts, strict=True):
                 self._declare_from(one_target, one_value)
-        else:
-            self._declare(target, self.type_of(value))
+            return
+        self._declare(target, self.type_of(value))
+        if isinstance(target, ast.Name) and target.id == self.outgoing:
+            self._note_outgoing(value)
 
     def _room(self, record: str) -> str:
         name = f"room_{len(self.declarations)}"
         self.declarations.append(f"cdef {record} {name}")
         return f"&{name}"
+
+    def _note_outgoing(self, value: ast.expr) -> None:
+        """Find the calls whose result may become the value."""
+        match value:
+            case ast.IfExp(_, first, second) | ast.BoolOp(_, [first, second]):
+                self._note_outgoing(first)
+                self._note_outgoing(second)
+            case ast.Call() if not self._uses_outgoing(value):
+                self._outgoing_calls.add(value)
+
+    def _uses_outgoing(self, node: ast.expr) -> bool:
+        return any(isinstance(n, ast.Name) and n.id == self.outgoing for n in ast.walk(node))
 
     def _is_embedded(self, node: ast.expr) -> bool:
         if not isinstance(node, ast.Attribute):
@@ -177,6 +194,7 @@ class Body(ast.NodeTransformer):
                 return code({**calls, "insert": f"insert({array}, {size})"}[method])
             case ast.Call(ast.Name(name)) if (record := self.type_of(node)) in self.source.records:
                 function = f"new_{name}" if name == record else name
+                room = "room" if node in self._outgoing_calls else room
                 arguments = [room or self._room(record), *map(self.text, node.args)]
                 return code(f"{function}({', '.join(arguments)})")
         return self.generic_visit(node)
@@ -231,7 +249,7 @@ class Body(ast.NodeTransformer):
         if isinstance(node, ast.IfExp):
             test = self._condition(node.test)
             return ast.IfExp(test, self._returned(node.body), self._returned(node.orelse))
-        if isinstance(node, ast.Call):
+        if isinstance(node, ast.Call) and not self._uses_outgoing(node):
             return self.visit_Call(node, room="room")
         if isinstance(node, ast.Constant):
             return code("NULL")

@@ -111,7 +111,8 @@ class Translation:
             yield f"cdef inline {name} *new_{name}({name} *room{parameters}) noexcept nogil:"
             yield _indented([*lines, *self._defaults("room", name), "return room"])
         yield f"cdef inline {name} *copy_{name}({name} *room, {name} *other) noexcept nogil:"
-        yield _indented("if other == NULL:\n    return NULL\nroom[0] = other[0]\nreturn room")
+        lines = ["if other == NULL or other == room:", "    return other", "room[0] = other[0]"]
+        yield _indented([*lines, "return room"])
 
     def _defaults(self, path: str, record: str) -> Iterator[str]:
         """Assign the defaults that are not all zeros."""
@@ -169,6 +170,7 @@ class Translation:
         size = sum(isinstance(each, ast.stmt) for each in ast.walk(node))
         body, documentation = self._body(module, has_gil), ast.get_docstring(node)
         body.types, body.result = dict(types), result
+        body.outgoing = _most_returned(node) if result in source.records else ""
         statements = [body.text(each) for each in node.body[documentation is not None :]]
         if not is_python:
             head = self._c_head(node.name, types, result, has_gil, size <= _SHORT or bool(owner))
@@ -206,6 +208,16 @@ class Translation:
 
 
 _ZEROS = ("0", "False", "NO_RULES")
+
+
+def _most_returned(function: ast.FunctionDef) -> str:
+    """The name of a variable, or an empty string if none is returned."""
+    values = [each.value for each in ast.walk(function) if isinstance(each, ast.Return)]
+    values += [
+        v for each in values if isinstance(each, ast.IfExp) for v in (each.body, each.orelse)
+    ]
+    names = [each.id for each in values if isinstance(each, ast.Name)]
+    return max(names, key=names.count, default="")
 
 
 def _guards(function: str, types: dict[str, str], source: Source) -> Iterator[str]:

@@ -133,7 +133,7 @@ def _scan_with(grammar: Grammar, data: str | Buffer) -> list[Directive]:
         release_view(view)
         return listed
     scanner, offsets = new_scanner(grammar.rules), Offsets()
-    scanner.searched, scanner.most_hits = searched, _HITS_AT_A_TIME
+    scanner.first_trigger, scanner.most_hits = searched, _HITS_AT_A_TIME
     try:
         while scanner.position < view.text.end:
             run_scanner(scanner, view.text)

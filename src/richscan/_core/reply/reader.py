@@ -60,7 +60,7 @@ def parse(
         if searched == view.text.end and is_plain(grammar.rules, view.text):
             return text_reply(text)
     scanner = new_scanner(grammar.rules)
-    scanner.searched, scanner.cut_off = searched, partial
+    scanner.first_trigger, scanner.cut_off = searched, partial
     try:
         return read_message(scanner, view.text, text, grammar, policy, tools)
     finally:

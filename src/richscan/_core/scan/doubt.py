@@ -67,19 +67,27 @@ def watch_what_stays(scanner: Scanner, text: Text, start: int, where: int) -> bo
 
 def watch_what_goes(scanner: Scanner, text: Text, start: int, hit: Hit) -> None:
     """After a hit at `start`: it may be a closer, or half of one, or have a closer inside it."""
-    taken, position = Cursor(text, scanner.position), start
-    refuses = is_feared(scanner, hit)
-    if hit.kind == Found.FRAGMENT and unit(text, position) in "<[":
-        may_be_feared = hit.row == NO_ROW or has_rule(scanner.feared, hit.row)
-        is_a_wrappers = hit.row == NO_ROW and has_any_rule(scanner.wrapping)
-        refuses = peek(taken, position + 1) == "/" and may_be_feared and not is_a_wrappers
-    while not refuses:
-        position = find_trigger(text, scanner.rules.in_text, position + 1, taken.end)
-        if position == taken.end:
-            return
-        inner = match_delimiter(taken, scanner.rules, position, IN_TEXT)
-        refuses = inner is not None and is_feared(scanner, inner)
-    refuse(scanner, scanner.position)
+    taken = Cursor(text, scanner.position)
+    if hit.kind == Found.FRAGMENT and unit(text, start) in "<[" and peek(taken, start + 1) == "/":
+        is_unknown = hit.row == NO_ROW and not has_any_rule(scanner.wrapping)
+        refuses = is_unknown or (hit.row != NO_ROW and has_rule(scanner.feared, hit.row))
+    else:
+        refuses = is_feared(scanner, hit) or _hides_a_closer(scanner, taken, start, hit)
+    if refuses:
+        refuse(scanner, scanner.position)
+
+
+def _hides_a_closer(scanner: Scanner, taken: Cursor, start: int, hit: Hit) -> bool:
+    """A bare source ends at a closer. A fragment does not, nor does a value in quotes."""
+    is_enclosed = hit.value_start < hit.value_end < hit.end
+    if not (is_enclosed or hit.kind == Found.FRAGMENT or hit.start > start):
+        return False
+    rules, last = scanner.rules, taken.end - 1
+    while (start := find_trigger(taken.text, rules.in_content, start + 1, taken.end)) < last:
+        inner = match_delimiter(taken, rules, start, IN_TEXT)
+        if inner and is_feared(scanner, inner):
+            return True
+    return False
 
 
 def watch_the_end(scanner: Scanner, text: Text) -> None:

@@ -84,8 +84,10 @@ def run(scanner: Scanner, text: Text) -> None:
         if scanner.in_payload:
             drop_payload(scanner, text)
         extend_opening(scanner, text)
-        start = max(scanner.position, scanner.searched)
-        scanner.position = start = next_trigger(scanner.rules, text, scanner.floor, start)
+        if (start := scanner.first_trigger) <= scanner.position:
+            start = max(scanner.position, scanner.searched)
+            start = next_trigger(scanner.rules, text, scanner.floor, start)
+        scanner.position = start
         if scanner.closed_alone and scanner.opening < start:
             note_retraction(scanner, len(scanner.hits))
         if start == text.end:

@@ -83,6 +83,8 @@ class Scanner:
     most_hits: int = 0
     # No trigger before this position needs a look.
     searched: int = 0
+    # Where the caller has found the first trigger of a whole text, if it has looked.
+    first_trigger: int = 0
     # The start of the text, with its BOM, has been looked at.
     started: bool = False
     # The text was cut off, so what it ends in may be a part of a directive.
