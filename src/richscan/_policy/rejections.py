@@ -30,7 +30,7 @@ _MESSAGES = {
     Reason.EMBED_TARGET: "The embed was not shown because its target is not the message.",
     Reason.EMBED_UNSAFE_URL: "The embed was not shown because its address is not allowed.",
     Reason.EMBED_SURFACE: "The embed was not shown because this channel cannot display it.",
-    Reason.IN_REASONING: "The attachment was not sent because it was named only in reasoning.",
+    Reason.IN_REASONING: "The attachment was not sent because it may be part of the reasoning.",
     Reason.TOO_MANY_FILES: "The file was not attached because the reply names too many files.",
     Reason.TOO_MANY_ITEMS: "Further attachments were left out because the reply has too many.",
     Reason.NO_ANSWER: "The assistant stopped before it gave an answer. Please try again.",
