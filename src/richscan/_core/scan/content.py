@@ -226,6 +226,12 @@ def _json_end(scanner: Scanner, cursor: Cursor, brace: int) -> Hit | None:
     rule, after = scanner.rules.markup[scanner.element], skip_whitespace(cursor, brace + 1)
     end = after + 1 if peek(cursor, after) == "]" else brace + 1
     if rule.has_closers:
+        # The text may end in half the closer, or a turn's next block may have all of it.
+        rest = Cursor(cursor.text, cursor.end)
+        if not match_marker(rest, scanner.rules, skip_whitespace(rest, end), IN_CONTENT):
+            cursor.starved |= rest.starved
+            if rest.starved and not rule.json:
+                return None
         closer = find_closer(cursor, scanner.rules, rule.closers, Pairs(end, 0), False)
         if closer and closer.kind != Found.MENTIONED_CLOSER:
             return None
