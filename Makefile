@@ -20,17 +20,23 @@ SANITIZED_TESTS = tests/core tests/fuzz tests/archive/test_rewrite_properties.py
 FUZZED = build/fuzzed
 SANITIZER_OPTIONS = ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0 RICHSCAN_BACKEND=native
 
-.PHONY: demo test test-core test-free-threaded test-frameworks lint sanitize cross-compile fuzz bench peers package-check
+.PHONY: demo test test-default test-fallback test-core test-free-threaded test-frameworks
+.PHONY: lint sanitize cross-compile fuzz bench peers package-check
 
 demo: $(VENV)/.richscan
 	$(BIN)/richscan scan examples/archive --format table
 	$(BIN)/richscan attachments examples/sends.jsonl --format table
 	$(BIN)/richscan replies examples/replies.jsonl --by model --format table
 
-# The tests in tests/core and tests/fuzz take both backends themselves, and the examples need one.
-test: $(VENV)/.richscan $(VENV)/.tools
+test: test-default test-fallback
+
+test-default: $(VENV)/.richscan $(VENV)/.tools
 	$(BIN)/python -m pytest -q
-	RICHSCAN_BACKEND=python $(BIN)/python -m pytest -q $(patsubst %,--ignore tests/%,core fuzz examples)
+
+# Some tests take both backends themselves, and the examples need only one.
+test-fallback: $(VENV)/.richscan $(VENV)/.tools
+	RICHSCAN_BACKEND=python $(BIN)/python -m pytest -q -p no:cacheprovider -k 'not native' \
+	  $(patsubst %,--ignore tests/%,core fuzz examples)
 
 # These need few packages, so they run on a Python for which the others have no wheels yet.
 test-core: $(VENV)/.richscan $(VENV)/.test-core
