@@ -92,7 +92,7 @@ class Translation:
 
     def _field(self, name: str, member: Member) -> str:
         """What is embedded is an array of one, which C passes on as a pointer."""
-        c_type = self.source.c_type(member.type)
+        c_type = "int " if member.is_small else self.source.c_type(member.type)
         return f"{c_type.rstrip('*')}{name}[1]" if member.embedded else c_type + name
 
     def _record(self, name: str) -> Iterator[str]:

@@ -41,6 +41,7 @@ class Member:
     type: str
     default: ast.expr | None = None
     embedded: bool = False
+    is_small: bool = False
 
 
 @dataclass
@@ -134,6 +135,8 @@ def type_named(annotation: ast.expr | None) -> str:
 def _member(node: ast.AnnAssign) -> Member:
     if isinstance(node.value, ast.Call):  # `dataclasses.field`
         return Member(type_named(node.annotation), embedded=True)
+    if type_named(node.annotation) == "SmallInt":
+        return Member("int", node.value, is_small=True)
     return Member(type_named(node.annotation), node.value)
 
 

@@ -12,6 +12,8 @@ from richscan._grammar.triggers import Trigger
 from richscan._model.extensions import KNOWN
 
 Character = str
+# For a record's field that 32 bits always hold.
+SmallInt = int
 # A set of characters, for `skip_all`.
 Characters = re.Pattern[bytes]
 

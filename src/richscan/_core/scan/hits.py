@@ -7,6 +7,8 @@ hit or `None`, and the scanner lists the hits that count in the order of the tex
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from richscan._core.primitives.text import SmallInt
+
 # The `row` of a hit that belongs to no row of the grammar.
 NO_ROW = -1
 
@@ -50,24 +52,26 @@ class Found(IntEnum):
 
 @dataclass(slots=True)
 class Hit:
+    """A long text has millions, so in C its small fields are paired to make it 64 bytes."""
+
     kind: Found
+    # Which of the grammar's tags, markup rules or silence tokens was found.
+    row: SmallInt
     start: int
     end: int
     # What is taken out of the text. It may be more than the hit, such as emphasis around it.
     cut_start: int
     cut_end: int
-    # Which of the grammar's tags, markup rules or silence tokens was found.
-    row: int
     value_start: int = 0
     value_end: int = 0
     # The first source of a `MEDIA:` line has the cut of the whole line, and counts the line's hits.
-    line_hits: int = 0
+    line_hits: SmallInt = 0
     # Of an attachment or an embed: a `REFUSAL` follows it, or still may.
     doubted: bool = False
 
 
 def found(kind: Found, start: int, end: int, row: int) -> Hit:
-    return Hit(kind, start, end, start, end, row)
+    return Hit(kind, row, start, end, start, end)
 
 
 def found_value(kind: Found, start: int, end: int, value_start: int, value_end: int) -> Hit:
