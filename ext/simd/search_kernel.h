@@ -67,7 +67,9 @@ static V(TARGET) int64_t V(find)(rs_pattern pattern, const char *data, int width
  * and lines start with the same byte as some delimiters do. */
 RS_INLINE V(TARGET) uint64_t V(candidates)(const V(table) *tables, const char *p) {
     V(t) refused = V(or)(V(refusals)(tables[0], V(load)(p, 1)), V(refusals)(tables[1], V(load)(p + 1, 1)));
-    for (int place = 2; place < RS_VECTOR_PLACES; place++) refused = V(or)(refused, V(some_refusals)(tables[place], V(load)(p + place, 1)));
+    /* CJK punctuation starts with the same two bytes as a citation's bracket. */
+    refused = V(or)(refused, V(low_refusals)(tables[2], V(load)(p + 2, 1)));
+    for (int place = 3; place < RS_VECTOR_PLACES; place++) refused = V(or)(refused, V(some_refusals)(tables[place], V(load)(p + place, 1)));
     return V(spared)(refused);
 }
 

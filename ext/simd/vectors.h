@@ -6,9 +6,10 @@
  *   or, and         of two vectors, bit by bit
  *   m               which lanes matched: `eq` gives one, and `either` and `both` join two
  *   mask(m)         that as an integer, with `bits(width)` bits for each lane
- *   table           an `rs_table`, ready for the next two. Only a set that SHUFFLES has these.
+ *   table           an `rs_table`, ready for the next three. Only a set that SHUFFLES has these.
  *   refusals        for each byte, no bit that its entry has, and most of those that it lacks
- *   some_refusals   fewer of those, with less work
+ *   low_refusals    those that the byte's low bits tell, with less work
+ *   some_refusals   the same for ASCII, and maybe none for other bytes, with less work still
  *   spared(v)       an integer with a bit for each byte that lacks one of its own, `bits(1)` apart
  *   narrow          the low bytes of as many wide units as a vector has bytes
  *   shorter(name)   the set that takes text shorter than a vector
@@ -129,6 +130,7 @@ RS_AVX2 avx2_table avx2_table_of(const rs_table *table) {
 }
 /* For a byte beyond ASCII the shuffle gives zero, which refuses nothing. */
 RS_AVX2 avx2_t avx2_some_refusals(avx2_table table, avx2_t v) { return _mm256_shuffle_epi8(table.low, v); }
+RS_AVX2 avx2_t avx2_low_refusals(avx2_table table, avx2_t v) { return _mm256_shuffle_epi8(table.low, avx2_and(v, avx2_splat(15, 1))); }
 RS_AVX2 avx2_t avx2_refusals(avx2_table table, avx2_t v) {
     avx2_t low = avx2_and(v, avx2_splat(15, 1)), high = avx2_and(_mm256_srli_epi16(v, 4), avx2_splat(15, 1));
     return avx2_or(_mm256_shuffle_epi8(table.low, low), _mm256_shuffle_epi8(table.high, high));
@@ -167,6 +169,7 @@ RS_AVX512 avx512_table avx512_table_of(const rs_table *table) {
     return (avx512_table){~avx512_load(table->by_six[0], 1), ~avx512_load(table->by_six[1], 1)};
 }
 RS_AVX512 avx512_t avx512_some_refusals(avx512_table table, avx512_t v) { return _mm512_permutexvar_epi8(v, table.low); }
+#define avx512_low_refusals avx512_some_refusals
 RS_AVX512 avx512_t avx512_refusals(avx512_table table, avx512_t v) {
     return avx512_or(avx512_some_refusals(table, v), _mm512_permutexvar_epi8(_mm512_srli_epi16(v, 2), table.high));
 }
@@ -209,6 +212,7 @@ RS_INLINE neon_table neon_table_of(const rs_table *table) {
     return (neon_table){vmvnq_u8(neon_load(table->by_four[0], 1)), vmvnq_u8(neon_load(table->by_four[1], 1))};
 }
 RS_INLINE neon_t neon_some_refusals(neon_table table, neon_t v) { return vqtbl1q_u8(table.low, neon_and(v, neon_splat(15, 1))); }
+#define neon_low_refusals neon_some_refusals
 RS_INLINE neon_t neon_refusals(neon_table table, neon_t v) {
     return neon_or(neon_some_refusals(table, v), vqtbl1q_u8(table.high, vshrq_n_u8(v, 4)));
 }

@@ -126,6 +126,13 @@ def test_an_id_is_measured_in_characters(core):
         assert values(core, form(f"[[reply_to:{'字' * 257}]]")) == []
 
 
+@pytest.mark.parametrize("shift", range(3))
+def test_a_directive_may_outgrow_the_near_part_of_its_window(core, shift):
+    blanks = " " * shift + "\u3000" * (LIMIT // 8)
+    for form in (str, str.encode):
+        assert values(core, form(f"[[reply_to:{blanks}7]]")) == ["7"]
+
+
 @pytest.mark.parametrize("filler", ["a", "é", "字", "😀"])
 @pytest.mark.parametrize(
     ("before", "after", "found_within_limit"),

@@ -26,7 +26,8 @@ def bucket_of(trigger: Trigger) -> int:
     first = trigger[0]
     if not first.isascii():
         return _SHORT if first.isprintable() and len(trigger) > 2 else _CITATIONS
-    if not first.isalpha():
+    # A word after a colon looks more like the words than like the capitals in brackets.
+    if not first.isalpha() and first != ":":
         return _ANGLES if first == "<" else _SHORT if len(trigger) <= 2 else _MARKS
     # `to=` goes on with any name. Among other words, that would let many common words through.
     if "=" in trigger:

@@ -4,8 +4,9 @@ A stream has to keep what it cannot decide yet. So no decision looks further tha
 bytes of UTF-8 from where it starts, and that stretch is its *window*. `parse` has the same limit,
 so that the two agree.
 
-To measure a window in a wide `str` means to read all of it. A matcher therefore tries the *near*
-part first, which is within the window whatever it holds, and tries again only if that starved it.
+To measure a window is slow: in a wide `str` it means to read all of it, and in UTF-8 to read a byte
+that is not in the cache yet. A matcher therefore tries the *near* part first, which is within the
+window whatever it holds, and tries again only if that starved it.
 """
 
 from richscan._core.primitives.text import Cursor, Text, skip_utf8_bytes
@@ -26,12 +27,13 @@ def window_may_grow(text: Text, start: int) -> bool:
 def near_cursor(text: Text, start: int) -> Cursor:
     if text.end - start <= NEAR:
         return Cursor(text, text.end)
-    return Cursor(text, window_end(text, start) if text.utf8 else start + NEAR)
+    # Half a character would read as a broken one, and would not starve the cursor.
+    return Cursor(text, skip_utf8_bytes(text, start, NEAR) if text.utf8 else start + NEAR)
 
 
 def widen(cursor: Cursor, start: int) -> bool:
     """Give a near cursor that was too short the whole window. True if it is worth another try."""
-    if not cursor.starved or cursor.end != start + NEAR:
+    if not cursor.starved or cursor.end == cursor.text.end:
         return False
     end = window_end(cursor.text, start)
     if end == cursor.end:
