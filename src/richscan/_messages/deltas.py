@@ -219,8 +219,7 @@ class DeltaFilter(DeltaReader):
         if sent is None:
             return self._feed_any_bytes(data)
         assert self._sample is not None
-        end = self._sample.end
-        if end == len(data):
+        if sent is data or (end := self._sample.end) == len(data):
             return sent
         output = [sent]
         return self._feed_any_bytes(data[self._pass_all_plain(data, end, output) :], output)

@@ -139,6 +139,8 @@ class ChatCleaner(ApiCleaner):
 
 def _read(reply: CleanReply, choice: Event, delta: Event) -> tuple[Event, list[Segment]]:
     """Read a delta or a message. The choice comes back without the log probabilities that wait."""
+    if not (delta or choice.get("logprobs")):
+        return choice, []
     text, other_parts = text_and_other_parts(delta.get("content"))
     reasons, calls = reasoning_of(delta, other_parts) is not None, _has_call(delta)
     if logprobs := choice.get("logprobs"):

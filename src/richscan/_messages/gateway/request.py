@@ -104,8 +104,10 @@ def _is_function(tool: object) -> bool:
 
 
 def _switch_in(settings: object) -> bool | None:
-    values = (field(settings, name) for name in _SWITCHES) if settings else ()
-    return next((value for value in values if isinstance(value, bool)), None)
+    for name in _SWITCHES if settings else ():
+        if isinstance(value := field(settings, name), bool):
+            return value
+    return None
 
 
 def _thinking_in(settings: object) -> bool | None:

@@ -15,7 +15,7 @@ _STARTS_ALONE = (b":", b"\r", b"\n")
 # Also in Python's own notation, and in JSON that has been quoted again.
 _TEXT_FIELD = re.compile(rb"""(?:content|text|delta|output)\\*+["']\s*+:""")
 _FIELDS = (b"", b"event", b"id", b"retry")
-_as_json = json.JSONEncoder(separators=(",", ":")).encode
+_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Received(dict[str, Any]):
