@@ -168,7 +168,10 @@ class TextLane:
 class DeltaFilter(DeltaReader):
     """The two methods of `ChunkFilter` that run for every event. It supplies the general way."""
 
-    __slots__ = ("_api", "_lanes", "_sample", "_sampled_lane", "_is_between_events")
+    __slots__ = (
+        "_api", "_lanes", "_sample", "_text_of", "_event_with", "_sampled_lane",
+        "_is_between_events",
+    )  # fmt: skip
 
     def __init__(self) -> None:
         self._api: Api | None = None
@@ -235,13 +238,13 @@ class DeltaFilter(DeltaReader):
     def _pass_plain(self, data: bytes, start: int) -> bytes | None:
         """What to send for the event at `start`, if it is like the sample."""
         lane, sample = self._sampled_lane, self._sample
-        if lane is None or sample is None or (text := sample.text_of(data, start)) is None:
+        if lane is None or sample is None or (text := self._text_of(data, start)) is None:
             return None
         segments = lane.read(text)
         shown = lane.text_to_send(segments)
         if shown is None:
             return self._feed_segments_of_bytes(data[start : sample.end], segments)
-        return sample.with_text(data, None if shown is text or shown == text else shown)
+        return self._event_with(data, None if shown is text or shown == text else shown)
 
     def _take_sample(self, event: dict[str, Any], written: bytes, start: int | None) -> None:
         """If `event` is a plain delta, expect more like it. Its JSON is at `start` of `written`."""
@@ -249,6 +252,8 @@ class DeltaFilter(DeltaReader):
         if start is not None and self._plain_text(event) is not None and self.place in self._lanes:
             self._sampled_lane = self._lanes[self.place]
             self._sample = core.EventSample(_KEYS, _PATHS[self.api], written, start)
+            # Looking these up for each event would cost a twentieth of its time.
+            self._text_of, self._event_with = self._sample.text_of, self._sample.with_text
 
     def _as_dict(self, chunk: Any) -> dict[str, Any]:
         raise NotImplementedError

@@ -48,7 +48,7 @@ cdef class TextLane:
 cdef class DeltaFilter(DeltaReader):
     cdef public object _api
     cdef readonly dict _lanes
-    cdef object _sample
+    cdef object _sample, _text_of, _event_with
     cdef public TextLane _sampled_lane
     cdef public bint _is_between_events
 
