@@ -36,8 +36,8 @@ cdef int ABOUT_CALL = _about("call"), ABOUT_STORE = _about("store")
 # C needs the sizes of its arrays as it compiles, so these are checked instead.
 cdef enum:
     PLACE_COUNT = 5
-    ROW_CELLS = 15
-    MESSAGE_CELLS = 14
+    ROW_CELLS = 14
+    MESSAGE_CELLS = 15
     COLUMN_COUNT = PLACE_COUNT + 2 + ROW_CELLS + MESSAGE_CELLS
     MAX_PATH_KEYS = 8
     MAX_QUOTING = 3

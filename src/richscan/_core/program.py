@@ -32,16 +32,18 @@ MAX_WORD, MAX_PATH, MAX_KEYS = 128, 8, 1000
 # of one message have the same number in `message`, and share their MESSAGE_FIELDS.
 PLACES = ("line", "byte_start", "byte_end", "value_start", "value_end")
 NUMBER_FIELDS = (*PLACES, "message", "dropped")
-JSON_FIELDS = ("canvas", "silent", "media", "rejected", "markup", "leaked", "tool_calls")
-# `note` is a tool's own: lint keeps there which findings belong to the row.
+_JSON_IN_ROWS = ("canvas", "silent", "media", "rejected", "markup", "leaked")
+JSON_FIELDS = (*_JSON_IN_ROWS, "tool_calls")
+# `note` is a tool's own: lint keeps there which findings belong to the row. A line may give a
+# million rows, so what a message has only once belongs in MESSAGE_FIELDS.
 ROW_FIELDS = (
-    "kind", "value", "status", "reason", "origin", "text", "reasoning", "note", *JSON_FIELDS,
+    "kind", "value", "status", "reason", "origin", "text", "reasoning", "note", *_JSON_IN_ROWS,
 )  # fmt: skip
 # `store` names the program that wrote the message, and picks its grammar. `follows` is what stands
 # before it, where a store gives it neither an ID nor a time.
 MESSAGE_FIELDS = (
     "file", "session", "message_id", "timestamp", "role", "tool", "model", "channel", "target",
-    "outcome", "error", "call", "store", "follows",
+    "outcome", "error", "call", "store", "follows", "tool_calls",
 )  # fmt: skip
 COLUMNS = NUMBER_FIELDS + ROW_FIELDS + MESSAGE_FIELDS
 
