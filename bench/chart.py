@@ -53,6 +53,13 @@ def draw(ratios: list[Target], machine: str) -> str:
     )
 
 
+def _as_speed(target: Target) -> Target:
+    """Some targets bound the share of the peer's time. Half its time is twice its speed."""
+    if not target.at_most:
+        return target
+    return Target(target.label, target.against, 1 / target.value, 1 / target.must, 1 / target.goal)
+
+
 def _text(x: float, y: float, text: str, style: str) -> str:
     return f'<text x="{x}" y="{y}" {style}>{escape(text)}</text>'
 
@@ -70,7 +77,7 @@ def main(arguments: list[str] | None = None) -> None:
 
     run = json.loads(options.run.read_bytes())
     notes = [entry["extra_info"] for entry in run["benchmarks"]]
-    ratios = [target for target in targets(notes) if target.goal and target.value]
+    ratios = [_as_speed(target) for target in targets(notes) if target.goal and target.value]
     if not ratios or any(note["quick"] for note in notes):
         parser.error("the run has no measured ratios to peers: it was quick, or had no peers")
     machine = run["machine_info"]

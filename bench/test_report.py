@@ -36,7 +36,8 @@ def test_the_worst_case_stands_for_all():
 
 @pytest.mark.parametrize("was_quick", [False, True])
 def test_chart_of_a_saved_run(tmp_path, was_quick):
-    saved = notes(Target("a < b", "peer", 23.4, 15, 40), quick=was_quick)
+    quarter_of_the_time = Target("event", "peer", 0.25, 0.4, 0.1, at_most=True)
+    saved = notes(Target("a < b", "peer", 23.4, 15, 40), quarter_of_the_time, quick=was_quick)
     machine = {"cpu": {}, "machine": "x86_64", "python_version": "3.11"}
     run, picture = tmp_path / "run.json", tmp_path / "chart.svg"
     benchmarks = [{"extra_info": note} for note in saved]
@@ -47,4 +48,4 @@ def test_chart_of_a_saved_run(tmp_path, was_quick):
         assert not picture.exists()
     else:
         chart.main([str(run), str(picture)])
-        assert {"a < b", "23.4×"} <= set(ElementTree.parse(picture).getroot().itertext())
+        assert {"a < b", "23.4×", "4×"} <= set(ElementTree.parse(picture).getroot().itertext())
