@@ -132,8 +132,8 @@ RS_AVX2 avx2_table avx2_table_of(const rs_table *table) {
 RS_AVX2 avx2_t avx2_some_refusals(avx2_table table, avx2_t v) { return _mm256_shuffle_epi8(table.low, v); }
 RS_AVX2 avx2_t avx2_low_refusals(avx2_table table, avx2_t v) { return _mm256_shuffle_epi8(table.low, avx2_and(v, avx2_splat(15, 1))); }
 RS_AVX2 avx2_t avx2_refusals(avx2_table table, avx2_t v) {
-    avx2_t low = avx2_and(v, avx2_splat(15, 1)), high = avx2_and(_mm256_srli_epi16(v, 4), avx2_splat(15, 1));
-    return avx2_or(_mm256_shuffle_epi8(table.low, low), _mm256_shuffle_epi8(table.high, high));
+    avx2_t high = avx2_and(_mm256_srli_epi16(v, 4), avx2_splat(15, 1));
+    return avx2_or(avx2_low_refusals(table, v), _mm256_shuffle_epi8(table.high, high));
 }
 RS_AVX2 avx2_t avx2_narrow(const char *p, int width) {
 #define LOW(part) avx2_and(avx2_load(p + 32 * part, width), avx2_splat(0xFF, width))
